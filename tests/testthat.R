@@ -1,0 +1,4 @@
+library(testthat)
+library(demefit)
+
+test_check("demefit")

@@ -1,0 +1,1 @@
+withr::local_envvar(RCPP_PARALLEL_NUM_THREADS = "2", .local_envir = teardown_env())
