@@ -2,6 +2,6 @@
 # Generator token: 10BE3573-1514-4C36-9D1C-5A225CD40393
 
 cpp_thread_count <- function() {
-    .Call('_demefit_cpp_thread_count', PACKAGE = 'demefit')
+    .Call(`_demefit_cpp_thread_count`)
 }
 
