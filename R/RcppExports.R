@@ -5,3 +5,15 @@ cpp_thread_count <- function() {
     .Call(`_demefit_cpp_thread_count`)
 }
 
+cpp_derived_totals <- function(shape) {
+    .Call(`_demefit_cpp_derived_totals`, shape)
+}
+
+cpp_fold_cells <- function(cells, shape) {
+    .Call(`_demefit_cpp_fold_cells`, cells, shape)
+}
+
+cpp_project_cells <- function(cells, from, to) {
+    .Call(`_demefit_cpp_project_cells`, cells, from, to)
+}
+

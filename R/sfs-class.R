@@ -17,3 +17,110 @@ corner_mask <- function(shape) {
   dim(mask) <- shape
   mask
 }
+
+# Whether each cell has more than half of all copies derived.
+beyond_fold <- function(shape) {
+  cpp_derived_totals(shape) > (sum(shape) - length(shape)) %/% 2L
+}
+
+check_sfs <- function(x, arg = caller_arg(x), call = caller_env()) {
+  check_class(x, "demefit_sfs", "a spectrum from as_sfs() or read_sfs()", arg, call)
+}
+
+# The population names, or stand-ins for a spectrum without any.
+population_labels <- function(x) {
+  x$populations %||% paste0("pop", seq_along(dim(x$counts)))
+}
+
+#' Look inside a spectrum
+#'
+#' A spectrum, of class `demefit_sfs`, counts the sites with each combination of allele counts. It
+#' carries its population names, mask, folding, sequence length and genome blocks.
+#'
+#' `dim()` is the sample sizes plus one, so `x[i + 1, j + 1]` is the number of sites with `i` derived
+#' copies in the first population and `j` in the second. `sum()`, `max()` and their kin leave out
+#' masked cells.
+#'
+#' Adding two spectra pools their sites: lengths add up and blocks are joined, where both have them.
+#' Multiplying or dividing by a positive number scales the blocks and the length too. Assigning to
+#' cells drops the blocks, and assigning `NA` masks them. All other arithmetic gives a plain array.
+#'
+#' @param x A spectrum.
+#' @param row.names,optional,... Not used.
+#' @return `as.array()` gives a numeric array with `NA` in masked cells. `as.data.frame()` gives a
+#'   row for each cell, with its allele count in each population, then `sites` (`NA` if masked) and
+#'   `masked`. `sequence_length()` gives the number of sites, variable or not, that could have
+#'   entered the spectrum, or `NULL` if it is not known.
+#' @examples
+#' x <- as_sfs(c(0, 60, 30, 20, 0), populations = "north", sequence_length = 1e5)
+#' as.array(x)
+#' as.data.frame(x)
+#' sum(x)
+#' sequence_length(x + x)
+#' @name demefit_sfs
+NULL
+
+#' @rdname demefit_sfs
+#' @export
+sequence_length <- function(x) {
+  check_sfs(x)
+  x$sequence_length
+}
+
+#' @rdname demefit_sfs
+#' @export
+as.array.demefit_sfs <- function(x, ...) {
+  cells <- x$counts
+  cells[x$mask] <- NA_real_
+  cells
+}
+
+#' @rdname demefit_sfs
+#' @export
+as.data.frame.demefit_sfs <- function(x, row.names = NULL, optional = FALSE, ...) { # nolint
+  shape <- dim(x$counts)
+  strides <- cumprod(c(1, shape))
+  columns <- lapply(seq_along(shape), function(axis) {
+    rep_len(rep(seq_len(shape[axis]) - 1L, each = strides[axis]), length(x$counts))
+  })
+  names(columns) <- make.unique(c("sites", "masked", population_labels(x)))[-(1:2)]
+  list2DF(c(columns, list(sites = as.vector(as.array(x)), masked = as.vector(x$mask))))
+}
+
+#' @export
+dim.demefit_sfs <- function(x) dim(x$counts)
+
+#' @export
+as.double.demefit_sfs <- function(x, ...) as.double(as.array(x))
+
+#' @export
+`[.demefit_sfs` <- function(x, ...) as.array(x)[...]
+
+#' @export
+`[<-.demefit_sfs` <- function(x, ..., value) {
+  cells <- as.array(x)
+  cells[...] <- value
+  as_sfs(cells, x$populations, x$folded, sequence_length = x$sequence_length)
+}
+
+#' @export
+print.demefit_sfs <- function(x, ...) {
+  sizes <- dim(x) - 1L
+  cat(
+    if (x$folded) "Folded" else "Unfolded", " site frequency spectrum\n",
+    "  Gene copies:     ", paste(population_labels(x), sizes, collapse = ", "), "\n",
+    "  Variable sites:  ", format_count(sum(x)), " in ", format_count(sum(!x$mask)),
+    " unmasked cells\n",
+    "  Sequence length: ",
+    if (is.null(x$sequence_length)) "not known" else format_count(x$sequence_length), "\n",
+    "  Genome blocks:   ", if (is.null(x$blocks)) "none" else format_count(ncol(x$blocks)), "\n",
+    sep = ""
+  )
+  if (length(sizes) <= 2L && length(x$counts) <= 121L) {
+    counts <- stats::setNames(lapply(sizes, seq.int, from = 0L), population_labels(x))
+    print.table(array(as.array(x), dim(x), counts), digits = 3L, na.print = ".")
+  }
+  invisible(x)
+}
+
+format_count <- function(x) format(x, big.mark = ",", scientific = 10L, digits = 6L, trim = TRUE)

@@ -20,9 +20,45 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_derived_totals
+Rcpp::IntegerVector cpp_derived_totals(const Rcpp::IntegerVector& shape);
+RcppExport SEXP _demefit_cpp_derived_totals(SEXP shapeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type shape(shapeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_derived_totals(shape));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_fold_cells
+Rcpp::NumericVector cpp_fold_cells(const Rcpp::NumericVector& cells, const Rcpp::IntegerVector& shape);
+RcppExport SEXP _demefit_cpp_fold_cells(SEXP cellsSEXP, SEXP shapeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type cells(cellsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type shape(shapeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_fold_cells(cells, shape));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_project_cells
+Rcpp::NumericVector cpp_project_cells(const Rcpp::NumericVector& cells, const Rcpp::IntegerVector& from, const Rcpp::IntegerVector& to);
+RcppExport SEXP _demefit_cpp_project_cells(SEXP cellsSEXP, SEXP fromSEXP, SEXP toSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type cells(cellsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type from(fromSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type to(toSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_project_cells(cells, from, to));
+    return rcpp_result_gen;
+END_RCPP
+}
 
 static const R_CallMethodDef CallEntries[] = {
     {"_demefit_cpp_thread_count", (DL_FUNC) &_demefit_cpp_thread_count, 0},
+    {"_demefit_cpp_derived_totals", (DL_FUNC) &_demefit_cpp_derived_totals, 1},
+    {"_demefit_cpp_fold_cells", (DL_FUNC) &_demefit_cpp_fold_cells, 2},
+    {"_demefit_cpp_project_cells", (DL_FUNC) &_demefit_cpp_project_cells, 3},
     {NULL, NULL, 0}
 };
 

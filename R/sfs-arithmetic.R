@@ -1,0 +1,68 @@
+# Arithmetic on spectra. The result is a spectrum only where its blocks and length have a meaning.
+
+utils::globalVariables(".Generic")
+
+#' @export
+Ops.demefit_sfs <- function(e1, e2) {
+  if (missing(e2)) {
+    return(match.fun(.Generic)(as.array(e1)))
+  }
+  is_spectrum <- c(inherits(e1, "demefit_sfs"), inherits(e2, "demefit_sfs"))
+  if (all(is_spectrum)) check_alike(e1, e2, call = NULL)
+  spectrum <- switch(.Generic,
+    "+" = if (all(is_spectrum)) pool_sfs(e1, e2),
+    "*" = if (is_spectrum[1L]) scale_sfs(e1, e2) else scale_sfs(e2, e1),
+    "/" = if (is.numeric(e2)) scale_sfs(e1, 1 / e2)
+  )
+  spectrum %||% match.fun(.Generic)(
+    if (is_spectrum[1L]) as.array(e1) else e1, if (is_spectrum[2L]) as.array(e2) else e2
+  )
+}
+
+#' @export
+Math.demefit_sfs <- function(x, ...) match.fun(.Generic)(as.array(x), ...)
+
+#' @export
+Summary.demefit_sfs <- function(..., na.rm = FALSE) { # nolint: object_name_linter.
+  values <- lapply(list(...), function(x) if (inherits(x, "demefit_sfs")) x$counts[!x$mask] else x)
+  do.call(.Generic, c(values, na.rm = na.rm))
+}
+
+check_alike <- function(x, y, call) {
+  if (!identical(dim(x), dim(y))) {
+    abort(c(
+      "The spectra have different sample sizes: {toString(dim(x) - 1)} and {toString(dim(y) - 1)}.",
+      i = "Bring them to the same sizes with {.fn project_sfs}."
+    ), "spectrum", call)
+  }
+  if (x$folded != y$folded) {
+    abort(c("Only one of the spectra is folded.", i = "Use {.fn fold_sfs}."), "spectrum", call)
+  }
+  if (!all(x$populations == y$populations)) {
+    abort(c(
+      "The spectra have different populations: {.val {x$populations}}; {.val {y$populations}}.",
+      i = "{.fn marginalize_sfs} reorders populations, and {.fn as_sfs} renames them."
+    ), "populations", call)
+  }
+}
+
+pool_sfs <- function(x, y) {
+  both <- function(field, join) {
+    if (!is.null(x[[field]]) && !is.null(y[[field]])) join(x[[field]], y[[field]])
+  }
+  new_sfs(
+    x$counts + y$counts, x$populations %||% y$populations, x$mask | y$mask, x$folded,
+    both("sequence_length", `+`), both("blocks", cbind)
+  )
+}
+
+# NULL unless `factor` is one positive number.
+scale_sfs <- function(x, factor) {
+  if (!is.numeric(factor) || length(factor) != 1L || !is.finite(factor) || factor <= 0) {
+    return(NULL)
+  }
+  scaled <- function(values) if (!is.null(values)) values * as.vector(factor)
+  new_sfs(
+    scaled(x$counts), x$populations, x$mask, x$folded, scaled(x$sequence_length), scaled(x$blocks)
+  )
+}

@@ -1,0 +1,185 @@
+#' Make a spectrum
+#'
+#' Makes a spectrum from a vector or array of site counts, or changes what a spectrum records about
+#' itself. For the result of [count_alleles()], see [as_sfs.demefit_counts()].
+#'
+#' @param x A numeric vector (one population) or array (an axis for each), in which each axis runs
+#'   from 0 derived copies to all of them. `NA` masks a cell, and the two monomorphic corners are
+#'   always masked. Or a spectrum.
+#' @param populations A character vector that names the axes. By default, the names of
+#'   `sample_sizes` or of `x`'s dimnames.
+#' @param folded `TRUE` if `x` counts minor alleles, or should be folded now; `FALSE` if it counts
+#'   derived alleles. With `NULL`, an `x` that is empty beyond the fold is taken as folded, with a
+#'   warning.
+#' @param blocks A list of arrays like `x`, one for each genome block, that sum to it. With blocks,
+#'   a fit's standard errors and tests allow for linkage.
+#' @param sample_sizes Gene copies in each population. An array is checked against them, and a
+#'   vector may then leave out its two monomorphic cells. A spectrum is projected down to them.
+#' @param sequence_length The number of sites, variable or not, that could have entered the
+#'   spectrum. Estimates in individuals and years need it.
+#' @param ... Passed on to methods.
+#' @return A [spectrum][demefit_sfs].
+#' @examples
+#' as_sfs(c(0, 60, 30, 20, 0), populations = "north")
+#' as_sfs(matrix(1:12, 4, 3), populations = c("north", "south"), sequence_length = 1e4)
+#' @export
+as_sfs <- function(x, ...) UseMethod("as_sfs")
+
+#' @rdname as_sfs
+#' @export
+as_sfs.default <- function(x, populations = NULL, folded = NULL, blocks = NULL, sample_sizes = NULL,
+                           sequence_length = NULL, ...) {
+  if (...length()) rlang::check_dots_empty()
+  call <- environment()
+  if (!is.numeric(x)) abort_argument(x, "a numeric vector or array, or allele counts", "x", call)
+  if (!is.null(folded)) check_flag(folded)
+  if (!is.null(sequence_length)) check_number(sequence_length, above = 0)
+  if (!is.null(sample_sizes)) check_sample_sizes(sample_sizes)
+  cells <- shape_cells(x, sample_sizes, call)
+  axes <- names(dimnames(x))
+  populations <- populations %||% names(sample_sizes) %||% if (all(nzchar(axes))) axes
+  mask <- corner_mask(dim(cells))
+  if (anyNA(cells)) mask <- mask | (is.na(cells) & !is.nan(cells))
+  if (!is.null(blocks)) blocks <- stack_blocks(blocks, cells, mask, sample_sizes, call)
+  checked_sfs(cells, populations, mask, folded, sequence_length, blocks, "`x`", call)
+}
+
+#' @rdname as_sfs
+#' @export
+as_sfs.demefit_sfs <- function(x, populations = NULL, folded = NULL, blocks = NULL,
+                               sample_sizes = NULL, sequence_length = NULL, ...) {
+  rlang::check_dots_empty()
+  call <- environment()
+  check_flag(folded, null = TRUE)
+  check_number(sequence_length, above = 0, null = TRUE)
+  if (x$folded && isFALSE(folded)) abort("A folded spectrum cannot be unfolded.", "spectrum", call)
+  check_axis_names(populations, length(dim(x)), call)
+  if (!is.null(populations)) x$populations <- unname(populations)
+  if (!is.null(sequence_length)) x$sequence_length <- as.double(sequence_length)
+  if (!is.null(blocks)) x$blocks <- stack_blocks(blocks, x$counts, x$mask, NULL, call)
+  if (!is.null(sample_sizes)) x <- project_sfs(x, sample_sizes)
+  if (isTRUE(folded)) fold_sfs(x) else x
+}
+
+# `x` as a bare double array.
+shape_cells <- function(x, sample_sizes, call) {
+  shape <- dim(x) %||% length(x)
+  cells <- as.double(x)
+  if (length(shape) == 1L && identical(shape + 1, as.double(sample_sizes))) {
+    cells <- c(0, cells, 0)
+    shape <- length(cells)
+  }
+  if (!is.null(sample_sizes) && !identical(shape - 1, as.double(sample_sizes))) {
+    abort(c(
+      "Wrong number of cells: {.arg x} has {paste(shape, collapse = ' x ')}, but
+       {.arg sample_sizes} calls for {paste(sample_sizes + 1, collapse = ' x ')}.",
+      i = "Each population is an axis that runs from 0 to its number of gene copies."
+    ), "spectrum", call)
+  }
+  if (any(shape < 2L) || length(cells) < 3L) {
+    abort(c(
+      "The spectrum is empty: with {paste(shape, collapse = ' x ')} cells, a population has no
+       gene copies or no site can vary.",
+      i = "Each population is an axis that runs from 0 to its number of gene copies."
+    ), "spectrum", call)
+  }
+  dim(cells) <- unname(shape)
+  cells
+}
+
+stack_blocks <- function(blocks, cells, mask, sample_sizes, call) {
+  if (!is.list(blocks) || is.object(blocks) || length(blocks) < 2L) {
+    abort_argument(blocks, "a list of two or more arrays", "blocks", call)
+  }
+  stack <- vapply(blocks, function(block) {
+    if (inherits(block, "demefit_sfs")) block <- block$counts
+    if (is.numeric(block) && !is.null(sample_sizes)) block <- shape_cells(block, sample_sizes, call)
+    if (!is.numeric(block) || !identical(dim(block) %||% length(block), dim(cells))) {
+      abort("Each of {.arg blocks} must be a numeric array shaped like {.arg x}.", "blocks", call)
+    }
+    block
+  }, numeric(length(cells)), USE.NAMES = FALSE)
+  hidden <- stack[mask, , drop = FALSE]
+  stack[mask, ] <- replace(hidden, !is.finite(hidden) | hidden < 0, 0)
+  if (anyNA(stack) || min(stack) < 0) {
+    abort("{.arg blocks} hold a negative or missing value in an unmasked cell.", "blocks", call)
+  }
+  sums <- rowSums(stack)
+  off <- which(!mask & abs(sums - cells) > 1e-6 * cells)
+  if (length(off)) {
+    abort(
+      "{.arg blocks} must sum to {.arg x}, but at {cell_name(off[1], dim(cells))} they give
+       {sums[off[1]]}, not {cells[off[1]]}.", "blocks", call
+    )
+  }
+  stack
+}
+
+cell_name <- function(index, shape) paste0("[", toString(arrayInd(index, shape)), "]")
+
+check_axis_names <- function(populations, count, call) {
+  if (is.null(populations)) {
+    return()
+  }
+  named <- is.character(populations) && !anyNA(populations) && all(nzchar(populations))
+  if (!named || length(populations) != count || anyDuplicated(populations)) {
+    abort(
+      "The spectrum has {count} population{?s}, so {.arg populations} must be {count} distinct
+       name{?s}, not {.val {populations}}.", "populations", call
+    )
+  }
+}
+
+# Applies the rules that hold for a spectrum from any source. `source` names it in messages.
+checked_sfs <- function(cells, populations, mask, folded, sequence_length, blocks, source, call) {
+  shape <- dim(cells)
+  check_axis_names(populations, length(shape), call)
+  cells <- checked_cells(cells, mask, source, call)
+  if (!isFALSE(folded)) {
+    beyond <- beyond_fold(shape)
+    if (is.null(folded)) {
+      folded <- sum(beyond) > 1L && !any(cells[beyond & !mask] > 0)
+      if (folded) warn_looks_folded(source)
+    }
+    if (folded) {
+      # What a source hides beyond its own fold is no part of the data.
+      outside <- mask & beyond
+      outside[length(outside)] <- FALSE
+      cells[outside] <- 0
+      if (!is.null(blocks)) blocks[outside, ] <- 0
+      mask <- mask & !outside
+    }
+  }
+  if (!is.null(sequence_length)) sequence_length <- as.double(sequence_length)
+  x <- new_sfs(cells, as.vector(populations), mask, FALSE, sequence_length, blocks)
+  if (folded) fold_sfs(x) else x
+}
+
+warn_looks_folded <- function(source) {
+  warn(c(
+    "{source} is empty beyond half of all gene copies, so it is taken as folded.",
+    i = "Give {.code folded = TRUE} to confirm that, or {.code folded = FALSE} if it is not."
+  ), "folded")
+}
+
+# `cells` with what is not a count in masked cells set to 0.
+checked_cells <- function(cells, mask, source, call) {
+  if (!is.finite(sum(cells)) || min(cells) < 0) {
+    unusable <- !is.finite(cells) | cells < 0
+    bad <- which(unusable & !mask)[1L]
+    if (!is.na(bad)) {
+      abort(c(
+        "{source} has {if (isTRUE(cells[bad] < 0)) 'the negative value' else 'the value'}
+         {tolower(cells[bad])} in the unmasked cell {cell_name(bad, dim(cells))}.",
+        i = "Cells count sites, so each must be a finite number of at least 0."
+      ), "spectrum", call)
+    }
+    cells[unusable] <- 0
+  }
+  if (!any(cells[!mask] > 0)) {
+    abort("{source} is an empty spectrum: it has no variable site in an unmasked cell.",
+      kind = "spectrum", call = call
+    )
+  }
+  cells
+}
