@@ -2,9 +2,9 @@
 
 # Signals an error of classes `demefit_error_<kind>` and `demefit_error`. `message` is a cli
 # template: put users' text in it only through `{}`, so that it is never evaluated.
-abort <- function(message, kind, call = caller_env(), parent = NULL, envir = parent.frame()) {
+abort <- function(message, kind, call = caller_env(), parent = NULL, envir = parent.frame(), ...) {
   class <- c(paste0("demefit_error_", kind), "demefit_error")
-  cli::cli_abort(message, class = class, call = call, parent = parent, .envir = envir)
+  cli::cli_abort(message, class = class, call = call, parent = parent, .envir = envir, ...)
 }
 
 warn <- function(message, kind, envir = parent.frame()) {

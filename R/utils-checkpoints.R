@@ -1,0 +1,138 @@
+# What map_tasks() has finished so far: in memory, on its progress bar and in its checkpoint.
+#
+# A checkpoint is a folder of files that are written once and whole. Each holds some results of one
+# job, and its name starts with the hash of everything that those depend on.
+
+# How often, in seconds, results are saved. It is also how long the progress bar waits to appear.
+report_interval <- 2
+
+clock_seconds <- function() unclass(Sys.time())
+
+new_task_record <- function(job, label, checkpoint, call) {
+  record <- new.env(parent = emptyenv())
+  record$job <- job
+  record$label <- label
+  record$results <- stats::setNames(vector("list", length(job$x)), names(job$x))
+  record$done <- record$saved <- logical(length(job$x))
+  record$reported <- clock_seconds()
+  if (!is.null(checkpoint)) open_checkpoint(record, checkpoint, call)
+  record
+}
+
+record_tasks <- function(record, indices, results) {
+  # Taking the vectors out first lets R change them in place.
+  all <- record$results
+  done <- record$done
+  record$results <- record$done <- NULL
+  all[indices] <- results
+  done[indices] <- TRUE
+  record$results <- all
+  record$done <- done
+  report_tasks(record)
+}
+
+report_tasks <- function(record) {
+  if (clock_seconds() - record$reported < report_interval) {
+    return()
+  }
+  save_checkpoint(record)
+  record$bar <- record$bar %||%
+    cli::cli_progress_bar(record$label, total = length(record$done), .auto_close = FALSE)
+  cli::cli_progress_update(set = sum(record$done), id = record$bar, force = interactive())
+  record$reported <- clock_seconds()
+}
+
+close_task_record <- function(record) {
+  if (!is.null(record$bar)) cli::cli_progress_done(record$bar)
+  save_checkpoint(record)
+}
+
+# Ties the record to a folder, and takes from it what an earlier run of the same job finished.
+open_checkpoint <- function(record, checkpoint, call) {
+  check_string(checkpoint, call = call)
+  dir.create(checkpoint, showWarnings = FALSE, recursive = TRUE)
+  if (!dir.exists(checkpoint) || file.access(checkpoint, 2) != 0) {
+    abort("The checkpoint {.file {checkpoint}} must be a folder that can be written.", "file", call)
+  }
+  record$folder <- normalizePath(checkpoint, winslash = "/")
+  job <- list(self_contained(record$job), utils::packageVersion("demefit"))
+  # Version 2 writes a vector the same way however R happens to store it.
+  record$key <- rlang::hash(serialize(job, NULL, version = 2))
+  for (file in list.files(record$folder, paste0("^", record$key), full.names = TRUE)) {
+    # The work in a damaged file is simply done again.
+    part <- tryCatch(readRDS(file), error = function(cause) NULL)
+    if (is.null(part)) next
+    record$results[part$indices] <- part$results
+    record$done[part$indices] <- record$saved[part$indices] <- TRUE
+  }
+}
+
+# A full disk must not cost the results that are in memory, so a failure only ends the saving.
+save_checkpoint <- function(record) {
+  indices <- if (!is.null(record$key)) which(record$done & !record$saved)
+  if (length(indices) == 0) {
+    return()
+  }
+  part <- list(indices = indices, results = record$results[indices], format_version = 1L)
+  file <- file.path(record$folder, paste0(record$key, "-", indices[1], ".rds"))
+  tryCatch(write_whole(file, function(path) saveRDS(part, path)), error = function(cause) {
+    record$key <- NULL
+    warn("Could not write {.file {file}}, so the run goes on with no checkpoint.", "checkpoint")
+  })
+  record$saved[indices] <- TRUE
+}
+
+# A copy of `x` in which each function holds the variables that it uses, global ones too, and no
+# others. It can then run in another process, and equal jobs have equal hashes. `open` holds the
+# functions that are being copied, so that recursive ones end.
+self_contained <- function(x, open = list()) {
+  if (is.environment(x) && any(vapply(c(globalenv(), sys.frames()), identical, NA, x))) {
+    # A caller's frame is passed along only to be named in errors.
+    return(if (!identical(x, globalenv())) rlang::frame_call(x))
+  }
+  if (is.list(x) && !is.data.frame(x)) {
+    nested <- which(vapply(unclass(x), is.recursive, NA))
+    copy <- unclass(x)
+    copy[nested] <- lapply(copy[nested], self_contained, open)
+    return(`attributes<-`(copy, attributes(x)))
+  }
+  if (typeof(x) != "closure" || identical(environment(x), home_environment(x))) {
+    return(x)
+  }
+  for (pair in open) {
+    if (identical(pair$original, x)) {
+      return(pair$copy)
+    }
+  }
+  variables <- new.env(parent = home_environment(x))
+  copy <- utils::removeSource(x)
+  environment(copy) <- variables
+  open <- c(open, list(list(original = x, copy = copy)))
+  list2env(lapply(used_variables(x), self_contained, open), variables)
+  copy
+}
+
+# The nearest environment around `fun` that every process has.
+home_environment <- function(fun) {
+  top <- topenv(environment(fun))
+  if (isNamespace(top)) asNamespace(getNamespaceName(top)) else baseenv()
+}
+
+# The variables that `fun` uses and would not find at home.
+used_variables <- function(fun) {
+  # codetools does not look inside formulas, and it warns of `...` from an enclosing function.
+  names <- c(suppressWarnings(codetools::findGlobals(fun)), formula_variables(body(fun)))
+  if ("..." %in% all.names(body(fun)) && !"..." %in% names(formals(fun))) names <- c(names, "...")
+  names <- sort(unique(names), method = "radix")
+  look_up <- function(env) mget(names, env, inherits = TRUE, ifnotfound = list(rlang::zap()))
+  values <- look_up(environment(fun))
+  values[!as.logical(Map(identical, values, look_up(home_environment(fun))))]
+}
+
+formula_variables <- function(code) {
+  if (rlang::is_call(code, "~")) {
+    all.names(code)
+  } else if (is.call(code)) {
+    unlist(lapply(as.list(code), formula_variables))
+  }
+}
