@@ -99,16 +99,20 @@ self_contained <- function(x, open = list()) {
   if (typeof(x) != "closure" || identical(environment(x), home_environment(x))) {
     return(x)
   }
+  self_contained_function(x, open)
+}
+
+self_contained_function <- function(fun, open) {
   for (pair in open) {
-    if (identical(pair$original, x)) {
+    if (identical(pair$original, fun)) {
       return(pair$copy)
     }
   }
-  variables <- new.env(parent = home_environment(x))
-  copy <- utils::removeSource(x)
+  variables <- new.env(parent = home_environment(fun))
+  copy <- utils::removeSource(fun)
   environment(copy) <- variables
-  open <- c(open, list(list(original = x, copy = copy)))
-  list2env(lapply(used_variables(x), self_contained, open), variables)
+  open <- c(open, list(list(original = fun, copy = copy)))
+  list2env(lapply(used_variables(fun), self_contained, open), variables)
   copy
 }
 
