@@ -43,6 +43,8 @@
 #'   `add_pulse()`, the name of the source.
 #' @param to A string: the population that receives the pulse.
 #' @param proportion The fraction of `to` that the pulse replaces: a number or a formula.
+#' @param time Only for a model from [read_demes()], and needed there: the age of the sample, in the
+#'   file's time units.
 #' @return A model: a list of class `demefit_model`.
 #' @seealso [builtin_models()] for standard models, and [expected_sfs()] for a model's spectrum.
 #' @examples
@@ -64,8 +66,8 @@ demography <- function(name = "ancestral") {
   check_string(name)
   root <- c(size_event(name, 1), list(step = -1L, last_step = 0L))
   draft <- list(
-    events = list(root), populations = name, durations = list(), names = name,
-    sizes = stats::setNames(list(1), name), flows = list(), uses = no_uses()
+    events = list(root), populations = name, epochs = list(), names = name,
+    sizes = stats::setNames(list(1), name), uses = no_uses()
   )
   finish_draft(draft)
 }
@@ -80,7 +82,7 @@ add_epoch <- function(model, duration, size = NULL, migration = NULL) {
   sizes <- epoch_sizes(size, draft$sizes, call)
   flows <- epoch_flows(migration, names(sizes), call)
 
-  step <- length(draft$durations)
+  step <- length(draft$epochs)
   # The size that a population was born with a moment ago gives way to this epoch's.
   draft$events <- Filter(\(event) event$step != step || event$kind != "size", draft$events)
   for (name in names(sizes)) {
@@ -88,11 +90,10 @@ add_epoch <- function(model, duration, size = NULL, migration = NULL) {
     draft <- add_event(draft, event)
     draft$sizes[[name]] <- event$to
   }
-  for (flow in changed_flows(draft$flows, flows, names(sizes))) {
+  for (flow in changed_flows(if (step > 0L) draft$epochs[[step]]$flows, flows, names(sizes))) {
     draft <- add_event(draft, c(kind = "migration", flow))
   }
-  draft$flows <- flows
-  draft$durations[[step + 1L]] <- duration
+  draft$epochs[[step + 1L]] <- list(duration = duration, sizes = sizes, flows = flows)
   draft$uses <- draft$uses |>
     note_uses(list(duration), "time") |>
     note_uses(unlist(lapply(sizes, `[`, c("from", "to"))), "size") |>
@@ -151,9 +152,15 @@ add_pulse <- function(model, from, to, proportion) {
 
 #' @rdname demography
 #' @export
-add_sample <- function(model, population, name) {
-  draft <- open_draft(model, population)
+add_sample <- function(model, population, name, time = NULL) {
   check_string(name)
+  if (inherits(model, "demefit_model") && !is.null(model$graph)) {
+    return(sample_deme(model, population, name, time, environment()))
+  }
+  draft <- open_draft(model, population)
+  if (!is.null(time)) {
+    abort("{.arg time} is for demes models. Add the sample between two epochs.", "argument")
+  }
   draft <- claim_name(draft, name, environment())
   finish_draft(add_event(draft, list(kind = "sample", population = name, sources = population)))
 }
@@ -169,7 +176,7 @@ end_population <- function(model, population) {
 }
 
 # A draft is a model under construction. Each event has a `step`, the number of epochs before it;
-# `sizes` and `flows` are those of the living populations; `names` are all that were ever used.
+# `sizes` are the latest of the living populations; `names` are all that were ever used.
 open_draft <- function(model, population, arg = caller_arg(population), call = caller_env()) {
   if (rlang::is_string(model)) model <- as_model(model, call = call)
   check_class(model, "demefit_model", "a model from demography()", call = call)
@@ -184,21 +191,21 @@ open_draft <- function(model, population, arg = caller_arg(population), call = c
 }
 
 finish_draft <- function(draft) {
-  times <- c(list(Inf), times_before_present(draft$durations))
+  times <- c(list(Inf), times_before_present(draft$epochs))
   events <- lapply(draft$events, function(event) {
     event$time <- times[[event$step + 2L]]
     if (event$kind == "size") event$until <- times[[event$last_step + 2L]]
     event
   })
   new_model(events, draft$populations, draft_parameters(draft$uses), draft$uses$constraints,
-    draft = draft[c("durations", "names", "sizes", "flows", "uses")]
+    draft = draft[c("epochs", "names", "sizes", "uses")]
   )
 }
 
 # The time at each epoch's start, then 0. The sums share their terms as a Fenwick tree does, so
 # that n epochs take O(n) calls, nested O(log n) deep.
-times_before_present <- function(durations) {
-  blocks <- rev(durations)
+times_before_present <- function(epochs) {
+  blocks <- rev(lapply(epochs, `[[`, "duration"))
   times <- list(0)
   for (i in seq_along(blocks)) {
     width <- 1L
@@ -211,23 +218,25 @@ times_before_present <- function(durations) {
   rev(times)
 }
 
-add_values <- function(a, b) {
-  if (is.numeric(a) && is.numeric(b)) a + b else if (identical(b, 0)) a else call("+", a, b)
-}
+add_values <- function(a, b) if (identical(b, 0)) a else fold_call("+", a, b)
 
 size_event <- function(population, from, to = from, shape = "constant") {
   list(kind = "size", population = population, from = from, to = to, shape = shape)
 }
 
 add_event <- function(draft, event) {
-  draft$events[[length(draft$events) + 1L]] <- c(event, step = length(draft$durations))
+  draft$events[[length(draft$events) + 1L]] <- c(event, step = length(draft$epochs))
   draft
 }
 
-claim_name <- function(draft, name, call) {
-  if (name %in% draft$names) {
+check_unused_name <- function(name, used, call) {
+  if (name %in% used) {
     abort("The model has already used the name {.val {name}}. Choose another.", "population", call)
   }
+}
+
+claim_name <- function(draft, name, call) {
+  check_unused_name(name, draft$names, call)
   draft$names <- c(draft$names, name)
   draft$populations <- c(draft$populations, name)
   draft
@@ -237,11 +246,12 @@ add_branch <- function(draft, population, sources, proportions, size, call = cal
   draft <- claim_name(draft, population, call)
   draft$sizes[[population]] <- size
   birth <- list(
-    kind = "branch", population = population, sources = sources, proportions = proportions
+    kind = "branch", population = population, sources = sources, proportions = proportions,
+    size = size
   )
   draft |>
     add_event(birth) |>
-    add_event(c(size_event(population, size), last_step = length(draft$durations)))
+    add_event(c(size_event(population, size), last_step = length(draft$epochs)))
 }
 
 add_end <- function(draft, population) {

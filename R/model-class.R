@@ -17,7 +17,10 @@ constraint_table <- function(greater = character(), lesser = character()) {
 
 # Models and functions pass through; a built-in model's name takes `populations` in order.
 as_model <- function(model, populations = NULL, call = caller_env()) {
-  if (inherits(model, "demefit_model") || is.function(model)) {
+  if (inherits(model, "demefit_model")) {
+    return(if (is.null(model$graph)) model else ready_demes_model(model, populations, call))
+  }
+  if (is.function(model)) {
     return(model)
   }
   if (!rlang::is_string(model)) {
@@ -29,4 +32,45 @@ as_model <- function(model, populations = NULL, call = caller_env()) {
 # Where a model's expressions are evaluated: its parameters, then stats and base.
 parameter_scope <- function(params) {
   list2env(as.list(params), parent = asNamespace("stats"))
+}
+
+# As `as_model()`, for uses that need the history itself and no spectrum.
+history_model <- function(model, call) {
+  if (is.function(model)) {
+    abort("A model that is given as a function has no history to show.", "model", call)
+  }
+  if (inherits(model, "demefit_model")) model else as_model(model, call = call)
+}
+
+# A value for each parameter, checked to be in range. With `fill`, starts stand in for those absent.
+history_parameters <- function(model, params, fill, call) {
+  values <- stats::setNames(model$parameters$start, model$parameters$name)
+  if (length(params) > 0L) {
+    params <- unlist(params)
+    if (!is.numeric(params) || !rlang::is_named(params) || !all(is.finite(params))) {
+      abort_argument(params, "a named vector of finite numbers", "params", call)
+    }
+  }
+  unknown <- setdiff(names(params), names(values))
+  absent <- if (!fill) setdiff(names(values), names(params))
+  if (length(c(unknown, absent)) > 0L) {
+    abort(c(
+      if (length(unknown) > 0L) "The model has no parameter {.val {unknown}}.",
+      if (length(absent) > 0L) "{.arg params} has no value for {.val {absent}}.",
+      i = if (length(values) > 0L) "The parameters are {.val {names(values)}}."
+    ), "parameter", call)
+  }
+  values[names(params)] <- params
+  check_stated_values(model, parameter_scope(values), call)
+  values
+}
+
+check_stated_values <- function(model, scope, call) {
+  for (stated in stated_values(model)) {
+    value <- eval(stated$stated, scope)
+    highest <- if (stated$kind == "proportion") 1 else .Machine$double.xmax
+    if (!isTRUE(all(value >= 0, value <= highest, value > 0 | stated$kind != "size"))) {
+      abort("At these values the {stated$about} is {value}.", "model", call)
+    }
+  }
 }

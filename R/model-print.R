@@ -7,10 +7,13 @@ print.demefit_model <- function(x, ...) {
 #' @export
 format.demefit_model <- function(x, ...) {
   title <- paste(c("<demefit_model>", x$name, "of", toString(x$populations)), collapse = " ")
-  c(title, format_steps(x), format_parameters(x))
+  c(title, if (is.null(x$graph)) format_steps(x) else format_graph(x), format_parameters(x))
 }
 
-format_value <- function(x) if (is.numeric(x)) format(x, digits = 4L) else deparse1(x)
+format_value <- function(x) {
+  x <- formula_of(x)
+  if (is.numeric(x)) format(x, digits = 4L, scientific = 2L) else deparse1(x)
+}
 
 format_size <- function(from, to, shape) {
   if (shape == "constant") {
@@ -21,50 +24,69 @@ format_size <- function(from, to, shape) {
 
 # A builder model's history, oldest first.
 format_steps <- function(model) {
-  durations <- model$draft$durations
-  steps <- vapply(model$events, `[[`, 0L, "step")
-  by_step <- split(model$events, factor(steps, 0:length(durations)))
-  lines <- list(paste(model$events[[1L]]$population, "starts at equilibrium with size 1"))
-  flows <- list()
-  for (step in seq_along(by_step)) {
-    events <- by_step[[step]]
-    lines <- c(lines, lapply(events, format_instant))
-    if (step > length(durations)) break
-    sizes <- Filter(\(event) event$kind == "size", events)
-    living <- vapply(sizes, `[[`, "", "population")
-    for (flow in Filter(\(event) event$kind == "migration", events)) {
-      flows[[paste(flow$from, "->", flow$to)]] <- if (!identical(flow$rate, 0)) flow
-    }
-    flows <- Filter(\(flow) all(c(flow$from, flow$to) %in% living), flows)
-    sizes <- vapply(sizes, \(size) format_size(size$from, size$to, size$shape), "")
-    lines <- c(
-      lines, paste0("for ", format_value(durations[[step]]), ":"),
-      paste0("  size ", living, " = ", sizes), format_flows(flows)
-    )
-  }
-  c("History, oldest first:", paste0("  ", unlist(lines)))
+  epochs <- model$draft$epochs
+  lines <- Map(function(events, epoch) {
+    c(unlist(lapply(events, format_instant)), if (!is.null(epoch)) format_epoch(epoch))
+  }, events_by_step(model), c(epochs, list(NULL)))
+  root <- paste(model$events[[1L]]$population, "starts at equilibrium with size 1")
+  c("History, oldest first:", paste0("  ", c(root, unlist(lines))))
+}
+
+format_epoch <- function(epoch) {
+  sizes <- vapply(epoch$sizes, \(size) format_size(size$from, size$to, size$shape), "")
+  flows <- epoch$flows
+  rates <- vapply(flows, \(flow) format_value(flow$rate), "")
+  c(
+    paste0("for ", format_value(epoch$duration), ":"), paste0("  size ", names(sizes), " = ", sizes),
+    format_flows(field_of(flows, "from", ""), field_of(flows, "to", ""), rates)
+  )
+}
+
+format_graph <- function(model) {
+  graph <- model$graph
+  span <- function(start, end) paste("from", format_value(start), "to", format_value(end))
+  demes <- lapply(graph$demes, function(deme) {
+    epochs <- Map(function(epoch, start) {
+      size <- format_size(epoch$start_size, epoch$end_size, epoch$size_function)
+      paste0("    ", span(start, epoch$end_time), ": size ", size)
+    }, deme$epochs, epoch_starts(deme))
+    origin <- if (length(deme$ancestors) == 1L) deme$ancestors else format_shares(deme$ancestors, deme)
+    c(paste0("  ", deme$name, if (length(deme$ancestors) > 0L) paste(", from", origin)), epochs)
+  })
+  flows <- graph$migrations
+  rates <- vapply(flows, \(x) paste(format_value(x$rate), span(x$start_time, x$end_time)), "")
+  pulses <- lapply(graph$pulses, function(pulse) {
+    shares <- format_shares(pulse$sources, pulse)
+    paste(" ", pulse$dest, "receives a pulse from", shares, "at", format_value(pulse$time))
+  })
+  samples <- lapply(model$samples, function(sample) {
+    paste(" ", sample$name, "is sampled from", sample$source, "at", format_value(sample$time))
+  })
+  unname(unlist(list(
+    paste0("History, in individuals and ", graph$time_units, " ago:"), demes,
+    format_flows(field_of(flows, "source", ""), field_of(flows, "dest", ""), rates), pulses, samples,
+    if (!is.null(model$theta)) paste("theta =", format_value(model$theta))
+  )))
+}
+
+format_shares <- function(sources, record) {
+  toString(paste0(sources, " (", vapply(record$proportions, format_value, ""), ")"))
 }
 
 format_instant <- function(event) {
-  shares <- function() {
-    toString(paste0(event$sources, " (", vapply(event$proportions, format_value, ""), ")"))
-  }
   switch(event$kind,
     branch = if (length(event$sources) == 1L) {
       paste(event$population, "splits from", event$sources)
     } else {
-      paste(event$population, "is founded from", shares())
+      paste(event$population, "is founded from", format_shares(event$sources, event))
     },
-    pulse = paste(event$population, "receives a pulse from", shares()),
+    pulse = paste(event$population, "receives a pulse from", format_shares(event$sources, event)),
     sample = paste(event$population, "is sampled from", event$sources),
     end = paste(event$population, "ends")
   )
 }
 
-format_flows <- function(flows) {
-  from <- vapply(flows, `[[`, "", "from")
-  to <- vapply(flows, `[[`, "", "to")
-  rate <- vapply(flows, \(flow) format_value(flow$rate), "")
+format_flows <- function(from, to, rate) {
   back <- match(paste(to, "->", from, rate), paste(from, "->", to, rate))
   lines <- sprintf("  migration %s %s %s = %s", from, ifelse(is.na(back), "->", "<->"), to, rate)
   lines[is.na(back) | back > seq_along(back)]

@@ -20,7 +20,7 @@ add_admixture(model, population, from)
 
 add_pulse(model, from, to, proportion)
 
-add_sample(model, population, name)
+add_sample(model, population, name, time = NULL)
 
 end_population(model, population)
 }
@@ -49,6 +49,9 @@ holds for this epoch only, and there is none by default.}
 \item{to}{A string: the population that receives the pulse.}
 
 \item{proportion}{The fraction of \code{to} that the pulse replaces: a number or a formula.}
+
+\item{time}{Only for a model from \code{\link[=read_demes]{read_demes()}}, and needed there: the age of the sample, in the
+file's time units.}
 }
 \value{
 A model: a list of class \code{demefit_model}.

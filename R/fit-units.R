@@ -1,0 +1,117 @@
+# From scaled estimates to individuals, years and fractions per generation.
+
+# N_ref, or NULL where nothing gives it. A demes file gives it unless the fit was free to move it
+# with no uL to hold it in place.
+reference_size <- function(model, params, theta, sequence_length, mutation_rate) {
+  if (!is.null(sequence_length) && !is.null(mutation_rate)) {
+    return(unname(theta) / (4 * mutation_rate * sequence_length))
+  }
+  if (is.function(model) || is.null(model$graph)) {
+    return(NULL)
+  }
+  size <- root_size(model$graph)
+  if (!is_free(size) || !is.null(model$theta)) eval(formula_of(size), parameter_scope(params))
+}
+
+fit_reference_size <- function(fit, params = fit$params, theta = fit$theta) {
+  reference_size(fit$model, params, theta, fit$data$sequence_length, fit$mutation_rate)
+}
+
+# The same rows at any `params`. `parameter` is the one that a row converts, or NA for a row that
+# depends on several.
+physical_values <- function(model, params, reference_size, generation_time = NULL) {
+  rows <- list(physical_row("N_ref", "theta", reference_size, "individuals", "ancestral size"))
+  if (!is.function(model)) {
+    scope <- parameter_scope(params)
+    units <- list(size = reference_size, years = generation_time %||% file_years(model))
+    values <- stated_values(model)
+    kinds <- field_of(values, "kind", "")
+    if ("rate" %in% kinds) units$graph <- model_graph(model, params, reference_size)
+    terms <- vapply(values, \(value) value$term %||% deparse1(value$stated), "")
+    # A parameter converts only as what it is: the `s` of `size = ~s` may be a proportion.
+    role <- model$parameters$role[match(terms, model$parameters$name)]
+    terms <- ifelse(is.na(role) | role == kinds, terms, paste0(terms, "_", kinds))
+    groups <- split(values, factor(paste(kinds, terms), unique(paste(kinds, terms))))
+    terms <- terms[!duplicated(paste(kinds, terms))]
+    converted <- Map(physical_rows, groups, terms, list(scope), list(units))
+    others <- lapply(setdiff(model$parameters$name, terms), function(name) {
+      list(physical_row(name, name, params[[name]], "none", "as in the model"))
+    })
+    terms <- c(terms, setdiff(model$parameters$name, terms))
+    sorted <- c(converted, others)[order(match(terms, model$parameters$name))]
+    rows <- c(rows, unlist(unname(sorted), recursive = FALSE))
+  }
+  columns <- list(term = "", parameter = "", estimate = 0, unit = "", description = "")
+  table <- list2DF(Map(field_of, list(rows), names(columns), columns) |> stats::setNames(names(columns)))
+  table$term <- make.unique(table$term, sep = "_")
+  table
+}
+
+physical_row <- function(term, parameter, estimate, unit, description) as.list(environment())
+
+file_years <- function(model) {
+  if (isTRUE(tolower(model$graph$time_units) %in% c("years", "year"))) model$graph$generation_time
+}
+
+# `uses` are all the places where one value stands.
+physical_rows <- function(uses, term, scope, units) {
+  use <- uses[[1L]]
+  value <- eval(use$scaled, scope)
+  parameter <- if (is.symbol(use$stated)) as.character(use$stated) else NA_character_
+  about <- unique(field_of(uses, "about", ""))
+  about <- paste(c(utils::head(about, 3L), if (length(about) > 3L) "and more"), collapse = "; ")
+  row <- function(estimate, unit, suffix = "", description = about) {
+    physical_row(paste0(term, suffix), parameter, estimate, unit, description)
+  }
+  generations <- 2 * units$size * value
+  switch(use$kind,
+    size = list(row(value * units$size, "individuals")),
+    proportion = list(row(value, "proportion")),
+    time = if (is.null(units$years)) {
+      list(row(generations, "generations"))
+    } else {
+      list(row(generations * units$years, "years"), row(generations, "generations", "_generations"))
+    },
+    rate = migration_rows(uses, value / (2 * units$size), row, scope, units)
+  )
+}
+
+# The number of migrants is the fraction times the size of the population that receives them.
+migration_rows <- function(uses, fraction, row, scope, units) {
+  from <- field_of(uses, "from", "")
+  to <- field_of(uses, "to", "")
+  last <- which(!duplicated(paste(from, to), fromLast = TRUE))
+  migrants <- lapply(last, function(i) {
+    deme <- units$graph$demes[[to[i]]]
+    time <- eval(uses[[i]]$until, scope) * 2 * units$size * units$graph$generation_time
+    # Just before the flow stops, so that rounding cannot reach into the next epoch.
+    size <- size_at(deme, min(max(time * (1 + 1e-12), deme_end(deme)), deme$start_time))
+    when <- if (identical(uses[[i]]$until, 0)) "at present" else "when it stops"
+    suffix <- if (length(last) > 1L) paste("_migrants", from[i], "to", to[i], sep = "_")
+    row(
+      fraction * size, "migrants per generation", suffix %||% "_migrants",
+      paste0(uses[[i]]$about, ", ", when)
+    )
+  })
+  both <- length(last) == 2L && identical(from[last], rev(to[last]))
+  about <- if (both) paste("migration each way between", from[last[1L]], "and", to[last[1L]])
+  whole <- row(fraction, "fraction per generation")
+  whole$description <- about %||% whole$description
+  c(list(whole), migrants)
+}
+
+# The size of each population at each of `times`, NA where it does not exist. Times are in years
+# given a `generation_time`, else in generations or the units of a demes file; with no
+# `reference_size`, a builder model stays in scaled units.
+history_curves <- function(model, params, reference_size, generation_time, times) {
+  graph_curves(model_graph(model, params, reference_size, generation_time), times)
+}
+
+graph_curves <- function(graph, times) {
+  names <- names(graph$demes)
+  list2DF(list(
+    population = factor(rep(names, each = length(times)), names),
+    time = rep(times, length(names)),
+    size = unlist(lapply(graph$demes, size_at, times), use.names = FALSE)
+  ))
+}

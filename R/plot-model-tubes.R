@@ -1,0 +1,170 @@
+# A graph drawn as tubes through time.
+
+plot_tubes <- function(graph, axis) {
+  outlines <- graph_outlines(graph, axis)
+  widths <- vapply(split(outlines$size, outlines$population), max, 0)
+  layout <- list(graph = graph, axis = axis, centres = tube_centres(graph, widths))
+  sides <- rbind(outlines, outlines[rev(seq_len(nrow(outlines))), ])
+  half <- c(-outlines$size, rev(outlines$size)) / 2
+  sides$x <- layout$centres[as.integer(sides$population)] + half
+  living <- vapply(graph$demes, deme_end, 0) == 0
+  widest <- format_count(signif(max(widths), 3L))
+  time_scale <- if (axis$log) ggplot2::scale_y_log10 else ggplot2::scale_y_continuous
+  ggplot2::ggplot(mapping = ggplot2::aes(.data$x, .data$time, colour = .data$population)) +
+    ggplot2::geom_polygon(ggplot2::aes(fill = .data$population), sides, alpha = 0.4, linewidth = 0.5) +
+    ancestry_layers(layout) +
+    migration_layer(layout) +
+    pulse_layers(layout) +
+    sample_layers(layout) +
+    name_layer(layout, graph$demes[!living]) +
+    ggplot2::scale_x_continuous(
+      breaks = unname(layout$centres[living]), labels = names(which(living)),
+      expand = ggplot2::expansion(if (length(widths) == 1L) 0.3 else 0.08),
+      guide = ggplot2::guide_axis(angle = if (sum(living) > 8L) 90 else 0)
+    ) +
+    time_scale(labels = axis_numbers, expand = c(0, 0)) +
+    scale_groups(limits = names(widths), guide = "none") +
+    ggplot2::coord_cartesian(clip = "off") +
+    ggplot2::labs(x = NULL, y = axis$title, caption = paste(
+      "Width is size, up to", widest, if (axis$scaled) "times the ancestral size." else "individuals."
+    )) +
+    theme_demefit() +
+    ggplot2::theme(
+      panel.border = ggplot2::element_blank(), panel.grid.major.x = ggplot2::element_blank(),
+      axis.line.y = ggplot2::element_line(colour = "grey60"), axis.ticks.x = ggplot2::element_blank(),
+      axis.text.x = ggplot2::element_text(size = ggplot2::rel(1.15), colour = "grey10")
+    )
+}
+
+# Each deme gets a strip that holds it and all its descendants, so no tubes overlap. Those that
+# succeed it lie under it, and those that bud from it lie to its right, the youngest nearest.
+tube_centres <- function(graph, widths) {
+  demes <- graph$demes
+  parent <- vapply(demes, \(deme) min(match(deme$ancestors, names(demes)), Inf), 0)
+  start <- field_of(demes, "start_time")
+  succeeds <- start == vapply(demes, deme_end, 0)[parent]
+  children <- split(order(start), factor(parent[order(start)], seq_along(demes)))
+  core <- strip <- widths + 0.3 * max(widths)
+  for (i in rev(seq_along(demes))) {
+    own <- children[[i]]
+    core[i] <- max(core[i], sum(strip[own[succeeds[own]]]))
+    strip[i] <- core[i] + sum(strip[own[!succeeds[own]]])
+  }
+  left <- numeric(length(demes))
+  side_by_side <- function(members, from) from + cumsum(strip[members]) - strip[members]
+  left[parent == Inf] <- side_by_side(which(parent == Inf), 0)
+  for (i in seq_along(demes)) {
+    own <- children[[i]]
+    below <- own[succeeds[own]]
+    left[below] <- side_by_side(below, left[i] + (core[i] - sum(strip[below])) / 2)
+    left[setdiff(own, below)] <- side_by_side(setdiff(own, below), left[i] + core[i])
+  }
+  left + core / 2
+}
+
+# Adds to `flows` (`from`, `to`, `time`) the `x` and `xend` of a line between the facing walls.
+between_walls <- function(flows, layout) {
+  wall <- function(names, side) {
+    sizes <- numeric(length(names))
+    for (rows in split(seq_along(names), names)) {
+      sizes[rows] <- size_at(layout$graph$demes[[names[rows[1L]]]], flows$time[rows])
+    }
+    unname(layout$centres[names] + side * sizes / 2)
+  }
+  side <- sign(layout$centres[flows$to] - layout$centres[flows$from])
+  flows$x <- wall(flows$from, side)
+  flows$xend <- wall(flows$to, -side)
+  # A tube that starts under its ancestor needs no line.
+  flows <- flows[side * (flows$xend - flows$x) > 0, ]
+  flows$time <- layout$axis$clamp(flows$time)
+  flows$population <- flows$from
+  flows
+}
+
+level_lines <- function(flows, ...) {
+  ggplot2::geom_segment(ggplot2::aes(xend = .data$xend, yend = .data$time), flows, ...)
+}
+
+arrow_head <- function(points) {
+  ggplot2::arrow(angle = 22, length = ggplot2::unit(points, "pt"), type = "closed")
+}
+
+share_labels <- function(flows) {
+  flows$x <- (flows$x + flows$xend) / 2
+  flows$label <- sprintf("%s%%", signif(100 * flows$share, 2L))
+  ggplot2::geom_text(ggplot2::aes(label = .data$label), flows, colour = "grey15", size = 3, vjust = -0.5)
+}
+
+ancestry_layers <- function(layout) {
+  links <- ancestry_links(layout$graph)
+  if (nrow(links) == 0L) {
+    return(NULL)
+  }
+  links <- between_walls(links, layout)
+  list(
+    level_lines(links, colour = "grey30", linewidth = 0.6, arrow = arrow_head(5)),
+    share_labels(links[links$share < 1, ])
+  )
+}
+
+# Up to three arrows for each flow, staggered so that those of different flows seldom meet.
+migration_layer <- function(layout) {
+  flows <- Filter(\(migration) migration$rate > 0, layout$graph$migrations)
+  if (length(flows) == 0L) {
+    return(NULL)
+  }
+  axis <- layout$axis
+  start <- axis$clamp(field_of(flows, "start_time"))
+  end <- axis$clamp(field_of(flows, "end_time"))
+  height <- if (axis$log) log(start / end) / log(axis$top / axis$bottom) else (start - end) / axis$top
+  period <- match(paste(start, end), paste(start, end))
+  company <- tabulate(period)[period]
+  place <- stats::ave(period, period, FUN = seq_along)
+  count <- pmax(pmin(floor(16 * height / company), 3), 1)
+  i <- rep(seq_along(flows), count)
+  fraction <- ((sequence(count) - 1) * company[i] + place[i]) / (count[i] * company[i] + 1)
+  fraction <- fraction + 0.4 * ((0.618 * (period[i] - 1) + 0.5) %% 1 - 0.5) / (count[i] * company[i] + 1)
+  arrows <- data.frame(
+    from = field_of(flows, "source", "")[i], to = field_of(flows, "dest", "")[i],
+    time = axis$at(fraction, start[i], end[i])
+  )
+  level_lines(between_walls(arrows[height[i] > 0, ], layout), linewidth = 0.3, arrow = arrow_head(4))
+}
+
+pulse_layers <- function(layout) {
+  pulses <- lapply(layout$graph$pulses, \(pulse) c(pulse, to = pulse$dest))
+  if (length(pulses) == 0L) {
+    return(NULL)
+  }
+  pulses <- between_walls(ancestry_table(layout$graph, pulses), layout)
+  heads <- pulses
+  heads$x <- heads$xend + 0.01 * (heads$x - heads$xend)
+  list(
+    level_lines(pulses, linewidth = 0.7, linetype = "22"),
+    level_lines(heads, linewidth = 0.7, arrow = arrow_head(6)), share_labels(pulses)
+  )
+}
+
+sample_layers <- function(layout) {
+  if (length(layout$graph$samples) == 0L) {
+    return(NULL)
+  }
+  samples <- stack_records(layout$graph$samples, c("name", "source", "time"))
+  samples$x <- layout$centres[samples$source]
+  samples$time <- layout$axis$clamp(samples$time)
+  list(
+    ggplot2::geom_point(data = samples, colour = "grey10", size = 2),
+    ggplot2::geom_text(
+      ggplot2::aes(label = .data$name), samples,
+      colour = "grey10", size = 3.2, vjust = -0.9
+    )
+  )
+}
+
+name_layer <- function(layout, demes) {
+  labels <- data.frame(
+    name = field_of(demes, "name", ""), x = unname(layout$centres[names(demes)]),
+    time = layout$axis$at(0.5, field_of(demes, "start_time"), unname(vapply(demes, deme_end, 0)))
+  )
+  ggplot2::geom_text(ggplot2::aes(label = .data$name), labels, colour = "grey10", size = 3.4)
+}

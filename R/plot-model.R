@@ -1,0 +1,164 @@
+#' Plot a model's history
+#'
+#' Draws each population as a tube whose width is its size, with time running down to the present,
+#' or draws size against time. Grey lines join ancestors to descendants, thin arrows are migration,
+#' and dashed arrows are pulses. Arrows point the way that migrants go and have their source's
+#' colour.
+#'
+#' @param object,x A model from [demography()], [builtin_model()] or [read_demes()].
+#' @param params A named numeric vector of parameters. Those left out take their default starts.
+#' @param type `"history"` for tubes, or `"sizes"` for size against time.
+#' @param reference_size The ancestral size in individuals, to draw in physical units. A demes model
+#'   has its own.
+#' @param generation_time Years per generation, to draw time in years. It needs a reference size.
+#' @param log_time `TRUE` or `FALSE` for a logarithmic time axis. `NULL` uses one when the oldest
+#'   event is over 50 times as old as the youngest.
+#' @param ... Passed from `plot()` to `autoplot()`, and otherwise empty.
+#' @return A ggplot. `plot()` also draws it.
+#' @examples
+#' model <- read_demes(system.file("extdata", "simulated_history.yaml", package = "demefit"))
+#' autoplot(model)
+#' autoplot(builtin_model("bottlegrowth"), c(nuB = 0.2, nuF = 5, T = 0.3), type = "sizes")
+#' @export
+autoplot.demefit_model <- function(object, params = NULL, type = c("history", "sizes"),
+                                   reference_size = NULL, generation_time = NULL, log_time = NULL,
+                                   ...) {
+  call <- environment()
+  rlang::check_dots_empty()
+  type <- rlang::arg_match(type)
+  check_number(reference_size, above = 0, null = TRUE)
+  check_number(generation_time, above = 0, null = TRUE)
+  check_flag(log_time, null = TRUE)
+  if (!is.null(generation_time) && is.null(reference_size %||% object$graph)) {
+    abort("{.arg generation_time} needs a {.arg reference_size}.", "units")
+  }
+  values <- history_parameters(object, params, TRUE, call)
+  graph <- model_graph(object, values, reference_size, generation_time)
+  if (!is.null(object$graph) && length(params) > 0L) check_document(graph_document(graph), call)
+  axis <- time_axis(graph, log_time)
+  plot <- if (type == "history") plot_tubes(graph, axis) else plot_sizes(graph, axis)
+  guessed <- if (is.null(object$graph)) setdiff(names(values), names(params))
+  if (length(guessed) == 0L) {
+    return(plot)
+  }
+  plot + ggplot2::labs(subtitle = paste("At default starts for", toString(guessed, width = 60L)))
+}
+
+#' @rdname autoplot.demefit_model
+#' @export
+plot.demefit_model <- function(x, ...) print(autoplot(x, ...))
+
+# The fitted history, in physical units where the fit has them.
+plot_history <- function(fit, type = "history", log_time = NULL, call = caller_env()) {
+  check_flag(log_time, null = TRUE, call = call)
+  model <- history_model(fit$model, call)
+  graph <- model_graph(model, fit$params, fit_reference_size(fit), fit$generation_time)
+  axis <- time_axis(graph, log_time)
+  if (type == "history") plot_tubes(graph, axis) else plot_sizes(graph, axis)
+}
+
+# The span of time to draw, from `bottom` to `top`. `at()` gives the times at fractions of the way
+# from one time to another, as the axis shows them.
+time_axis <- function(graph, log_time) {
+  unit <- 2 * root_size(graph) * graph$generation_time
+  times <- graph_times(graph)
+  times <- times[times > 1000 * instant * unit]
+  if (length(times) == 0L) times <- unit
+  log_time <- log_time %||% (max(times) > 50 * min(times))
+  bottom <- if (log_time) min(times) / 4 else 0
+  top <- max(times) * if (log_time) (max(times) / bottom)^0.12 else 1.2
+  clamp <- function(time) pmin(pmax(time, bottom), top)
+  at <- function(fraction, from, to) {
+    from <- clamp(from)
+    to <- clamp(to)
+    if (log_time) from * (to / from)^fraction else from + (to - from) * fraction
+  }
+  scaled <- graph$time_units == scaled_time_units
+  units <- graph$time_units
+  list(
+    log = log_time, bottom = bottom, top = top, clamp = clamp, at = at, scaled = scaled,
+    title = if (scaled) {
+      quote("Time ago (" * 2 * N[ref] ~ "generations)")
+    } else {
+      paste0(toupper(substring(units, 1L, 1L)), substring(units, 2L), " ago")
+    }
+  )
+}
+
+axis_numbers <- function(x) ifelse(is.na(x), NA, vapply(x, format_count, ""))
+
+# A deme's size from its start to its end, with two points at each sudden change.
+deme_outline <- function(deme, axis) {
+  starts <- unlist(epoch_starts(deme))
+  pieces <- Map(function(epoch, start) {
+    steps <- if (epoch$size_function == "constant") 2L else 60L
+    time <- axis$at(seq(0, 1, length.out = steps), start, epoch$end_time)
+    alone <- list(start_time = start, epochs = list(epoch))
+    rbind(time, size_at(alone, pmin(pmax(time, epoch$end_time), start)))
+  }, deme$epochs, starts)
+  points <- do.call(cbind, pieces)
+  list(population = rep(deme$name, ncol(points)), time = points[1L, ], size = points[2L, ])
+}
+
+# Lists with the same fields, as the rows of one data frame.
+stack_records <- function(records, fields) {
+  list2DF(lapply(fields, \(field) unlist(lapply(records, `[[`, field), use.names = FALSE)) |>
+    stats::setNames(fields))
+}
+
+graph_outlines <- function(graph, axis) {
+  outlines <- stack_records(lapply(graph$demes, deme_outline, axis), c("population", "time", "size"))
+  outlines$population <- factor(outlines$population, names(graph$demes))
+  outlines
+}
+
+# `bands` has the `lower` and `upper` sizes of each `population` at each `time`.
+plot_sizes <- function(graph, axis, bands = NULL) {
+  outlines <- graph_outlines(graph, axis)
+  first <- outlines[!duplicated(outlines$population), ]
+  links <- ancestry_links(graph)
+  links$time <- axis$clamp(links$time)
+  links$size <- first$size[match(links$to, first$population)]
+  time_scale <- if (axis$log) ggplot2::scale_x_log10 else ggplot2::scale_x_continuous
+  ggplot2::ggplot(outlines, ggplot2::aes(.data$time, colour = .data$population)) +
+    (if (!is.null(bands)) {
+      ggplot2::geom_ribbon(
+        ggplot2::aes(ymin = .data$lower, ymax = .data$upper, fill = .data$population), bands,
+        colour = NA, alpha = 0.2
+      )
+    }) +
+    (if (nrow(links) > 0L) {
+      ggplot2::geom_segment(
+        ggplot2::aes(y = .data$source_size, xend = .data$time, yend = .data$size), links,
+        colour = "grey50", linetype = "dotted"
+      )
+    }) +
+    ggplot2::geom_path(ggplot2::aes(y = .data$size), linewidth = 0.8) +
+    time_scale(labels = axis_numbers, expand = ggplot2::expansion(c(0, 0.02))) +
+    ggplot2::scale_y_log10(labels = axis_numbers) +
+    scale_groups(name = NULL, guide = if (length(graph$demes) %in% 2:20) "legend" else "none") +
+    ggplot2::labs(x = axis$title, y = if (axis$scaled) quote("Size" / N[ref]) else "Individuals") +
+    theme_demefit()
+}
+
+# One row for each source of each of `events`, which have `sources`, `proportions`, `to` and `time`.
+ancestry_table <- function(graph, events) {
+  rows <- lapply(events, function(event) {
+    from <- as.character(event$sources)
+    list(
+      from = from, to = rep(event$to, length(from)), time = rep(event$time, length(from)),
+      share = unlist(event$proportions),
+      source_size = vapply(graph$demes[from], size_at, 0, event$time)
+    )
+  })
+  stack_records(rows, c("from", "to", "time", "share", "source_size"))
+}
+
+ancestry_links <- function(graph) {
+  ancestry_table(graph, lapply(graph$demes, function(deme) {
+    list(
+      sources = deme$ancestors, proportions = deme$proportions, to = deme$name,
+      time = deme$start_time
+    )
+  }))
+}
