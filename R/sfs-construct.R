@@ -7,7 +7,8 @@
 #'   from 0 derived copies to all of them. `NA` masks a cell, and the two monomorphic corners are
 #'   always masked. Or a spectrum.
 #' @param populations A character vector that names the axes. By default, the names of
-#'   `sample_sizes` or of `x`'s dimnames.
+#'   `sample_sizes` or of `x`'s dimnames. If a spectrum has these names already, it picks and
+#'   orders them.
 #' @param folded `TRUE` if `x` counts minor alleles, or should be folded now; `FALSE` if it counts
 #'   derived alleles. With `NULL`, an `x` that is empty beyond the fold is taken as folded, with a
 #'   warning.
@@ -53,12 +54,22 @@ as_sfs.demefit_sfs <- function(x, populations = NULL, folded = NULL, blocks = NU
   check_flag(folded, null = TRUE)
   check_number(sequence_length, above = 0, null = TRUE)
   if (x$folded && isFALSE(folded)) abort("A folded spectrum cannot be unfolded.", "spectrum", call)
-  check_axis_names(populations, length(dim(x)), call)
-  if (!is.null(populations)) x$populations <- unname(populations)
   if (!is.null(sequence_length)) x$sequence_length <- as.double(sequence_length)
   if (!is.null(blocks)) x$blocks <- stack_blocks(blocks, x$counts, x$mask, NULL, call)
+  if (!is.null(populations)) x <- name_populations(x, populations, call)
   if (!is.null(sample_sizes)) x <- project_sfs(x, sample_sizes)
   if (isTRUE(folded)) fold_sfs(x) else x
+}
+
+# Names that `x` has already pick and order its axes, so that a name never moves to other data.
+name_populations <- function(x, populations, call) {
+  if (is.character(populations) && length(populations) && all(populations %in% x$populations)) {
+    axes <- match_axes(populations, x$populations, call)
+    return(if (identical(axes, seq_along(dim(x)))) x else marginalize_sfs(x, axes))
+  }
+  check_axis_names(populations, length(dim(x)), call)
+  x$populations <- as.vector(populations)
+  x
 }
 
 # `x` as a bare double array.

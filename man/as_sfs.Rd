@@ -36,7 +36,8 @@ always masked. Or a spectrum.}
 \item{...}{Passed on to methods.}
 
 \item{populations}{A character vector that names the axes. By default, the names of
-\code{sample_sizes} or of \code{x}'s dimnames.}
+\code{sample_sizes} or of \code{x}'s dimnames. If a spectrum has these names already, it picks and
+orders them.}
 
 \item{folded}{\code{TRUE} if \code{x} counts minor alleles, or should be folded now; \code{FALSE} if it counts
 derived alleles. With \code{NULL}, an \code{x} that is empty beyond the fold is taken as folded, with a

@@ -11,6 +11,92 @@ Rcpp::Rostream<true>&  Rcpp::Rcout = Rcpp::Rcpp_cout_get();
 Rcpp::Rostream<false>& Rcpp::Rcerr = Rcpp::Rcpp_cerr_get();
 #endif
 
+// cpp_read_lines
+SEXP cpp_read_lines(const std::string& path, double limit);
+RcppExport SEXP _demefit_cpp_read_lines(SEXP pathSEXP, SEXP limitSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const std::string& >::type path(pathSEXP);
+    Rcpp::traits::input_parameter< double >::type limit(limitSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_read_lines(path, limit));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_read_fasta
+SEXP cpp_read_fasta(const std::string& path, double limit);
+RcppExport SEXP _demefit_cpp_read_fasta(SEXP pathSEXP, SEXP limitSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const std::string& >::type path(pathSEXP);
+    Rcpp::traits::input_parameter< double >::type limit(limitSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_read_fasta(path, limit));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_fasta_bases
+SEXP cpp_fasta_bases(const std::string& path, const std::vector<std::string>& contigs, const Rcpp::IntegerVector& starts, const Rcpp::NumericVector& positions);
+RcppExport SEXP _demefit_cpp_fasta_bases(SEXP pathSEXP, SEXP contigsSEXP, SEXP startsSEXP, SEXP positionsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const std::string& >::type path(pathSEXP);
+    Rcpp::traits::input_parameter< const std::vector<std::string>& >::type contigs(contigsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type starts(startsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type positions(positionsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_fasta_bases(path, contigs, starts, positions));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_call_samples
+SEXP cpp_call_samples(const std::string& path);
+RcppExport SEXP _demefit_cpp_call_samples(SEXP pathSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const std::string& >::type path(pathSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_call_samples(path));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_scan_calls
+SEXP cpp_scan_calls(const std::vector<std::string>& paths, const Rcpp::List& groups, int populations, const std::vector<std::string>& bed, double limit, const Rcpp::Function& progress);
+RcppExport SEXP _demefit_cpp_scan_calls(SEXP pathsSEXP, SEXP groupsSEXP, SEXP populationsSEXP, SEXP bedSEXP, SEXP limitSEXP, SEXP progressSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const std::vector<std::string>& >::type paths(pathsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type groups(groupsSEXP);
+    Rcpp::traits::input_parameter< int >::type populations(populationsSEXP);
+    Rcpp::traits::input_parameter< const std::vector<std::string>& >::type bed(bedSEXP);
+    Rcpp::traits::input_parameter< double >::type limit(limitSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::Function& >::type progress(progressSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_scan_calls(paths, groups, populations, bed, limit, progress));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_read_spectra
+SEXP cpp_read_spectra(const std::string& path, double limit, const std::vector<double>& shape, bool folded);
+RcppExport SEXP _demefit_cpp_read_spectra(SEXP pathSEXP, SEXP limitSEXP, SEXP shapeSEXP, SEXP foldedSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const std::string& >::type path(pathSEXP);
+    Rcpp::traits::input_parameter< double >::type limit(limitSEXP);
+    Rcpp::traits::input_parameter< const std::vector<double>& >::type shape(shapeSEXP);
+    Rcpp::traits::input_parameter< bool >::type folded(foldedSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_read_spectra(path, limit, shape, folded));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_format_cells
+Rcpp::CharacterVector cpp_format_cells(const Rcpp::NumericVector& cells, const Rcpp::IntegerVector& shape, int width, const std::string& separator);
+RcppExport SEXP _demefit_cpp_format_cells(SEXP cellsSEXP, SEXP shapeSEXP, SEXP widthSEXP, SEXP separatorSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type cells(cellsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type shape(shapeSEXP);
+    Rcpp::traits::input_parameter< int >::type width(widthSEXP);
+    Rcpp::traits::input_parameter< const std::string& >::type separator(separatorSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_format_cells(cells, shape, width, separator));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_thread_count
 int cpp_thread_count();
 RcppExport SEXP _demefit_cpp_thread_count() {
@@ -53,12 +139,88 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_sfs_statistics
+Rcpp::List cpp_sfs_statistics(const Rcpp::NumericVector& cells, const Rcpp::IntegerVector& shape, const std::vector<std::string>& labels);
+RcppExport SEXP _demefit_cpp_sfs_statistics(SEXP cellsSEXP, SEXP shapeSEXP, SEXP labelsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type cells(cellsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type shape(shapeSEXP);
+    Rcpp::traits::input_parameter< const std::vector<std::string>& >::type labels(labelsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_sfs_statistics(cells, shape, labels));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_projection_yields
+Rcpp::List cpp_projection_yields(const Rcpp::IntegerMatrix& derived, const Rcpp::IntegerMatrix& called);
+RcppExport SEXP _demefit_cpp_projection_yields(SEXP derivedSEXP, SEXP calledSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::IntegerMatrix& >::type derived(derivedSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerMatrix& >::type called(calledSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_projection_yields(derived, called));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_best_sample_sizes
+Rcpp::IntegerVector cpp_best_sample_sizes(const Rcpp::IntegerMatrix& derived, const Rcpp::IntegerMatrix& called, const Rcpp::IntegerVector& largest);
+RcppExport SEXP _demefit_cpp_best_sample_sizes(SEXP derivedSEXP, SEXP calledSEXP, SEXP largestSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::IntegerMatrix& >::type derived(derivedSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerMatrix& >::type called(calledSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type largest(largestSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_best_sample_sizes(derived, called, largest));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_assign_blocks
+Rcpp::List cpp_assign_blocks(std::vector<int> contigs, std::vector<double> positions, std::vector<double> offsets, std::vector<double> lengths, int wanted, int most);
+RcppExport SEXP _demefit_cpp_assign_blocks(SEXP contigsSEXP, SEXP positionsSEXP, SEXP offsetsSEXP, SEXP lengthsSEXP, SEXP wantedSEXP, SEXP mostSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< std::vector<int> >::type contigs(contigsSEXP);
+    Rcpp::traits::input_parameter< std::vector<double> >::type positions(positionsSEXP);
+    Rcpp::traits::input_parameter< std::vector<double> >::type offsets(offsetsSEXP);
+    Rcpp::traits::input_parameter< std::vector<double> >::type lengths(lengthsSEXP);
+    Rcpp::traits::input_parameter< int >::type wanted(wantedSEXP);
+    Rcpp::traits::input_parameter< int >::type most(mostSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_assign_blocks(contigs, positions, offsets, lengths, wanted, most));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_project_sites
+Rcpp::List cpp_project_sites(const Rcpp::IntegerMatrix& derived, const Rcpp::IntegerMatrix& called, const Rcpp::IntegerVector& shape, const Rcpp::IntegerVector& blocks, int block_count);
+RcppExport SEXP _demefit_cpp_project_sites(SEXP derivedSEXP, SEXP calledSEXP, SEXP shapeSEXP, SEXP blocksSEXP, SEXP block_countSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::IntegerMatrix& >::type derived(derivedSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerMatrix& >::type called(calledSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type shape(shapeSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type blocks(blocksSEXP);
+    Rcpp::traits::input_parameter< int >::type block_count(block_countSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_project_sites(derived, called, shape, blocks, block_count));
+    return rcpp_result_gen;
+END_RCPP
+}
 
 static const R_CallMethodDef CallEntries[] = {
+    {"_demefit_cpp_read_lines", (DL_FUNC) &_demefit_cpp_read_lines, 2},
+    {"_demefit_cpp_read_fasta", (DL_FUNC) &_demefit_cpp_read_fasta, 2},
+    {"_demefit_cpp_fasta_bases", (DL_FUNC) &_demefit_cpp_fasta_bases, 4},
+    {"_demefit_cpp_call_samples", (DL_FUNC) &_demefit_cpp_call_samples, 1},
+    {"_demefit_cpp_scan_calls", (DL_FUNC) &_demefit_cpp_scan_calls, 6},
+    {"_demefit_cpp_read_spectra", (DL_FUNC) &_demefit_cpp_read_spectra, 4},
+    {"_demefit_cpp_format_cells", (DL_FUNC) &_demefit_cpp_format_cells, 4},
     {"_demefit_cpp_thread_count", (DL_FUNC) &_demefit_cpp_thread_count, 0},
     {"_demefit_cpp_derived_totals", (DL_FUNC) &_demefit_cpp_derived_totals, 1},
     {"_demefit_cpp_fold_cells", (DL_FUNC) &_demefit_cpp_fold_cells, 2},
     {"_demefit_cpp_project_cells", (DL_FUNC) &_demefit_cpp_project_cells, 3},
+    {"_demefit_cpp_sfs_statistics", (DL_FUNC) &_demefit_cpp_sfs_statistics, 3},
+    {"_demefit_cpp_projection_yields", (DL_FUNC) &_demefit_cpp_projection_yields, 2},
+    {"_demefit_cpp_best_sample_sizes", (DL_FUNC) &_demefit_cpp_best_sample_sizes, 3},
+    {"_demefit_cpp_assign_blocks", (DL_FUNC) &_demefit_cpp_assign_blocks, 6},
+    {"_demefit_cpp_project_sites", (DL_FUNC) &_demefit_cpp_project_sites, 5},
     {NULL, NULL, 0}
 };
 

@@ -13,19 +13,6 @@ namespace {
 // Work between looks at the interrupt flag, in cells.
 constexpr std::size_t chunk_cells = std::size_t{1} << 15;
 
-void add_scaled(double scale, const double* __restrict from, std::size_t count,
-                double* __restrict to) {
-  std::size_t i = 0;
-  // Written out in fours so that compilers use vector instructions at R's default -O2.
-  for (; i + 4 <= count; i += 4) {
-    to[i] += scale * from[i];
-    to[i + 1] += scale * from[i + 1];
-    to[i + 2] += scale * from[i + 2];
-    to[i + 3] += scale * from[i + 3];
-  }
-  for (; i < count; ++i) to[i] += scale * from[i];
-}
-
 // Maps an inner x from x outer array to an inner x to x outer one, which starts at zero.
 void project_axis(std::size_t inner, std::size_t from, std::size_t to, std::size_t outer,
                   const double* cells, double* projected) {
@@ -66,6 +53,23 @@ void derived_totals(const Shape& shape, int* totals) {
       totals[cell] = totals[cell - filled] + 1;
     }
     filled *= extent;
+  }
+}
+
+void reverse_axes(const Shape& shape, const double* cells, double* reversed) {
+  Shape strides(shape.size(), 1);
+  std::partial_sum(shape.begin(), shape.end() - 1, strides.begin() + 1, std::multiplies<>());
+  Shape index(shape.size());
+  const std::size_t last = shape.size() - 1;
+  std::size_t source = 0;
+  for (std::size_t row = 0; row < strides[last]; ++row) {
+    for (std::size_t i = 0; i < shape[last]; ++i) *reversed++ = cells[source + i * strides[last]];
+    for (std::size_t axis = last; axis-- > 0;) {
+      source += strides[axis];
+      if (++index[axis] < shape[axis]) break;
+      source -= shape[axis] * strides[axis];
+      index[axis] = 0;
+    }
   }
 }
 

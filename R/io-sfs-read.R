@@ -1,0 +1,107 @@
+#' Read spectra
+#'
+#' Reads the spectra of dadi, moments, fastsimcoal2, ANGSD and winsfs, plain or gzipped. The format
+#' is told from the content.
+#'
+#' | format | sample sizes | folding | sequence length |
+#' |---|---|---|---|
+#' | dadi, moments | in the header | in the header | if [write_sfs()] wrote it |
+#' | fastsimcoal2 | in the header or labels | `MAF` or `MSFS` in the name | only if asked |
+#' | ANGSD | give `sample_sizes` | give `folded` | the sum of all cells |
+#' | winsfs | in the header | give `folded` | the sum of all cells |
+#'
+#' In a fastsimcoal2 joint table, the deme with the lower number becomes the first population. A
+#' folded spectrum is folded again, which changes nothing in a correct file, and mends ANGSD's tied
+#' cells and tables whose minor allele was chosen over more populations. An ANGSD or winsfs spectrum
+#' with fewer monomorphic than variable sites was made from SNPs alone, and gives no length.
+#'
+#' A file may have 28 populations, 500 million cells, a million spectra, and text of an eighth of
+#' `options(demefit.memory_limit)`.
+#'
+#' @param file One or more paths.
+#' @param sample_sizes Gene copies in each population: two for each diploid. ANGSD files need them,
+#'   and others are checked against them.
+#' @param populations A character vector that names the axes. If the file has these names already,
+#'   it picks and orders them.
+#' @param folded `TRUE` or `FALSE`, where the file does not record it. With `NULL`, such a spectrum
+#'   is taken as folded, with a warning, if it is empty beyond the fold. `TRUE` folds any spectrum.
+#' @param sequence_length The number of sites surveyed; or `TRUE` if the monomorphic cells count all
+#'   sites that do not vary, so that the sum of all cells gives it.
+#' @return A [spectrum][demefit_sfs]. Several files, or a file of several spectra, give a list of
+#'   them all. If they are parts of a genome, add them up with ``Reduce(`+`, spectra)``.
+#' @examples
+#' read_sfs(system.file("extdata", "simulated_two_populations.fs", package = "demefit"))
+#' @export
+read_sfs <- function(file, sample_sizes = NULL, populations = NULL, folded = NULL,
+                     sequence_length = NULL) {
+  call <- environment()
+  if (!is.character(file) || !length(file)) abort_argument(file, "one or more paths", "file", call)
+  if (!is.null(sample_sizes)) check_sample_sizes(sample_sizes)
+  if (!is.null(folded)) check_flag(folded)
+  if (!is.null(sequence_length) && !isTRUE(sequence_length)) {
+    check_number(sequence_length, above = 0)
+  }
+  read_file <- function(path) {
+    read <- read_checked(
+      cpp_read_spectra, path, call, text_limit(), as.double(sample_sizes + 1), !is.null(folded) && folded
+    )
+    lapply(read$spectra, function(parsed) {
+      x <- parsed_sfs(parsed, read$format, path, folded, sequence_length, call)
+      if (!is.null(sample_sizes)) x <- confirm_sample_sizes(x, sample_sizes, path, call)
+      if (is.null(populations)) x else name_populations(x, populations, call)
+    })
+  }
+  spectra <- warning_once(do.call(c, lapply(file, read_file)))
+  if (length(spectra) == 1L) spectra[[1L]] else spectra
+}
+
+# A hundred replicates that all look folded deserve one warning.
+warning_once <- function(code) {
+  warned <- FALSE
+  withCallingHandlers(code, demefit_warning_folded = function(condition) {
+    if (warned) invokeRestart("muffleWarning")
+    warned <<- TRUE
+  })
+}
+
+parsed_sfs <- function(parsed, format, file, folded, sequence_length, call) {
+  if (!is.null(folded) && !folded && isTRUE(parsed$folded)) {
+    abort("{.file {file}} is folded, and cannot be unfolded.", "spectrum", call)
+  }
+  folded <- folded %||% parsed$folded %||% if (format == "fastsimcoal") folded_by_name(file)
+  cells <- parsed$cells
+  if (length(cells) < 3L) abort_reading(file, "No site can vary in one gene copy.", call)
+  if (is.logical(sequence_length)) {
+    sequence_length <- sum(cells)
+    if (!is.finite(sequence_length) || cells[1L] + cells[length(cells)] <= 0) {
+      abort("{.file {file}} does not count every site, so it gives no length.", "spectrum", call)
+    }
+  } else if (is.null(sequence_length) && (format == "angsd" || format == "winsfs")) {
+    if (isTRUE(cells[1L] + cells[length(cells)] > sum(cells) / 2)) sequence_length <- sum(cells)
+  }
+  populations <- if (length(parsed$populations)) {
+    check_utf8(parsed$populations, "The name of population", file, call)
+  }
+  checked_sfs(
+    cells, populations, parsed$mask, folded, sequence_length %||% parsed$sequence_length, NULL,
+    cli::format_inline("{.file {file}}"), call
+  )
+}
+
+# What the last sign in a fastsimcoal2 file's name says about folding, or NULL without one.
+folded_by_name <- function(file) {
+  sign <- sub("^.*([DM]AF|(?i:[DM]AFpop|[DM]SFS)).*$|^.*$", "\\1", basename(file), perl = TRUE)
+  if (nzchar(sign)) startsWith(toupper(sign), "M")
+}
+
+confirm_sample_sizes <- function(x, sample_sizes, file, call) {
+  if (!is.null(names(sample_sizes))) x <- name_populations(x, names(sample_sizes), call)
+  if (!identical(dim(x$counts) - 1, as.double(sample_sizes))) {
+    abort(c(
+      "{.file {file}} has samples of {toString(dim(x) - 1)} gene copies, but {.arg sample_sizes} is
+       {toString(sample_sizes)}.",
+      i = "To make a sample smaller, use {.fn project_sfs}."
+    ), "sample_sizes", call)
+  }
+  x
+}

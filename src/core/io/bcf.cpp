@@ -1,0 +1,244 @@
+// BCF 2, the binary form of VCF. Only the fields that allele counts need are decoded.
+#include <limits>
+
+#include "core/io/decoder.h"
+#include "core/io/input.h"
+#include "core/io/text.h"
+
+namespace demefit::io {
+namespace {
+
+constexpr std::size_t magic_bytes = 5;
+constexpr std::int32_t absent = -1;
+
+InputError damaged() { return InputError{"the record is damaged."}; }
+
+std::string_view take(std::string_view& data, std::size_t size) {
+  if (size > data.size()) throw damaged();
+  const std::string_view piece = data.substr(0, size);
+  data.remove_prefix(size);
+  return piece;
+}
+
+// `length` values of one type, or that many for each sample.
+struct Values {
+  std::size_t width = 0;
+  std::size_t length = 0;
+  bool integers = false;
+  std::string_view bytes;
+
+  // Missing values and the padding of short vectors are the most negative ones of their width.
+  [[nodiscard]] std::int32_t operator[](std::size_t i) const {
+    if (width == 1) return static_cast<std::int8_t>(bytes[i]);
+    const std::size_t value = little_endian(bytes.substr(i * width, width));
+    return width == 2 ? static_cast<std::int16_t>(value) : static_cast<std::int32_t>(value);
+  }
+
+  [[nodiscard]] std::string_view text() const { return bytes.substr(0, bytes.find('\0')); }
+};
+
+// A type byte has the length in its high half; 15 there means that the length follows.
+Values take_type(std::string_view& data) {
+  constexpr std::array<std::size_t, 16> widths{0, 1, 2, 4, 0, 4, 0, 1};
+  const std::size_t byte = little_endian(take(data, 1));
+  const std::size_t type = byte & 15U;
+  if (type != 0 && widths[type] == 0) throw damaged();
+  return {widths[type], type == 0 ? 0 : byte >> 4U, type >= 1 && type <= 3, {}};
+}
+
+std::int32_t take_integer(std::string_view& data) {
+  Values values = take_type(data);
+  if (!values.integers || values.length != 1) throw damaged();
+  values.bytes = take(data, values.width);
+  if (values[0] < 0) throw damaged();
+  return values[0];
+}
+
+Values take_values(std::string_view& data, std::size_t samples = 1) {
+  Values values = take_type(data);
+  if (values.length == 15) values.length = take_integer(data);
+  if (values.length > data.size() / samples) throw damaged();
+  values.bytes = take(data, values.width * values.length * samples);
+  return values;
+}
+
+// The value of `key`, which ends in "=", in a header line such as ##INFO=<ID=AA,IDX=3>.
+std::string_view attribute(std::string_view line, std::string_view key) {
+  bool in_quotes = false;
+  for (std::size_t at = 1; at < line.size(); ++at) {
+    const char before = line[at - 1];
+    if (in_quotes && line[at] == '\\') {
+      ++at;
+    } else if (line[at] == '"') {
+      in_quotes = !in_quotes;
+    } else if (!in_quotes && (before == '<' || before == ',') && starts_with(line.substr(at), key)) {
+      line.remove_prefix(at + key.size());
+      return line.substr(0, line.find_first_of(",>"));
+    }
+  }
+  return {};
+}
+
+// Records refer to names by number: the IDX of their header line, or else their order.
+class Dictionary {
+ public:
+  void add(std::string_view line) {
+    const auto given = parse_whole(attribute(line, "IDX="));
+    const double index = given.value_or(static_cast<double>(indices_.size()));
+    if (index > std::numeric_limits<std::int32_t>::max()) throw InputError("An IDX is too large.");
+    const auto [entry, is_new] =
+        indices_.try_emplace(std::string(attribute(line, "ID=")), static_cast<std::int32_t>(index));
+    if (is_new) names_[entry->second] = entry->first;
+  }
+
+  [[nodiscard]] std::int32_t index(const std::string& name) const {
+    const auto found = indices_.find(name);
+    return found == indices_.end() ? absent : found->second;
+  }
+
+  [[nodiscard]] std::string_view name(std::int32_t index) const {
+    const auto found = names_.find(index);
+    if (found == names_.end()) throw InputError("the record's contig is not in the header.");
+    return found->second;
+  }
+
+ private:
+  std::unordered_map<std::string, std::int32_t> indices_;
+  std::unordered_map<std::int32_t, std::string_view> names_;
+};
+
+class BcfDecoder : public Decoder {
+ public:
+  bool read_header(std::string_view& data, bool ended) override {
+    constexpr std::size_t lead = magic_bytes + 4;
+    if (data.size() < lead || data.size() - lead < little_endian(data.substr(magic_bytes, 4))) {
+      if (ended) throw InputError("The file is truncated in its header.");
+      return false;
+    }
+    if (data[3] != 2) throw InputError("Only version 2 of BCF can be read. Convert it to VCF.");
+    std::string_view text = take(data, little_endian(take(data, lead).substr(magic_bytes)));
+    text = text.substr(0, text.find('\0'));
+    Dictionary keys;
+    keys.add("<ID=PASS>");
+    while (!text.empty()) {
+      const std::string_view line = trim(take_until(text, '\n'));
+      if (starts_with(line, "##contig=")) contigs_.add(line);
+      if (starts_with(line, "#CHROM")) samples = sample_names(line);
+      for (const char* kind : {"##FILTER=", "##INFO=", "##FORMAT="}) {
+        if (starts_with(line, kind)) keys.add(line);
+      }
+    }
+    if (samples.empty()) throw InputError("The header has no #CHROM line.");
+    genotype_key_ = keys.index("GT");
+    depth_key_ = keys.index("DP");
+    ancestral_key_ = keys.index("AA");
+    return true;
+  }
+
+  [[nodiscard]] std::size_t whole_records(std::string_view data, std::size_t wanted,
+                                          bool /*ended*/) const override {
+    std::size_t end = 0;
+    while (end < wanted && data.size() - end >= 8) {
+      const std::uint64_t size = std::uint64_t{8} + little_endian(data.substr(end, 4)) +
+                                 little_endian(data.substr(end + 4, 4));
+      if (size > data.size() - end) break;
+      end += size;
+    }
+    return end;
+  }
+
+  void decode(std::string_view data, const std::vector<int>& groups, SiteTable& table,
+              std::size_t& done) const override {
+    std::vector<Copies> copies(table.most_copies.size() + 1);
+    std::string alt;
+    for (; !data.empty(); ++done) {
+      const std::string_view lengths = take(data, 8);
+      std::string_view shared = take(data, little_endian(lengths.substr(0, 4)));
+      const std::string_view calls = take(data, little_endian(lengths.substr(4)));
+      const std::string_view fixed = take(shared, 24);
+      const Record record = read_record(fixed, shared, alt);
+      const Fate fate = table.classify(record);
+      if (!is_used(fate)) continue;
+      std::fill(copies.begin(), copies.end(), Copies{});
+      count_calls(calls, little_endian(fixed.substr(23)), fate, groups, copies);
+      table.add(record, fate, copies.data());
+    }
+  }
+
+  [[nodiscard]] std::string place(std::size_t done) const override {
+    return "Record " + std::to_string(done + 1);
+  }
+
+ private:
+  // `fixed` holds CHROM, POS from 0, the length on the reference and QUAL in four bytes each, the
+  // numbers of INFO fields and alleles in two, of samples in three, and of FORMAT fields in one.
+  Record read_record(std::string_view fixed, std::string_view rest, std::string& alt) const {
+    const Values numbers{4, 3, true, fixed};
+    const std::size_t alleles = little_endian(fixed.substr(18, 2));
+    if (numbers[1] < -1 || alleles == 0 || little_endian(fixed.substr(20, 3)) != samples.size()) {
+      throw damaged();
+    }
+    Record record;
+    record.contig = contigs_.name(numbers[0]);
+    record.position = numbers[1] + 1.0;
+    record.end = record.position + numbers[2] - 1;
+    take_values(rest);  // ID
+    record.ref = take_values(rest).text();
+    alt = alleles == 1 ? "." : "";
+    for (std::size_t allele = 1; allele < alleles; ++allele) {
+      alt.append(allele > 1 ? "," : "").append(take_values(rest).text());
+    }
+    record.alt = alt;
+    const Values filters = take_values(rest);
+    record.passed = filters.length == 0 || (filters.length == 1 && filters[0] == 0);
+    if (ancestral_key_ == absent) return record;
+    for (std::size_t field = little_endian(fixed.substr(16, 2)); field > 0; --field) {
+      const std::int32_t key = take_integer(rest);
+      const Values values = take_values(rest);
+      if (key == ancestral_key_ && !values.integers) record.ancestral = values.text();
+    }
+    return record;
+  }
+
+  void count_calls(std::string_view data, std::size_t fields, Fate fate,
+                   const std::vector<int>& groups, std::vector<Copies>& copies) const {
+    Values genotypes;
+    Values depths;
+    for (; fields > 0; --fields) {
+      const std::int32_t key = take_integer(data);
+      const Values values = take_values(data, samples.size());
+      if (key == genotype_key_) genotypes = values;
+      if (key == depth_key_ && values.integers) depths = values;
+    }
+    if (genotypes.length == 0) return;
+    if (!genotypes.integers || genotypes.length > max_ploidy) throw damaged();
+    // An allele is stored as 2 (index + 1) + phase, with index -1 if it is missing.
+    const std::int32_t highest = fate == Fate::snp ? 5 : 3;
+    for (std::size_t sample = 0; sample < groups.size(); ++sample) {
+      Copies& sum = copies[groups[sample]];
+      if (&sum == &copies.back()) continue;
+      const bool covered = depths.length == 0 || depths[sample * depths.length] != 0;
+      for (std::size_t copy = 0; copy < genotypes.length; ++copy) {
+        const std::int32_t code = genotypes[sample * genotypes.length + copy];
+        if (code > highest) {
+          throw InputError("sample " + quoted(samples[sample]) +
+                           " has an allele that the record does not list.");
+        }
+        sum.all += static_cast<int>(code >= 0);
+        sum.called += static_cast<int>(covered && code >= 2);
+        sum.alt += static_cast<int>(covered && code >= 4);
+      }
+    }
+  }
+
+  Dictionary contigs_;
+  std::int32_t genotype_key_ = absent;
+  std::int32_t depth_key_ = absent;
+  std::int32_t ancestral_key_ = absent;
+};
+
+}  // namespace
+
+std::unique_ptr<Decoder> bcf_decoder() { return std::make_unique<BcfDecoder>(); }
+
+}  // namespace demefit::io

@@ -1,0 +1,46 @@
+// What the scanner needs from a format of variant calls.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/io/site_table.h"
+
+namespace demefit::io {
+
+constexpr std::size_t max_samples = 2'000'000;
+constexpr int max_ploidy = 1000;
+constexpr std::size_t max_record_bytes = std::size_t{128} << 20;
+
+class Decoder {
+ public:
+  virtual ~Decoder() = default;
+
+  // Removes as much header as `data` holds, and says whether that was all of it.
+  virtual bool read_header(std::string_view& data, bool ended) = 0;
+
+  // The length of the whole records that start `data`, about `wanted` bytes if there are so many.
+  [[nodiscard]] virtual std::size_t whole_records(std::string_view data, std::size_t wanted,
+                                                  bool ended) const = 0;
+
+  // Adds whole records to `table`, and counts them in `done`, also when one throws. `groups` has
+  // each sample's population, or the number of populations to leave it out. Runs on any thread.
+  virtual void decode(std::string_view data, const std::vector<int>& groups, SiteTable& table,
+                      std::size_t& done) const = 0;
+
+  // Where the record after the first `done` is, such as "Line 12".
+  [[nodiscard]] virtual std::string place(std::size_t done) const = 0;
+
+  std::vector<std::string> samples;
+};
+
+std::unique_ptr<Decoder> vcf_decoder();
+std::unique_ptr<Decoder> bcf_decoder();
+
+// The sample names in a #CHROM line.
+std::vector<std::string> sample_names(std::string_view line);
+
+}  // namespace demefit::io

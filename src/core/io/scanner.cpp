@@ -1,0 +1,85 @@
+#include "core/io/scanner.h"
+
+#include "core/io/text.h"
+#include "core/runtime/parallel.h"
+
+namespace demefit::io {
+namespace {
+
+constexpr std::size_t slice_bytes = std::size_t{1} << 18;
+
+// One thread's share of a piece.
+struct Slice {
+  std::string_view data;
+  SiteTable table;
+  std::size_t done;
+  std::string problem;
+};
+
+void check_length(std::string_view unfinished, const std::string& what) {
+  if (unfinished.size() <= max_record_bytes) return;
+  throw InputError(what + " is longer than the limit of " + std::to_string(max_record_bytes >> 20) +
+                   " MiB.");
+}
+
+}  // namespace
+
+Scanner::Scanner(const std::string& path) : input_(path) {
+  while (buffer_.size() < 3 && !input_.ended()) input_.read(buffer_);
+  decoder_ = starts_with(buffer_, "BCF") ? bcf_decoder() : vcf_decoder();
+  for (;; input_.read(buffer_)) {
+    std::string_view rest = buffer_;
+    const bool complete = decoder_->read_header(rest, input_.ended());
+    buffer_.erase(0, buffer_.size() - rest.size());
+    if (complete) return;
+    check_length(buffer_, "A part of the header");
+  }
+}
+
+void Scanner::scan(const std::vector<int>& groups, double memory_limit,
+                   const std::function<void(double)>& progress, SiteTable& table) {
+  if (groups.size() != samples().size()) throw InputError("The file changed while it was read.");
+  std::string next;
+  std::vector<Slice> slices;
+  // A fault waits in its slice, so that the first one is reported whatever the threads do.
+  const auto decode = [&](std::size_t i) {
+    try {
+      decoder_->decode(slices[i].data, groups, slices[i].table, slices[i].done);
+    } catch (const InputError& error) {
+      slices[i].problem = error.what();
+    }
+  };
+  std::size_t done = 0;
+  for (bool last = false; !last; buffer_.swap(next)) {
+    last = input_.ended();
+    std::string_view rest = buffer_;
+    slices.clear();
+    while (const std::size_t size = decoder_->whole_records(rest, slice_bytes, last)) {
+      slices.push_back({rest.substr(0, size), table.empty_copy(), 0, {}});
+      rest.remove_prefix(size);
+    }
+    next.assign(rest);
+    if (last) {
+      parallel_for(slices.size(), decode);
+    } else {
+      input_.read(next, {slices.size(), decode});
+    }
+    for (const Slice& slice : slices) {
+      done += slice.done;
+      if (!slice.problem.empty()) throw InputError(decoder_->place(done) + ": " + slice.problem);
+      table.append(slice.table);
+    }
+    check_length(rest, decoder_->place(done));
+    if (last && !rest.empty()) {
+      throw InputError(decoder_->place(done) + ": the file is truncated. Copy or make it again.");
+    }
+    if (table.bytes() > memory_limit) {
+      throw InputError(
+          "The counts outgrow the memory limit. Choose fewer populations or chromosomes, or raise "
+          "options(demefit.memory_limit = ).");
+    }
+    progress(input_.bytes_read());
+  }
+}
+
+}  // namespace demefit::io

@@ -1,0 +1,32 @@
+// Streams a VCF or BCF file into allele counts. One piece is decoded while the next is inflated.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "core/io/decoder.h"
+#include "core/io/input.h"
+
+namespace demefit::io {
+
+class Scanner {
+ public:
+  // Reads the header.
+  explicit Scanner(const std::string& path);
+
+  [[nodiscard]] const std::vector<std::string>& samples() const { return decoder_->samples; }
+
+  // Adds every record to `table`, which may take `memory_limit` bytes. `groups` is as for
+  // Decoder::decode(). `progress` is told the bytes read so far, on the calling thread.
+  void scan(const std::vector<int>& groups, double memory_limit,
+            const std::function<void(double)>& progress, SiteTable& table);
+
+ private:
+  Input input_;
+  std::string buffer_;
+  std::unique_ptr<Decoder> decoder_;
+};
+
+}  // namespace demefit::io

@@ -1,0 +1,163 @@
+#include "core/spectra/blocks.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numeric>
+#include <random>
+
+namespace demefit::spectra {
+namespace {
+
+constexpr double locus_span = 1000;       // a cluster of SNPs this short is one RAD locus
+constexpr double short_scaffold = 1e5;    // by default, contigs up to this length stay whole
+constexpr std::size_t few_blocks = 20;    // fewer give a poor estimate of a covariance
+constexpr std::size_t many_blocks = 100;  // more add little, and are more tightly linked
+// Where recombination is about as frequent as mutation, linkage reaches over far fewer SNPs.
+constexpr std::size_t snps_per_block = 250;
+
+// The contigs laid end to end: where each SNP lies, and where each contig ends.
+struct Layout {
+  std::vector<double> sites;
+  std::vector<double> ends;
+};
+
+bool starts_contig(const Genome& genome, std::size_t i) {
+  return i == 0 || genome.contigs[i] != genome.contigs[i - 1];
+}
+
+// The sequence before each SNP. A gap far above the rest, such as a centromere or what lies before
+// an extracted region, was probably not surveyed, and is shortened.
+std::vector<double> surveyed_gaps(const Genome& genome) {
+  std::vector<double> gaps(genome.contigs.size());
+  if (genome.positions.empty()) {
+    // Exponential gaps give blocks the Poisson variation in SNP numbers that unlinked sites have.
+    std::mt19937 fixed_stream;  // NOLINT: the same data must always give the same blocks
+    for (double& gap : gaps) gap = -std::log((static_cast<double>(fixed_stream()) + 0.5) / 0x1p32);
+    return gaps;
+  }
+  for (std::size_t i = 0; i < gaps.size(); ++i) {
+    gaps[i] = 1 + genome.positions[i] - (starts_contig(genome, i) ? 0 : genome.positions[i - 1]);
+  }
+  for (int pass = 0; pass < 5; ++pass) {
+    const double mean = std::reduce(gaps.begin(), gaps.end()) / static_cast<double>(gaps.size());
+    const double longest = std::max(20 * mean, 10 * locus_span);
+    for (double& gap : gaps) gap = std::min(gap, longest);
+  }
+  return gaps;
+}
+
+// A contig of unknown length counts as at least `shortest`, so that RAD loci count alike.
+Layout lay_out(const Genome& genome, double shortest) {
+  Layout layout;
+  if (!genome.lengths.empty()) {
+    std::partial_sum(genome.lengths.begin(), genome.lengths.end(), std::back_inserter(layout.ends));
+    layout.sites = genome.offsets;
+    for (std::size_t i = 0; i < layout.sites.size(); ++i) {
+      layout.sites[i] += layout.ends[genome.contigs[i]] - genome.lengths[genome.contigs[i]];
+    }
+    return layout;
+  }
+  layout.sites = surveyed_gaps(genome);
+  double start = 0;
+  double reached = 0;
+  for (std::size_t i = 0; i < layout.sites.size(); ++i) {
+    layout.sites[i] = reached += layout.sites[i];
+    if (i + 1 < layout.sites.size() && !starts_contig(genome, i + 1)) continue;
+    start = reached = std::max(reached, start + shortest);
+    layout.ends.push_back(reached);
+  }
+  return layout;
+}
+
+// The first SNP of the locus that each SNP belongs to: its own index outside short clusters.
+std::vector<std::size_t> locus_starts(const Genome& genome) {
+  const std::vector<double>& positions = genome.positions;
+  std::vector<std::size_t> starts(genome.contigs.size());
+  std::iota(starts.begin(), starts.end(), 0);
+  for (std::size_t begin = 0, end = 1; end <= positions.size(); ++end) {
+    if (end < positions.size() && !starts_contig(genome, end) &&
+        positions[end] - positions[end - 1] <= locus_span) {
+      continue;
+    }
+    if (positions[end - 1] - positions[begin] <= locus_span) {
+      std::fill_n(&starts[begin], end - begin, begin);
+    }
+    begin = end;
+  }
+  return starts;
+}
+
+// Where each of up to `count` blocks ends. Contigs up to `whole`, or near a block's length, are
+// never cut.
+std::vector<double> cut(const std::vector<double>& ends, std::size_t count, double whole) {
+  const double total = ends.back();
+  whole = std::max(whole, 1.5 * total / static_cast<double>(count));
+  std::vector<double> cuts;
+  for (double reached = 0; reached < total && cuts.size() < count; cuts.push_back(reached)) {
+    const double even = reached + (total - reached) / static_cast<double>(count - cuts.size());
+    const auto end = std::lower_bound(ends.begin(), ends.end() - 1, even);
+    const double start = end == ends.begin() ? 0 : *(end - 1);
+    if (*end - start > whole) {
+      reached = even;
+    } else {
+      reached = start > reached && even - start < *end - even ? start : *end;
+    }
+  }
+  cuts.back() = total;
+  return cuts;
+}
+
+// The coefficient of variation of the blocks' lengths.
+double unevenness(const std::vector<double>& cuts) {
+  const double mean = cuts.back() / static_cast<double>(cuts.size());
+  double squares = 0;
+  for (std::size_t i = 0; i < cuts.size(); ++i) {
+    squares += std::pow((cuts[i] - (i == 0 ? 0 : cuts[i - 1])) / mean - 1, 2);
+  }
+  return std::sqrt(squares / static_cast<double>(cuts.size()));
+}
+
+// Whole contigs fill some numbers of blocks much more evenly than others, so several are tried.
+std::vector<double> choose_cuts(const Layout& layout, std::size_t most) {
+  const std::size_t contigs = layout.ends.size();
+  const bool about_enough = contigs >= many_blocks / 2 && contigs <= 2 * many_blocks;
+  if (about_enough && contigs <= most && unevenness(layout.ends) < 0.1) return layout.ends;
+  const std::size_t aim = std::min(
+      most, std::clamp(std::max(contigs, layout.sites.size() / snps_per_block), few_blocks,
+                       many_blocks));
+  const double whole = contigs >= few_blocks ? short_scaffold : 0;
+  std::vector<double> best = cut(layout.ends, aim, whole);
+  for (std::size_t step = 1; step <= aim / 2 && unevenness(best) > 0.03; ++step) {
+    for (const std::size_t count : {aim + step, aim - step}) {
+      if (count > most || count < few_blocks) continue;
+      std::vector<double> cuts = cut(layout.ends, count, whole);
+      if (unevenness(cuts) < 0.8 * unevenness(best)) best.swap(cuts);
+    }
+  }
+  return best;
+}
+
+}  // namespace
+
+Blocks assign_blocks(const Genome& genome, std::size_t wanted, std::size_t most) {
+  const std::vector<std::size_t> starts = locus_starts(genome);
+  std::size_t loci = 0;
+  for (std::size_t i = 0; i < starts.size(); ++i) loci += static_cast<std::size_t>(starts[i] == i);
+  // Loci are cut only when more blocks are asked for than there are loci.
+  const bool keep_loci = !genome.positions.empty() && wanted <= loci;
+  const Layout layout = lay_out(genome, keep_loci ? locus_span : 0);
+  const std::vector<double> cuts =
+      wanted == 0 ? choose_cuts(layout, std::min(most, loci)) : cut(layout.ends, wanted, 0);
+
+  Blocks blocks{std::vector<int>(starts.size()), cuts.size()};
+  std::size_t block = 0;
+  for (std::size_t i = 0; i < starts.size(); ++i) {
+    const double place = layout.sites[keep_loci ? starts[i] : i];
+    while (block + 1 < cuts.size() && place > cuts[block]) ++block;
+    blocks.of_site[i] = static_cast<int>(block);
+  }
+  return blocks;
+}
+
+}  // namespace demefit::spectra
