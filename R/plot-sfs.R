@@ -15,19 +15,20 @@ autoplot.demefit_sfs <- function(object, ...) {
   rlang::check_dots_empty()
   labels <- population_labels(object)
   cells <- view_cells(sfs_views(object))
-  cells <- cells[!is.na(cells$value) & cells$value > 0, ]
-  if (!nrow(cells)) abort("There is no unmasked site to draw.", "spectrum", environment())
+  cells$value[cells$value <= 0] <- NA
+  drawn <- cells[!is.na(cells$value), ]
+  if (!nrow(drawn)) abort("There is no unmasked site to draw.", "spectrum", environment())
   if (length(labels) == 1L) {
     return(
-      ggplot2::ggplot(cells, ggplot2::aes(.data$x, .data$value)) +
-        ggplot2::geom_point(colour = group_colours(1L), size = if (nrow(cells) > 100L) 0.6 else 1.8) +
+      ggplot2::ggplot(drawn, ggplot2::aes(.data$x, .data$value)) +
+        ggplot2::geom_point(colour = group_colours(1L), size = if (nrow(drawn) > 99L) 0.6 else 2) +
         ggplot2::scale_x_continuous(copies_title(labels, object$folded), breaks = whole_breaks) +
         ggplot2::scale_y_log10("Sites", labels = count_labels) +
         theme_demefit()
     )
   }
   # Projection and models leave cells with a tiny fraction of a site, which would take up the scale.
-  lowest <- max(min(cells$value), max(cells$value) * 1e-6)
+  lowest <- max(min(drawn$value), max(drawn$value) * 1e-6)
   plot <- cell_map(cells, labels, object$folded) +
     scale_amount(
       "Sites",
@@ -71,7 +72,7 @@ view_cells <- function(views, values = lapply(views, as.array)) {
 
 # Tiles filled by `value`, without a fill scale or facets. `labels` are all the populations.
 cell_map <- function(cells, labels, folded = FALSE) {
-  if (length(labels) > 2L) labels <- c("the first population", "the second population")
+  if (length(labels) > 2L) labels <- c("the first", "the second")
   ggplot2::ggplot(cells, ggplot2::aes(.data$x, .data$y, fill = .data$value)) +
     ggplot2::geom_tile(width = 1, height = 1) +
     ggplot2::scale_x_continuous(
@@ -96,3 +97,31 @@ whole_breaks <- function(limits) {
 }
 
 count_labels <- function(breaks) vapply(breaks, format, "", big.mark = ",", scientific = 3L)
+
+#' @rdname preview_projection
+#' @export
+autoplot.demefit_projection <- function(object, ...) {
+  rlang::check_dots_empty()
+  object$population <- factor(object$population, unique(object$population))
+  ranked <- object[order(-object$segregating_sites), ]
+  peaks <- ranked[!duplicated(ranked$population), ]
+  mapping <- ggplot2::aes(.data$sample_size, .data$segregating_sites, colour = .data$population)
+  ggplot2::ggplot(object, mapping) +
+    ggplot2::geom_line() +
+    ggplot2::geom_point(data = peaks, size = 2) +
+    ggplot2::geom_text(
+      ggplot2::aes(label = .data$sample_size), peaks,
+      vjust = -1, size = 3.3, show.legend = FALSE
+    ) +
+    scale_groups(name = NULL, aesthetics = "colour") +
+    ggplot2::scale_x_continuous("Sample size (gene copies)", breaks = whole_breaks) +
+    ggplot2::scale_y_continuous(
+      "Segregating sites kept",
+      labels = count_labels, expand = ggplot2::expansion(c(0.02, 0.1))
+    ) +
+    theme_demefit()
+}
+
+#' @rdname preview_projection
+#' @export
+plot.demefit_projection <- function(x, ...) invisible(print(autoplot(x, ...)))

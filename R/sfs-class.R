@@ -116,6 +116,11 @@ print.demefit_sfs <- function(x, ...) {
     "  Genome blocks:   ", if (is.null(x$blocks)) "none" else format_count(ncol(x$blocks)), "\n",
     sep = ""
   )
+  if (!is.null(x$records)) {
+    skipped <- x$records[-(1:2)][x$records[-(1:2)] > 0]
+    reasons <- sprintf(", %s %s", format_count(skipped), gsub("_", " ", names(skipped)))
+    cat("  Variant records: ", format_count(x$records[["used"]]), " used", reasons, "\n", sep = "")
+  }
   if (length(sizes) <= 2L && length(x$counts) <= 121L) {
     counts <- stats::setNames(lapply(sizes, seq.int, from = 0L), population_labels(x))
     print.table(array(as.array(x), dim(x), counts), digits = 3L, na.print = ".")

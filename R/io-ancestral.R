@@ -1,0 +1,74 @@
+# Which allele of each SNP is ancestral.
+
+# "none", "AA", "REF", "outgroup" or "FASTA". `names` are those that an outgroup could have.
+ancestral_method <- function(ancestral, names, call) {
+  if (is.null(ancestral)) {
+    return("none")
+  }
+  if (length(ancestral) == 1L) {
+    if (ancestral %in% c("AA", "REF")) {
+      return(ancestral)
+    }
+    if (ancestral %in% names) {
+      return("outgroup")
+    }
+  }
+  unknown <- ancestral[!utils::file_test("-f", ancestral)]
+  if (length(unknown)) {
+    abort(c(
+      "{.arg ancestral} is {.val {unknown[1]}}, which is no population, sample or file.",
+      i = 'Give {.code NULL}, "AA", "REF", the name of one outgroup, or paths of FASTA files.'
+    ), "ancestral", call)
+  }
+  "FASTA"
+}
+
+# For each scanned SNP: whether the alternate allele is ancestral, or NA if that cannot be told.
+alt_is_ancestral <- function(scanned, sites, method, ancestral, call) {
+  flipped <- switch(method,
+    AA = match_bases(scanned$tag_base, scanned, "AA tags"),
+    FASTA = match_bases(fasta_bases(ancestral, sites, call), scanned, "bases in the FASTA file"),
+    outgroup = {
+      alt <- scanned$alt[, ncol(scanned$alt)]
+      called <- scanned$called[, ncol(scanned$alt)]
+      replace(alt > 0L, called == 0L | (alt > 0L & alt < called), NA)
+    },
+    logical(nrow(scanned$alt))
+  )
+  if (all(is.na(flipped))) {
+    cause <- switch(method,
+      AA = if (scanned$tagged == 0) "No record has an AA tag." else "No AA tag names an allele.",
+      FASTA = "The FASTA file matches no SNP. The calls name contigs like {.val {sites$contigs[1]}}.",
+      outgroup = "The outgroup has no SNP at which its calls agree."
+    )
+    abort(c(cause, i = "For a folded spectrum, leave {.arg ancestral} out."), "ancestral", call)
+  }
+  flipped
+}
+
+match_bases <- function(bases, scanned, source) {
+  flipped <- bases == scanned$alt_base
+  neither <- !flipped & bases != scanned$ref_base
+  # Unrelated sequence fails half the time; a second mutation at the same site is rare.
+  wrong <- sum(as.integer(bases[neither]) %in% utf8ToInt("ACGT"))
+  share <- wrong / (wrong + sum(!neither))
+  if (wrong >= 10L && share > 0.25) {
+    warn(c(
+      "{round(100 * share)}% of the {source} are neither allele of their SNP.",
+      i = "They may be for another assembly or strand, and then the rest are wrong too."
+    ), "ancestral")
+  }
+  replace(flipped, neither, NA)
+}
+
+# The base under each SNP, in the order of scanning, or 0.
+fasta_bases <- function(files, sites, call) {
+  starts <- c(0L, cumsum(tabulate(sites$contig, length(sites$contigs))))
+  bases <- raw(length(sites$order))
+  for (file in files) {
+    found <- read_checked(cpp_fasta_bases, file, call, sites$contigs, starts, sites$position)
+    covered <- which(found != as.raw(0L))
+    bases[sites$order[covered]] <- found[covered]
+  }
+  bases
+}

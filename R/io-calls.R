@@ -1,0 +1,72 @@
+# Variant calls in VCF and BCF files, as a source for count_alleles().
+#
+# A source has `samples`; `has_alleles`; perhaps a `popmap` of its own; and `count(groups)`, which
+# counts alleles by a factor along the samples.
+
+call_source <- function(files, callable, ploidy, call) {
+  if (!is.null(ploidy)) {
+    abort("Calls show their own ploidy, so leave {.arg ploidy} out.", "argument", call)
+  }
+  headers <- lapply(files, function(file) {
+    samples <- read_checked(cpp_call_samples, file, call)
+    trim_space(check_utf8(samples, "The name of sample", file, call))
+  })
+  twice <- anyDuplicated(normalizePath(files))
+  if (twice) abort("{.file {files[twice]}} is given twice.", "file", call)
+  # A name that one file has twice stays twice, to be refused if the map uses it.
+  samples <- c(unique(unlist(headers)), unlist(lapply(headers, function(x) x[duplicated(x)])))
+  count <- function(groups) {
+    indices <- lapply(seq_along(files), function(i) {
+      absent <- setdiff(samples[!is.na(groups)], headers[[i]])
+      if (length(absent)) {
+        warn("{.file {files[i]}} lacks {.val {absent}}, taken as missing there.", "popmap")
+      }
+      index <- as.integer(groups)[match(headers[[i]], samples)]
+      replace(index - 1L, is.na(index), nlevels(groups))
+    })
+    scan_calls(files, indices, nlevels(groups), callable, call)
+  }
+  list(samples = samples, has_alleles = TRUE, count = count)
+}
+
+scan_calls <- function(files, indices, populations, callable, call) {
+  before <- cumsum(c(0, file.size(files)))
+  frame <- environment()
+  reading <- callable
+  started <- Sys.time()
+  bar <- NULL
+  progress <- function(file, bytes) {
+    reading <<- files[file]
+    # A bar takes longer to set up than a small file takes to read.
+    if (is.null(bar) && unclass(Sys.time()) - unclass(started) > 0.5) {
+      bar <<- cli::cli_progress_bar(
+        "Counting alleles",
+        total = before[length(before)], auto_terminate = FALSE, .envir = frame
+      )
+    }
+    if (!is.null(bar)) cli::cli_progress_update(set = before[file] + bytes, id = bar)
+  }
+  # The counts are copied as they grow, when they reach R, and when they are sorted.
+  scanned <- cpp_scan_calls(
+    native_path(files), indices, populations, native_path(callable %||% character()),
+    memory_limit() / 4, progress
+  )
+  if (inherits(scanned, "demefit_problem")) abort_reading(reading, scanned, call)
+  scanned
+}
+
+# Writes a vcfR object out as the VCF that it was, so that one set of rules reads both.
+write_vcfr <- function(x, file) {
+  connection <- file(file, "wb")
+  on.exit(close(connection))
+  write <- function(lines) writeLines(enc2utf8(lines), connection, useBytes = TRUE)
+  fixed <- c("#CHROM", "POS", "ID", "REF", "ALT", "QUAL", "FILTER", "INFO")
+  write(paste(c(fixed, colnames(x@gt)), collapse = "\t"))
+  records <- seq_len(nrow(x@gt))
+  for (rows in split(records, (records * as.double(ncol(x@gt))) %/% 1e6)) {
+    fields <- cbind(x@fix[rows, , drop = FALSE], x@gt[rows, , drop = FALSE])
+    fields[is.na(fields)] <- "."
+    write(do.call(paste, c(lapply(seq_len(ncol(fields)), function(j) fields[, j]), sep = "\t")))
+  }
+  file
+}

@@ -1,0 +1,129 @@
+# Genotype matrices and genlight objects, as sources for count_alleles(); see io-calls.R.
+
+genotype_source <- function(x, popmap, callable, ploidy, call) {
+  if (is.data.frame(x)) x <- as.matrix(x)
+  table <- if (inherits(x, "genlight")) {
+    genlight_table(x, ploidy, call)
+  } else if (is.matrix(x) && is.numeric(x)) {
+    matrix_table(x, popmap, ploidy %||% 2L, call)
+  } else {
+    expected <- "paths of VCF or BCF files, a numeric matrix, or a genlight or vcfR object"
+    abort_argument(x, expected, "x", call)
+  }
+  if (!is.null(callable)) {
+    abort(c(
+      "{.arg callable} needs a VCF, a BCF or a vcfR object.",
+      i = "Give {.fn as_sfs} a {.arg sequence_length} instead."
+    ), "argument", call)
+  }
+  ploidy <- table$ploidy
+  fits <- is.numeric(ploidy) && length(ploidy) %in% c(1L, length(table$samples))
+  if (!fits || !all(ploidy %in% 1:1000)) {
+    abort_argument(ploidy, "a number from 1 to 1000, or one for each sample", "ploidy", call)
+  }
+  if (!is.null(names(ploidy)) && setequal(names(ploidy), table$samples)) {
+    ploidy <- ploidy[table$samples]
+  }
+  table$ploidy <- rep_len(as.integer(ploidy), length(table$samples))
+  list(
+    samples = table$samples, popmap = table$popmap, has_alleles = FALSE,
+    count = function(groups) count_genotypes(table, groups, call)
+  )
+}
+
+# A table has `samples`, `ploidy`, the number of `snps`, `genotypes(i)` for sample i, and where
+# they are known each SNP's `contig` and `position`.
+matrix_table <- function(x, popmap, ploidy, call) {
+  names <- lapply(1:2, function(axis) dimnames(x)[[axis]])
+  named <- lengths(names) > 0L
+  if (all(named) && !is.null(popmap)) {
+    mapped <- popmap_rows(popmap, unlist(names), call)$sample
+    found <- vapply(names, function(axis) sum(trim_space(axis) %in% mapped), 0L)
+    named <- found == max(found)
+  }
+  if (sum(named) != 1L) {
+    abort(c(
+      "It is not clear whether the samples are the rows or the columns of {.arg x}.",
+      i = "Give one of the two, and only one, the sample names that {.arg popmap} has."
+    ), "argument", call)
+  }
+  list(
+    samples = names[[which(named)]], ploidy = ploidy, snps = dim(x)[!named],
+    genotypes = if (named[1L]) function(i) x[i, ] else function(i) x[, i]
+  )
+}
+
+genlight_table <- function(x, ploidy, call) {
+  rlang::check_installed("adegenet", "to read a genlight object.", call = call)
+  samples <- adegenet::indNames(x) %||% as.character(seq_len(adegenet::nInd(x)))
+  if (is.null(ploidy)) {
+    ploidy <- unname(adegenet::ploidy(x))
+    # Unless it is told, adegenet takes a diploid with no homozygous alternate call as haploid.
+    if (length(unique(ploidy)) > 1L) {
+      abort(c(
+        "The samples of {.arg x} differ in ploidy, which adegenet may have guessed from their calls.",
+        i = "Give {.code ploidy = 2} for diploids, or {.code ploidy = adegenet::ploidy(x)}."
+      ), "argument", call)
+    }
+  }
+  populations <- adegenet::pop(x)
+  list(
+    samples = samples, ploidy = ploidy, snps = adegenet::nLoc(x),
+    genotypes = function(i) as.integer(x@gen[[i]]),
+    popmap = if (!is.null(populations)) data.frame(samples, populations),
+    contig = adegenet::chromosome(x), position = adegenet::position(x)
+  )
+}
+
+count_genotypes <- function(table, groups, call) {
+  alt <- called <- matrix(0L, table$snps, nlevels(groups))
+  copies <- integer(nlevels(groups))
+  for (group in seq_len(nlevels(groups))) {
+    members <- which(as.integer(groups) == group)
+    copies[group] <- sum(table$ploidy[members])
+    alt_sum <- 0L
+    called_sum <- rep(copies[group], table$snps)
+    for (i in members) {
+      genotypes <- checked_genotypes(table, i, call)
+      missing <- which(is.na(genotypes))
+      genotypes[missing] <- 0L
+      alt_sum <- alt_sum + genotypes
+      called_sum[missing] <- called_sum[missing] - table$ploidy[i]
+    }
+    alt[, group] <- alt_sum
+    called[, group] <- called_sum
+  }
+  c(
+    list(alt = alt, called = called, copies = copies, lost_snps = 0),
+    list(records = c(table$snps, numeric(length(record_fates()) - 2L))), genotype_sites(table)
+  )
+}
+
+checked_genotypes <- function(table, i, call) {
+  values <- table$genotypes(i)
+  limits <- c(min(values, 0, na.rm = TRUE), max(values, 0, na.rm = TRUE))
+  if (limits[1L] >= 0 && limits[2L] <= table$ploidy[i]) {
+    genotypes <- as.integer(values)
+    if (is.integer(values) || !any(genotypes != values, na.rm = TRUE)) {
+      return(genotypes)
+    }
+  }
+  abort(c(
+    "Sample {.val {table$samples[i]}} has the genotype
+     {setdiff(values[!is.na(values)], 0:table$ploidy[i])[1]}, but a ploidy of {table$ploidy[i]}.",
+    i = "Genotypes count copies of one allele, from 0 to {.arg ploidy}. Missing calls are {.code NA}."
+  ), "counts", call)
+}
+
+# Contigs alone still keep loci whole. Positions alone could lie on any contig, and are not used.
+genotype_sites <- function(table) {
+  if (is.null(table$contig) || anyNA(table$contig)) {
+    return(list(contigs = "", contig = integer(table$snps), position = NULL))
+  }
+  contig <- factor(table$contig)
+  usable <- length(table$position) && all(is.finite(table$position) & table$position >= 0)
+  list(
+    contigs = levels(contig), contig = as.integer(contig) - 1L,
+    position = if (usable) as.double(table$position)
+  )
+}

@@ -1,0 +1,195 @@
+#' Make a spectrum from allele counts
+#'
+#' Projects each SNP down to the same sample sizes, by the hypergeometric distribution and without
+#' random draws. A SNP with fewer called copies than that in any population is dropped.
+#'
+#' @section Sequence length:
+#' The spectrum's length counts only the sites that could have entered it. `sequence_length`, or the
+#' length of the `callable` regions, is multiplied by the share of SNPs that were used. SNPs that
+#' were filtered, multiallelic, without an ancestral allele or short of calls all count as dropped;
+#' indels do not. If you removed SNPs beforehand, shrink `sequence_length` by their share yourself.
+#' Calls with invariant records need no length, because their usable sites are counted.
+#'
+#' @section Genome blocks:
+#' The spectrum is also kept in parts, one for each block of the genome, so that standard errors and
+#' tests allow for linkage. Blocks hold equal lengths of sequence. By default there are about 100,
+#' or down to 20 where a few long contigs would leave them under 250 SNPs each; RAD loci and short
+#' scaffolds stay whole. Blocks must be long beside the reach of linkage disequilibrium, so ask for
+#' fewer in a selfing or highly inbred species.
+#'
+#' @param x Allele counts from [count_alleles()].
+#' @param populations A character vector that picks and orders populations. By default those named
+#'   in `sample_sizes`, or else all.
+#' @param folded `TRUE` to fold the spectrum. Counts without ancestral alleles are always folded.
+#' @param blocks The number of genome blocks, or 0 for none. There may be fewer if short contigs
+#'   would have to be cut.
+#' @param sample_sizes Gene copies to keep in each population. By default, those that keep the most
+#'   variable sites, within 100,000 cells; see [preview_projection()].
+#' @param sequence_length The number of sites, variable or not, in which SNPs were sought.
+#' @param ... Not used.
+#' @return A [spectrum][demefit_sfs]. Its element `records` has the numbers of variant records `used` and
+#'   `skipped`, and then each reason for skipping.
+#' @examples
+#' example <- function(name) system.file("extdata", name, package = "demefit")
+#' counts <- count_alleles(example("simulated_calls.vcf.gz"), example("simulated_popmap.txt"))
+#' as_sfs(counts, sample_sizes = c(north = 14, south = 12), sequence_length = 2e6)
+#' @export
+as_sfs.demefit_counts <- function(x, populations = NULL, folded = NULL, blocks = NULL,
+                                  sample_sizes = NULL, sequence_length = NULL, ...) {
+  rlang::check_dots_empty()
+  call <- environment()
+  check_flag(folded, null = TRUE)
+  check_number(blocks, min = 0, max = 1e6, whole = TRUE, null = TRUE)
+  check_number(sequence_length, above = 0, null = TRUE)
+  if (isFALSE(folded) && x$ancestral == "none") {
+    abort(c(
+      "These counts have no ancestral alleles, so their spectrum is folded.",
+      i = "Give {.fn count_alleles} an {.arg ancestral} argument."
+    ), "ancestral", call)
+  }
+  x <- pick_populations(x, populations %||% names(sample_sizes), call)
+  sizes <- if (is.null(sample_sizes)) {
+    best_sample_sizes(x, call)
+  } else {
+    match_sample_sizes(sample_sizes, x$copies, x$populations, call)
+  }
+  projected <- project_sites(x, sizes, blocks, call)
+  if (is.null(sample_sizes)) {
+    cli::cli_inform(c(
+      "Using {paste(x$populations, sizes, collapse = ', ')} gene copies, which keeps
+       {format_count(projected$used)} of {format_count(nrow(x$called))} SNPs.",
+      i = "See {.fn preview_projection}, and choose with {.arg sample_sizes}."
+    ), class = "demefit_message_projection")
+  }
+  invariant <- usable_invariant_sites(x, sizes)
+  sfs <- new_sfs(
+    projected$cells, x$populations,
+    sequence_length = usable_length(x, sequence_length, projected$used, invariant, call),
+    blocks = projected$blocks
+  )
+  if (isTRUE(folded) || x$ancestral == "none") sfs <- fold_sfs(sfs)
+  sfs$records <- record_account(x$records, projected$used)
+  sfs
+}
+
+pick_populations <- function(x, populations, call) {
+  if (is.null(populations) || identical(populations, x$populations)) {
+    return(x)
+  }
+  axes <- match_axes(populations, x$populations, call)
+  for (field in c("populations", "copies", "samples")) x[[field]] <- x[[field]][axes]
+  for (field in c("derived", "called")) x[[field]] <- x[[field]][, axes, drop = FALSE]
+  if (!is.null(x$invariant)) x$invariant$called <- x$invariant$called[, axes, drop = FALSE]
+  x
+}
+
+best_sample_sizes <- function(x, call) {
+  most_cells <- 1e5
+  cells <- function(cap) prod(pmin(x$copies, cap) + 1)
+  if (cells(2L) > most_cells) {
+    abort(c(
+      "A joint spectrum of {length(x$copies)} populations would be too large.",
+      i = "Choose a few with {.arg populations}."
+    ), "memory", call)
+  }
+  caps <- seq_len(min(max(x$copies, 2L), most_cells))
+  cap <- max(caps[vapply(caps, cells, 0) <= most_cells])
+  sizes <- cpp_best_sample_sizes(x$derived, x$called, pmax(pmin(x$copies, cap), 1L))
+  match_sample_sizes(sizes, pmax(x$copies, 1L), x$populations, call)
+}
+
+# The spectrum's `cells`, its `blocks`, and the number of SNPs `used`.
+project_sites <- function(x, sizes, wanted, call) {
+  shape <- sizes + 1L
+  cells <- prod(shape)
+  # Folding makes a second copy of the blocks.
+  remedy <- "Use smaller `sample_sizes`, fewer `populations` or fewer `blocks`"
+  check_memory(16 * cells * (max(wanted, 1) + 2), "The spectrum", remedy, call)
+  if (cells > .Machine$integer.max) abort("The spectrum has over 2^31 cells.", "memory", call)
+  blocks <- genome_blocks(x, wanted, most = min(memory_limit() / (16 * cells) - 2, 1e6))
+  projected <- cpp_project_sites(x$derived, x$called, shape, blocks$of_site, blocks$count)
+  total <- array(rowSums(projected$stack), shape)
+  if (!any(total[-c(1, cells)] > 0)) {
+    abort(c(
+      "The spectrum is empty: no SNP is variable and called in {toString(sizes)} gene copies.",
+      i = "See {.fn preview_projection}, and use smaller {.arg sample_sizes} or fewer populations."
+    ), "spectrum", call)
+  }
+  list(cells = total, blocks = if (blocks$count > 1L) projected$stack, used = projected$used)
+}
+
+genome_blocks <- function(x, wanted, most) {
+  if (!is.null(wanted) && wanted <= 1) {
+    return(list(of_site = integer(length(x$contig)), count = 1L))
+  }
+  if (is.null(wanted) && most < 20) {
+    warn(c(
+      "The memory limit leaves room for only {floor(most)} genome block{?s}, too few for good errors.",
+      i = "Use smaller {.arg sample_sizes}, or raise {.code options(demefit.memory_limit = )}."
+    ), "blocks")
+  }
+  callable <- x$callable
+  cpp_assign_blocks(
+    (callable$contig %||% x$contig) - 1L, as.double(x$position), as.double(callable$offset),
+    as.double(callable$lengths), wanted %||% 0L, most
+  )
+}
+
+# NULL unless the counts come from all sites.
+usable_invariant_sites <- function(x, sizes) {
+  if (!is.null(x$invariant)) sum(x$invariant$sites[colSums(t(x$invariant$called) < sizes) == 0])
+}
+
+usable_length <- function(x, given, used, invariant, call) {
+  if (is.null(given) && !is.null(invariant)) {
+    return(used + invariant)
+  }
+  if (!is.null(given) && given < nrow(x$called)) {
+    abort(
+      "{.arg sequence_length} is {given}, which is less than the {nrow(x$called)} SNPs in it.",
+      "argument", call
+    )
+  }
+  surveyed <- given %||% if (!is.null(x$callable)) sum(x$callable$lengths)
+  if (!is.null(surveyed)) surveyed * used / x$all_snps
+}
+
+# What became of the records other than invariant ones.
+record_account <- function(records, used) {
+  skipped <- c(records[-(1:2)], too_few_calls = records[["snp"]] - used)
+  c(used = used, skipped = sum(skipped), skipped)
+}
+
+#' See what each projection would keep
+#'
+#' Smaller samples lose fewer SNPs to missing calls, but more of them stop being variable. This
+#' gives both numbers at each sample size, for each population taken alone. A joint spectrum needs
+#' enough calls in all of its populations at once, so its best sizes can be smaller.
+#'
+#' @param counts Allele counts from [count_alleles()].
+#' @param object,x The result of `preview_projection()`.
+#' @param ... Not used.
+#' @return A data frame of class `demefit_projection`, with columns `population`, `sample_size` (in
+#'   gene copies), `snps` (those with enough calls) and `segregating_sites` (how many of them are
+#'   expected to vary in the subsample). `autoplot()` gives a ggplot object with each peak marked.
+#' @examples
+#' example <- function(name) system.file("extdata", name, package = "demefit")
+#' counts <- count_alleles(example("simulated_calls.vcf.gz"), example("simulated_popmap.txt"))
+#' preview <- preview_projection(counts)
+#' head(preview)
+#' autoplot(preview)
+#' @export
+preview_projection <- function(counts) {
+  check_class(counts, "demefit_counts", "allele counts from count_alleles()")
+  yields <- cpp_projection_yields(counts$derived, counts$called)
+  column <- function(name) {
+    pad <- function(yield, copies) c(yield[[name]], numeric(copies))[1L + seq_len(copies)]
+    unlist(Map(pad, yields, counts$copies))
+  }
+  preview <- list2DF(list(
+    population = rep(counts$populations, counts$copies), sample_size = sequence(counts$copies),
+    snps = column("sites"), segregating_sites = column("variable")
+  ))
+  class(preview) <- c("demefit_projection", "data.frame")
+  preview
+}

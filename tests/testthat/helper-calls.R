@@ -1,0 +1,53 @@
+example_file <- function(name) system.file("extdata", name, package = "demefit", mustWork = TRUE)
+
+example_counts <- function(...) {
+  count_alleles(example_file("simulated_calls.vcf.gz"), example_file("simulated_popmap.txt"), ...)
+}
+
+# A temporary file of `lines`, or of raw bytes, that lasts as long as the calling test.
+local_text <- function(lines, name = "file.txt", env = parent.frame()) {
+  path <- file.path(withr::local_tempdir(.local_envir = env), name)
+  writeBin(if (is.raw(lines)) lines else charToRaw(paste0(lines, "\n", collapse = "")), path)
+  path
+}
+
+# The lines of a VCF. `calls` has a row for each record; a vector is split at spaces.
+vcf_lines <- function(calls, contig = "chr1", position = seq_len(NROW(calls)), ref = "A", alt = "G",
+                      filter = "PASS", info = ".", format = "GT", samples = NULL) {
+  if (!is.matrix(calls)) calls <- do.call(rbind, strsplit(calls, " "))
+  samples <- samples %||% paste0("s", seq_len(ncol(calls)))
+  columns <- c("#CHROM", "POS", "ID", "REF", "ALT", "QUAL", "FILTER", "INFO", "FORMAT", samples)
+  c(
+    "##fileformat=VCFv4.2", paste(columns, collapse = "\t"),
+    paste(
+      contig, position, ".", ref, alt, ".", filter, info, format,
+      do.call(paste, c(as.data.frame(calls), sep = "\t")),
+      sep = "\t"
+    )
+  )
+}
+
+local_vcf <- function(..., env = parent.frame()) local_text(vcf_lines(...), "calls.vcf", env)
+
+# Diploid genotypes with a row for each SNP, and the same as calls.
+random_genotypes <- function(snps, samples, missing = 0.1) {
+  genotypes <- matrix(stats::rbinom(snps * samples, 2L, stats::rbeta(snps, 0.5, 1)), snps)
+  genotypes[stats::runif(length(genotypes)) < missing] <- NA
+  colnames(genotypes) <- paste0("s", seq_len(samples))
+  genotypes
+}
+
+as_calls <- function(genotypes) {
+  calls <- c("0/0", "0|1", "1/1", "./.")[replace(genotypes, is.na(genotypes), 3L) + 1L]
+  matrix(calls, nrow(genotypes))
+}
+
+random_sfs <- function(shape, blocks = 3L, ...) {
+  parts <- replicate(blocks, array(stats::rpois(prod(shape), 9) + 1, shape), simplify = FALSE)
+  as_sfs(Reduce(`+`, parts), letters[seq_along(shape)], blocks = parts, ...)
+}
+
+bcftools <- function(...) {
+  testthat::skip_if_not(nzchar(Sys.which("bcftools")), "bcftools is not installed")
+  system2("bcftools", shQuote(c(...)), stdout = TRUE, stderr = FALSE)
+}

@@ -1,0 +1,89 @@
+// libFuzzer targets for the file readers. tools/fuzz/run builds one of them by defining TARGET.
+#include <unistd.h>
+
+#include <cstdint>
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+
+#include "core/io/fasta.h"
+#include "core/io/scanner.h"
+#include "core/io/spectrum_text.h"
+#include "core/io/text.h"
+#include "core/runtime/parallel.h"
+
+#ifndef TARGET
+#define TARGET calls
+#endif
+
+// The harness links without R and its threads.
+void demefit::parallel_for(std::size_t count, const std::function<void(std::size_t)>& task) {
+  for (std::size_t i = 0; i < count; ++i) task(i);
+}
+
+namespace {
+
+namespace io = demefit::io;
+
+constexpr double memory_limit = 1e7;
+
+void require(bool holds) {
+  if (!holds) std::abort();
+}
+
+// VCF and BCF, plain or compressed, with and without callable regions.
+[[maybe_unused]] void calls(const std::string& path, std::size_t choice) {
+  static const io::Regions regions = io::parse_bed("chr1 0 50\nchr1 70 900\nchr2 5 20\n");
+  io::Scanner scanner(path);
+  std::vector<int> groups(scanner.samples().size());
+  for (std::size_t i = 0; i < groups.size(); ++i) groups[i] = static_cast<int>(i % 3);
+  io::SiteTable table(2, choice % 4 == 0 ? &regions : nullptr);
+  scanner.scan(
+      groups, memory_limit, [](double /*bytes*/) {}, table);
+  require(table.alt.size() == 2 * table.snps.size());
+  for (std::size_t i = 0; i < table.alt.size(); ++i) {
+    require(table.alt[i] >= 0 && table.alt[i] <= table.called[i]);
+    require(table.called[i] <= table.most_copies[i % 2]);
+  }
+}
+
+[[maybe_unused]] void spectra(const std::string& path, std::size_t choice) {
+  const std::vector<demefit::spectra::Shape> shapes{{}, {9}, {7, 5}, {3, 2, 2}};
+  const std::string text = io::read_text(path, memory_limit);
+  const io::SpectrumFile file = io::parse_spectra(text, shapes[choice % 4], choice % 8 < 4);
+  require(!file.spectra.empty());
+  for (const io::ParsedSpectrum& spectrum : file.spectra) {
+    require(spectrum.cells.size() == demefit::spectra::cell_count(spectrum.shape));
+    require(spectrum.mask.empty() || spectrum.mask.size() == spectrum.cells.size());
+  }
+}
+
+// FASTA and BED.
+[[maybe_unused]] void annotations(const std::string& path, std::size_t choice) {
+  if (choice % 2 == 0) {
+    const std::array<int, 3> starts{0, 3, 4};
+    const std::array<double, 4> positions{0, 2, 30, 7};
+    std::array<unsigned char, 4> bases{};
+    io::find_bases(path, {"chr1", "2"}, starts.data(), positions.data(), bases.data());
+    return;
+  }
+  for (const auto& region : io::parse_bed(io::read_text(path, memory_limit))) {
+    const double callable = io::callable_through(region.second, 100);
+    require(callable >= 0 && callable <= 100);
+  }
+}
+
+}  // namespace
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {  // NOLINT
+  static const std::string path =
+      std::filesystem::temp_directory_path() / ("fuzz-" + std::to_string(getpid()));
+  std::ofstream(path, std::ios::binary)
+      .write(reinterpret_cast<const char*>(data), static_cast<std::streamsize>(size));
+  try {
+    TARGET(path, size);
+  } catch (const io::InputError&) {  // NOLINT(bugprone-empty-catch): a refusal is a right answer
+  }
+  std::filesystem::remove(path);
+  return 0;
+}
