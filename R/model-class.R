@@ -44,15 +44,23 @@ history_model <- function(model, call) {
 
 # A value for each parameter, checked to be in range. With `fill`, starts stand in for those absent.
 history_parameters <- function(model, params, fill, call) {
-  values <- stats::setNames(model$parameters$start, model$parameters$name)
+  values <- complete_parameters(model$parameters, params, if (fill) model$parameters$name, call)
+  check_stated_values(model, parameter_scope(values), call)
+  values
+}
+
+# A value for each row of `parameters`. Starts stand in for the `optional` ones that are absent.
+complete_parameters <- function(parameters, params, optional, call) {
+  values <- stats::setNames(parameters$start, parameters$name)
   if (length(params) > 0L) {
     params <- unlist(params)
-    if (!is.numeric(params) || !rlang::is_named(params) || !all(is.finite(params))) {
-      abort_argument(params, "a named vector of finite numbers", "params", call)
+    named <- rlang::is_named(params) && !anyDuplicated(names(params))
+    if (!is.numeric(params) || !named || !all(is.finite(params))) {
+      abort_argument(params, "a vector of finite numbers, each with its own name", "params", call)
     }
   }
-  unknown <- setdiff(names(params), names(values))
-  absent <- if (!fill) setdiff(names(values), names(params))
+  unknown <- names(params)[!names(params) %in% names(values)]
+  absent <- names(values)[!names(values) %in% c(names(params), optional)]
   if (length(c(unknown, absent)) > 0L) {
     abort(c(
       if (length(unknown) > 0L) "The model has no parameter {.val {unknown}}.",
@@ -61,7 +69,6 @@ history_parameters <- function(model, params, fill, call) {
     ), "parameter", call)
   }
   values[names(params)] <- params
-  check_stated_values(model, parameter_scope(values), call)
   values
 }
 

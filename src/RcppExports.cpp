@@ -97,6 +97,33 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_solve_spectra
+SEXP cpp_solve_spectra(const Rcpp::List& solver, const Rcpp::NumericVector& points, SEXP names, int count, SEXP functions, double tolerance, SEXP plan, double memory_limit, int simd);
+RcppExport SEXP _demefit_cpp_solve_spectra(SEXP solverSEXP, SEXP pointsSEXP, SEXP namesSEXP, SEXP countSEXP, SEXP functionsSEXP, SEXP toleranceSEXP, SEXP planSEXP, SEXP memory_limitSEXP, SEXP simdSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type solver(solverSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type points(pointsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type names(namesSEXP);
+    Rcpp::traits::input_parameter< int >::type count(countSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type functions(functionsSEXP);
+    Rcpp::traits::input_parameter< double >::type tolerance(toleranceSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type plan(planSEXP);
+    Rcpp::traits::input_parameter< double >::type memory_limit(memory_limitSEXP);
+    Rcpp::traits::input_parameter< int >::type simd(simdSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_solve_spectra(solver, points, names, count, functions, tolerance, plan, memory_limit, simd));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_widest_simd
+int cpp_widest_simd();
+RcppExport SEXP _demefit_cpp_widest_simd() {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    rcpp_result_gen = Rcpp::wrap(cpp_widest_simd());
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_thread_count
 int cpp_thread_count();
 RcppExport SEXP _demefit_cpp_thread_count() {
@@ -212,6 +239,8 @@ static const R_CallMethodDef CallEntries[] = {
     {"_demefit_cpp_scan_calls", (DL_FUNC) &_demefit_cpp_scan_calls, 6},
     {"_demefit_cpp_read_spectra", (DL_FUNC) &_demefit_cpp_read_spectra, 4},
     {"_demefit_cpp_format_cells", (DL_FUNC) &_demefit_cpp_format_cells, 4},
+    {"_demefit_cpp_solve_spectra", (DL_FUNC) &_demefit_cpp_solve_spectra, 9},
+    {"_demefit_cpp_widest_simd", (DL_FUNC) &_demefit_cpp_widest_simd, 0},
     {"_demefit_cpp_thread_count", (DL_FUNC) &_demefit_cpp_thread_count, 0},
     {"_demefit_cpp_derived_totals", (DL_FUNC) &_demefit_cpp_derived_totals, 1},
     {"_demefit_cpp_fold_cells", (DL_FUNC) &_demefit_cpp_fold_cells, 2},

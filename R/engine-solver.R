@@ -1,0 +1,118 @@
+# A model joined to a sample, and its spectra at many values of the parameters.
+
+# No cell is given less than this share of a spectrum's total. The engine has the same floor.
+spectrum_floor <- 1e-14
+tolerance_range <- c(1e-9, 0.1)
+simd_paths <- c("portable", "avx2", "avx512")
+
+# Plain data. `samples` has the population, the copies and the time of each sample, and `selection`
+# has gamma and h for each population, as places in `values` like those of `compile_program()`.
+new_solver <- function(model, sample_sizes, sample_times = NULL, gamma = 0, h = 0.5,
+                       call = caller_env()) {
+  model <- as_model(model, unique(names(sample_sizes)), call)
+  neutral <- identical(gamma, 0) && identical(h, 0.5)
+  if (is.function(model)) {
+    return(function_solver(model, sample_sizes, is.null(sample_times) && neutral, call))
+  }
+  populations <- sampled_populations(model, sample_sizes, call)
+  program <- model$program
+  solver <- list(
+    program = program, values = program$values, populations = populations,
+    samples = as.integer(rbind(match(populations, program$populations) - 1L, sample_sizes, -1L)),
+    selection = integer(), shape = as.integer(sample_sizes + 1), parameters = model$parameters
+  )
+  if (!is.null(sample_times)) solver <- with_sample_times(solver, model, sample_times, call)
+  if (!neutral) solver <- with_selection(solver, model, gamma, h, call)
+  solver
+}
+
+sampled_populations <- function(model, sample_sizes, call) {
+  check_cells(sample_sizes, 1, call)
+  populations <- names(sample_sizes)
+  if (is.null(populations)) {
+    if (length(sample_sizes) == length(model$populations)) {
+      return(model$populations)
+    }
+    abort(c(
+      "There {?is/are} {length(sample_sizes)} sample{?s} without names, and the model ends with
+       {length(model$populations)} population{?s}.",
+      i = "Name the samples after the model's {.val {model$populations}}."
+    ), "population", call)
+  }
+  known <- populations %in% model$program$populations
+  if (!all(known)) {
+    abort(c(
+      "The model has no population {.val {populations[!known]}}.",
+      i = "It ends with {.val {model$populations}}. Rename one side, or give the data
+           {.arg populations}."
+    ), "population", call)
+  }
+  populations
+}
+
+check_cells <- function(sample_sizes, spectra, call) {
+  cells <- prod(sample_sizes + 1)
+  check_memory(8 * cells * (spectra + 4), "A spectrum of this sample", fewer_copies, call)
+  if (cells > .Machine$integer.max) {
+    abort(c("A spectrum can have at most 2^31 cells.", i = "{fewer_copies}."), "memory", call)
+  }
+}
+
+fewer_copies <- "Use smaller sample sizes or fewer populations"
+
+# The places that `more` will have once it is appended to the solver's values.
+next_places <- function(solver, more) length(solver$values) - 2L + seq_along(more)
+
+with_sample_times <- function(solver, model, times, call) {
+  count <- length(solver$populations)
+  if (!is.numeric(times) || any(times < 0 | is.infinite(times), na.rm = TRUE)) {
+    abort_argument(times, "times before the present, each 0 or more", "sample_times", call)
+  }
+  if (!is.null(names(times)) && !identical(names(times), solver$populations)) {
+    if (anyDuplicated(names(times)) || !all(names(times) %in% solver$populations)) {
+      abort(
+        "The names of {.arg sample_times} must be among {.val {solver$populations}}, once each.",
+        "population", call
+      )
+    }
+    times <- times[solver$populations]
+  } else if (!length(times) %in% c(1L, count)) {
+    abort("{.arg sample_times} must have one time for each of {count} sample{?s}.", "argument", call)
+  }
+  times <- rep_len(as.double(times), count)
+  given <- which(!is.na(times))
+  more <- lapply(times[given], \(time) rlang::call2("/", time, model$time_unit %||% 1))
+  solver$samples[3L * given] <- next_places(solver, more)
+  solver$values <- as.call(c(as.list(solver$values), more))
+  solver
+}
+
+# `points` has a named row for each parameter and a column for each point, or is one named vector.
+# The result has a column of cells for each point, at theta = 1. A point that is no valid history
+# gives NaN, and its cause in the attribute "problems".
+#
+# With `plan = NULL` each column is checked to `tolerance` alone. With `plan = "first"`, or the
+# attribute "plan" of an earlier result, the columns share one degree and one set of steps, so that
+# their differences are smooth and give derivatives. A point far from the plan's is solved alone.
+solve_spectra <- function(solver, points, tolerance = 1e-4, plan = NULL, call = caller_env()) {
+  if (!is.null(solver$fun)) {
+    return(function_spectra(solver, as.matrix(points), call))
+  }
+  count <- if (is.matrix(points)) ncol(points) else 1L
+  names <- if (is.matrix(points)) dimnames(points)[[1L]] else names(points)
+  if (count > 1L) check_cells(solver$shape - 1L, count, call)
+  spectra <- cpp_solve_spectra(
+    solver, points, names, count, getNamespace("stats"), tolerance, plan, memory_limit(), simd_path()
+  )
+  if (!is.matrix(spectra)) {
+    remedy <- paste0(fewer_copies, ", fewer of them joined by migration, or weaker selection")
+    check_memory(spectra, "This model and sample", remedy, call)
+  }
+  spectra
+}
+
+# The widest instructions that the user allows, counted from 0.
+simd_path <- function() {
+  path <- getOption("demefit.simd")
+  if (is.null(path)) 2L else match(rlang::arg_match0(path, simd_paths, "demefit.simd"), simd_paths) - 1L
+}

@@ -1,0 +1,88 @@
+// One neutral population alone. Drift is diagonal, so each moment decays at its own rate, and new
+// mutations add an integral over time.
+#include <algorithm>
+#include <boost/math/quadrature/gauss.hpp>
+#include <cmath>
+
+#include "core/moments/steppers.h"
+
+namespace demefit::moments {
+namespace {
+
+// gain[k] is the integral over the epoch of exp(-pairs(k) * the drift still to come).
+struct MutationIntegrals {
+  template <int W>
+  DEMEFIT_INLINE static void run(const SizeCurve& size, const double& duration,
+                                 std::vector<double>& gain) {
+    using Gauss = boost::math::quadrature::gauss<double, kLanes>;
+    constexpr double kFaded = 45;
+    const int top = static_cast<int>(gain.size()) - 1;
+    std::vector<Pack<W>> sums(gain.size(), 0.0);
+    // Panels double the drift, from where the fastest moment starts to feel it.
+    const double least = 1 / std::max(1.0, Basis::pairs(top));
+    for (double from = 0; from < 1;) {
+      const double drift = duration * size.drift(from);
+      if (drift > kFaded) break;
+      const double width = std::min(std::clamp(drift, least, 2.0) * size.at(from) / duration,
+                                    0.5 / size.steepness(from));
+      const double to = std::min(1.0, from + width);
+      double exponents[kLanes];
+      double weights[kLanes];
+      for (int i = 0; i < kLanes; ++i) {
+        const double node = Gauss::abscissa()[i / 2] * (i % 2 == 0 ? 1 : -1);
+        exponents[i] = -duration * size.drift(from + (to - from) * (1 + node) / 2);
+        weights[i] = Gauss::weights()[i / 2] * (to - from) * duration / 2;
+      }
+      const Pack<W> base = Pack<W>::load(exponents).exp();
+      Pack<W> ratio = 1.0;
+      Pack<W> term = Pack<W>::load(weights);
+      for (int k = 2; k <= top && Basis::pairs(k) * drift < kFaded; ++k) {
+        ratio = ratio * base;
+        term = term * ratio;
+        sums[k] = sums[k] + term;
+      }
+      from = to;
+    }
+    for (int k = 2; k <= top; ++k) gain[k] = sums[k].sum();
+  }
+};
+
+}  // namespace
+
+void evolve_closed_form(const GroupEpoch& group, std::vector<double>& state) {
+  constexpr double kGone = 200;
+  const SizeCurve& size = group.population(0).size;
+  const double duration = group.epoch.duration;
+  const double drift = duration * size.drift(1);
+  std::vector<double> decay(group.plan.degree + 1, 1);
+  std::vector<double> gain(group.plan.degree + 1, duration);
+  if (size.changes()) run_kernel<MutationIntegrals>(group.simd, size, duration, gain);
+  for (int k = 0; k <= group.plan.degree; ++k) {
+    const double exponent = Basis::pairs(k) * drift;
+    const double lost = exponent < kGone ? -std::expm1(-exponent) : 1;
+    decay[k] = 1 - lost;
+    if (k > 1 && !size.changes()) gain[k] = lost * size.end() / Basis::pairs(k);
+    gain[k] *= group.basis.mutation(k);
+  }
+
+  const int axis = group.plan.axes[0];
+  const int last = group.set.axes() - 1;
+  group.set.for_each_row([&](const int* k, IndexSet::Row row) {
+    double elsewhere = 1;
+    for (int i = 0; i < last && elsewhere != 0; ++i) {
+      if (i != axis) elsewhere *= group.basis.at_origin(k[i]);
+    }
+    double* moments = state.data() + row.start;
+    if (axis == last) {
+      for (int t = 0; t < row.length; ++t) moments[t] = decay[t] * moments[t] + elsewhere * gain[t];
+      return;
+    }
+    const double factor = decay[k[axis]];
+    for (int t = 0; t < row.length; ++t) moments[t] *= factor;
+    for (int t = 0; t < std::min(row.length, 2) && elsewhere != 0; ++t) {
+      moments[t] += elsewhere * group.basis.at_origin(t) * gain[k[axis]];
+    }
+  });
+}
+
+}  // namespace demefit::moments

@@ -1,0 +1,124 @@
+#include "core/moments/demand.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/moments/ancestry.h"
+
+namespace demefit::moments {
+
+double branching_rate(const Population& population, double size) {
+  const double strength = std::abs(population.gamma);
+  const double h = population.dominance;
+  const double steepest = 2 * strength * std::max(std::abs(h), std::abs(1 - h));
+  if (population.gamma >= 0 || h < 0) return steepest;
+  // Harmful alleles stay rare, so only the heterozygote counts, down to where the rare homozygote
+  // takes over.
+  constexpr double kRecessive = 6;
+  return std::min(steepest, 2 * strength * h + kRecessive * std::sqrt(strength / size));
+}
+
+Demand::Demand(const History& history, const std::vector<Sample>& samples)
+    : history_(history),
+      samples_(samples),
+      reached_(reached_axes(history)),
+      groups_(history.stages.size()),
+      known_(history.stages.size()) {
+  for (std::size_t i = 0; i < history.stages.size(); ++i) {
+    const Stage& stage = history.stages[i];
+    if (stage.kind == StageKind::kEpoch) groups_[i] = migration_groups(stage, reached_[i]);
+  }
+}
+
+Lineages Demand::at(int stage, Axes axes) {
+  axes &= reached_[stage];
+  if (axes == 0) return {};
+  if (stage == static_cast<int>(history_.stages.size())) {
+    double copies = 0;
+    for (int i = 0; i < static_cast<int>(samples_.size()); ++i) {
+      if (has_axis(axes, i)) copies += samples_[history_.sample_of_axis[i]].copies;
+    }
+    return {copies, copies, __builtin_popcountll(axes)};
+  }
+  for (const auto& [known_axes, lineages] : known_[stage]) {
+    if (known_axes == axes) return lineages;
+  }
+  const Stage& here = history_.stages[stage];
+  const Lineages lineages = here.kind == StageKind::kEpoch ? before_epoch(stage, axes)
+                                                           : at(stage + 1, descendants(here, axes));
+  known_[stage].emplace_back(axes, lineages);
+  return lineages;
+}
+
+Lineages Demand::before_epoch(int stage, Axes axes) {
+  Axes whole = 0;
+  for (const Axes group : groups_[stage]) {
+    if ((group & axes) != 0) whole |= group;
+  }
+  if (whole != axes) return at(stage, whole);
+  Lineages together = age(stage, whole, at(stage + 1, whole), 0, 1);
+  // A large population in one group does not slow coalescence in another.
+  double apart = 0;
+  for (const Axes group : groups_[stage]) {
+    if (group == whole) return together;
+    if ((group & whole) != 0) apart += at(stage, group).effective;
+  }
+  together.effective = std::min(together.effective, apart);
+  return together;
+}
+
+Lineages Demand::age(int stage, Axes axes, Lineages lineages, double from, double to,
+                     Lineages* peak) const {
+  const Stage& epoch = history_.stages[stage];
+  if (!epoch.forces.lasts) return lineages;
+  if ((epoch.forces.selected & axes) != 0) lineages.most = HUGE_VAL;
+  lineages.apart = std::max(lineages.apart, __builtin_popcountll(axes));
+  // Coalescence is slowest when lineages are spread in proportion to the sizes, so the sum of the
+  // sizes bounds it: dn/dt = branching n - n^2 / size, which is linear in 1 / n.
+  constexpr double kPieces = 8;
+  const bool changing = (epoch.forces.changing & axes) != 0;
+  const int pieces = changing ? static_cast<int>(std::ceil(kPieces * (to - from))) : 1;
+  for (int piece = 0; piece < pieces; ++piece) {
+    const double middle = from + (to - from) * (piece + 0.5) / pieces;
+    double size = 0;
+    double branching = 0;
+    for (int i = 0; i < epoch.axes; ++i) {
+      if (!has_axis(axes, i)) continue;
+      const Population& population = epoch.populations[i];
+      const double own = population.frozen ? HUGE_VAL : population.size.at(middle);
+      size += own;
+      if (population.gamma != 0) branching = std::max(branching, branching_rate(population, own));
+    }
+    const double time = epoch.duration * (to - from) / pieces;
+    const double span = branching > 0 ? -std::expm1(-branching * time) / branching : time;
+    lineages.effective = 1 / (std::max(0.0, 1 - branching * span) / lineages.effective + span / size);
+    if (peak != nullptr) {
+      *peak = {lineages.most, std::max(peak->effective, lineages.effective), lineages.apart};
+    }
+  }
+  return lineages;
+}
+
+Lineages Demand::peak(int stage, Axes axes) {
+  Lineages most = at(stage + 1, axes);
+  most.apart = std::max(most.apart, __builtin_popcountll(axes));
+  if ((history_.stages[stage].forces.selected & axes) == 0) return most;
+  age(stage, axes, most, 0, 1, &most);
+  double apart = 0;
+  for (const Axes group : groups_[stage]) {
+    if (group == axes) return most;
+    if ((group & axes) != 0) apart += peak(stage, group).effective;
+  }
+  most.effective = std::min(most.effective, apart);
+  return most;
+}
+
+Lineages Demand::at_root() {
+  const Lineages lineages = at(0, 1);
+  const Population& root = history_.root;
+  if (root.gamma == 0) return lineages;
+  const double size = root.size.end();
+  return {HUGE_VAL, std::max(lineages.effective, branching_rate(root, size) * size), lineages.apart};
+}
+
+}  // namespace demefit::moments

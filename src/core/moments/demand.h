@@ -1,0 +1,56 @@
+// How high a degree the sample needs at each point of a history.
+//
+// A moment of degree k matters as much as the chance that the sample has k ancestors then. That is
+// nil above the number of copies, and falls as exp(-k^2 / 2n) for an effective number n, which
+// drift lowers going back in time, and which selection raises.
+#pragma once
+
+#include <utility>
+#include <vector>
+
+#include "core/moments/history.h"
+
+namespace demefit::moments {
+
+struct Lineages {
+  double most = 0;       // Infinite under selection.
+  double effective = 0;  // The n above.
+  int apart = 0;         // Up to this many can be on different axes, where drift cannot merge them.
+};
+
+class Demand {
+ public:
+  Demand(const History& history, const std::vector<Sample>& samples);
+
+  Axes reached(int stage) const { return reached_[stage]; }
+  const std::vector<Axes>& groups(int stage) const { return groups_[stage]; }
+
+  // The ancestors on `axes` when `stage` begins. One past the last stage gives the sample.
+  Lineages at(int stage, Axes axes);
+
+  // The ancestors on `axes`, which are whole groups, at fraction `to` back through an epoch, from
+  // those at fraction `from`. `peak` is raised to the most that there are on the way.
+  Lineages age(int stage, Axes axes, Lineages lineages, double from, double to,
+               Lineages* peak = nullptr) const;
+
+  // The most ancestors on `axes`, which are whole groups, at any time in an epoch.
+  Lineages peak(int stage, Axes axes);
+
+  // The ancestors that the root's equilibrium must resolve.
+  Lineages at_root();
+
+ private:
+  Lineages before_epoch(int stage, Axes axes);
+
+  const History& history_;
+  const std::vector<Sample>& samples_;
+  std::vector<Axes> reached_;
+  std::vector<std::vector<Axes>> groups_;
+  std::vector<std::vector<std::pair<Axes, Lineages>>> known_;
+};
+
+// The rate at which selection makes a lineage branch, going back in time, as far as that shapes
+// the density of allele frequencies.
+double branching_rate(const Population& population, double size);
+
+}  // namespace demefit::moments

@@ -1,0 +1,73 @@
+#include "core/moments/effort.h"
+
+#include "core/moments/ancestry.h"
+
+namespace demefit::moments {
+namespace {
+
+// Under strong negative selection the density of a frequency x falls as exp(-rarity x).
+struct Rarity {
+  double sampled = HUGE_VAL;  // Among the alleles that are still there to be sampled.
+  double fixing = HUGE_VAL;   // Among those that could fix in one population and stay.
+  double purged = 1;          // The factor by which selection has thinned alleles since this time.
+
+  void add(const Population& population, double back, bool alone) {
+    const double h = population.dominance;
+    const double strength = -population.gamma * population.size.at(back);
+    // Powers converge only while heterozygotes, not homozygotes, are what selection acts on.
+    constexpr double kHeterozygotesRule = 5;
+    const double rarity = h > 0 && strength > 0 ? 4 * h * strength : 0;
+    const double usable = std::min(rarity, rarity * h * kHeterozygotesRule);
+    sampled = std::min(sampled, rarity * purged);
+    fixing = std::min(fixing, alone ? usable * purged : usable);
+  }
+};
+
+Rarity rarity_of(const History& history) {
+  constexpr int kPieces = 8;
+  constexpr double kGone = 1e100;
+  const std::vector<Axes> reached = reached_axes(history);
+  Rarity rarity;
+  for (std::size_t i = history.stages.size(); i-- > 0;) {
+    const Stage& epoch = history.stages[i];
+    if (epoch.kind != StageKind::kEpoch || !epoch.forces.lasts) continue;
+    const std::vector<int> axes = list_axes(reached[i]);
+    double purging = HUGE_VAL;
+    for (const int axis : axes) {
+      const Population& population = epoch.populations[axis];
+      purging = std::min(purging, std::max(0.0, -2 * population.gamma * population.dominance));
+    }
+    for (int piece = 0; piece <= kPieces; ++piece) {
+      if (piece > 0) {
+        rarity.purged = std::min(kGone, rarity.purged * std::exp(purging * epoch.duration / kPieces));
+      }
+      for (const int axis : axes) {
+        if (epoch.populations[axis].frozen) continue;
+        rarity.add(epoch.populations[axis], 1.0 * piece / kPieces, axes.size() == 1);
+      }
+    }
+  }
+  rarity.add(history.root, 0, true);
+  return rarity;
+}
+
+}  // namespace
+
+int powers_needed(const History& history, const std::vector<Sample>& samples, double depth) {
+  if (history.root.gamma >= 0) return 0;
+  const Rarity rarity = rarity_of(history);
+  double copies = 0;
+  for (const Sample& sample : samples) copies += sample.copies;
+  // The k-th moment is about k! / rarity^k, and the sample's chances are alternating sums of them.
+  constexpr double kMostCancellation = 1e3;
+  constexpr int kMostPowers = 120;
+  const double enough = std::exp(-depth);
+  double term = 1;
+  for (int k = 1; k <= kMostPowers && term < kMostCancellation; ++k) {
+    term *= std::max(2 * (copies - k) / rarity.sampled, k / rarity.fixing);
+    if (term < enough) return k + 1;
+  }
+  return 0;
+}
+
+}  // namespace demefit::moments

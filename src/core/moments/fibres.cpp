@@ -1,0 +1,77 @@
+#include "core/moments/fibres.h"
+
+#include <algorithm>
+
+#include "core/runtime/simd.h"
+
+namespace demefit::moments {
+namespace {
+
+double mutation_source(const int* k, int axes, const Basis& basis) {
+  double at_origin = 1;
+  double source = 0;
+  for (int i = 0; i < axes; ++i) {
+    source = source * basis.at_origin(k[i]) + at_origin * basis.mutation(k[i]);
+    at_origin *= basis.at_origin(k[i]);
+  }
+  return source;
+}
+
+}  // namespace
+
+Graded::Graded(int axes, int max_degree) : axes_(axes) {
+  const int sums = max_degree + kBandReach + 2;
+  below_.resize(static_cast<std::size_t>(sums) * axes);
+  for (int sum = 1; sum < sums; ++sum) {
+    for (int i = axes - 1; i >= 0; --i) {
+      below_[sum * axes + i] = below(i, sum - 1) + (i + 1 < axes ? below(i + 1, sum) : 1);
+    }
+  }
+}
+
+void Graded::next(int* k) const {
+  int i = axes_ - 2;
+  while (i >= 0 && k[i] == 0) --i;
+  const int moved = k[axes_ - 1];
+  k[axes_ - 1] = 0;
+  if (i >= 0) --k[i];
+  k[i + 1] = moved + 1;
+}
+
+Fibres::Fibres(const IndexSet& set, const std::vector<int>& axes, int degree, const Basis& basis)
+    : max_degree(degree), order(static_cast<int>(axes.size()), degree) {
+  const int last = set.axes() - 1;
+  const int count = order.count(degree);
+  mutation.resize(count + kLanes);
+  int inner[kMaxAxes] = {};
+  for (int p = 0; p < count; ++p, order.next(inner)) {
+    mutation[p] = mutation_source(inner, order.axes(), basis);
+  }
+
+  positions.reserve(set.size());
+  const auto add_fibre = [&](int* k) {
+    Fibre fibre{positions.size(), set.bounds().total, 1};
+    for (int i = 0; i <= last; ++i) {
+      fibre.degree -= k[i];
+      fibre.mutation *= basis.at_origin(k[i]);
+    }
+    fibre.degree = std::min(fibre.degree, degree);
+    list.push_back(fibre);
+    std::fill_n(inner, axes.size(), 0);
+    for (int p = order.count(fibre.degree); p > 0; --p, order.next(inner)) {
+      for (std::size_t i = 0; i < axes.size(); ++i) k[axes[i]] = inner[i];
+      positions.push_back(static_cast<int>(set.find(k).start) + k[last]);
+    }
+    for (const int axis : axes) k[axis] = 0;
+  };
+  set.for_each_row([&](int* k, IndexSet::Row row) {
+    if (std::any_of(axes.begin(), axes.end(), [&](int axis) { return k[axis] != 0; })) return;
+    for (int t = 0; t < (axes.back() == last ? 1 : row.length); ++t) {
+      k[last] = t;
+      add_fibre(k);
+    }
+    k[last] = 0;
+  });
+}
+
+}  // namespace demefit::moments

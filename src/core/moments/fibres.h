@@ -1,0 +1,64 @@
+// A group of axes, seen once for each multi-index of the other axes.
+//
+// Groups that exchange no migrants evolve independently, so each can be integrated alone while the
+// others stand still. Inside a group the moments are ordered by degree, so that those up to any
+// degree come first.
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "core/moments/basis.h"
+#include "core/moments/index_set.h"
+
+namespace demefit::moments {
+
+// Orders multi-indices by their sum, then by the sum of all entries but the first, and so on.
+class Graded {
+ public:
+  Graded() = default;
+  Graded(int axes, int max_degree);
+
+  int axes() const { return axes_; }
+
+  // How many multi-indices have at most this degree, which may be negative.
+  int count(int degree) const { return below(0, degree + 1); }
+
+  // The last entry may be a little below 0, which gives the place before the row's start.
+  int position(const int* k) const {
+    int sum = k[axes_ - 1];
+    int position = sum;
+    for (int i = axes_ - 2; i >= 0; --i) position += below(i, sum += k[i]);
+    return position;
+  }
+
+  // Steps `k` on to the next multi-index.
+  void next(int* k) const;
+
+ private:
+  // How many multi-indices on the axes from `axis` on have a sum below `sum`.
+  int below(int axis, int sum) const { return sum > 0 ? below_[sum * axes_ + axis] : 0; }
+
+  int axes_ = 0;
+  std::vector<int> below_;
+};
+
+struct Fibre {
+  std::size_t start;  // In Fibres::positions.
+  int degree;
+  // New mutations enter where the other axes are at the origin; this is their basis function there.
+  double mutation;
+};
+
+struct Fibres {
+  Fibres() = default;
+  Fibres(const IndexSet& set, const std::vector<int>& axes, int degree, const Basis& basis);
+
+  int max_degree = 0;
+  Graded order;
+  std::vector<Fibre> list;
+  std::vector<int> positions;    // Where each moment of each fibre is in the state.
+  std::vector<double> mutation;  // The source of new mutations, in graded order.
+};
+
+}  // namespace demefit::moments

@@ -1,0 +1,64 @@
+#include "core/moments/generator.h"
+
+namespace demefit::moments {
+namespace {
+
+// Where the rest is as large as the diagonal, long steps of Krogstad's scheme are stable only if
+// the rest's eigenvalues are above -0.62 times it. Adding this share of the diagonal to both
+// sides moves -1 there.
+#define kDamping TUNE("DAMP", 0.25)
+
+}  // namespace
+
+Generator::Generator(const GroupEpoch& group)
+    : group_(group),
+      basis_(group.basis),
+      stencil_(group.plan.stencil),
+      axes_(stencil_.axes),
+      table_size_(stencil_.table_size()),
+      ring_stride_((stencil_.shell_size[stencil_.top] / kLanes + 3) * std::ptrdiff_t{kLanes}),
+      tables_(table_size_ * kFields * axes_),
+      axis_(axes_),
+      inflows_(axes_),
+      rings_(kLanes + ring_stride_ * 2 * axes_ * (kRing + 1)) {
+  for (int i = 0; i < axes_; ++i) {
+    selected_ = selected_ || group.population(i).gamma != 0;
+    for (int j = 0; j < axes_; ++j) {
+      if (group.rate(i, j) != 0) inflows_[j].push_back({i, group.rate(i, j)});
+    }
+    fill_tables(i);
+  }
+}
+
+void Generator::fill_tables(int axis) {
+  const Population& population = group_.population(axis);
+  double inflow = 0;
+  for (int j = 0; j < axes_; ++j) inflow += group_.rate(axis, j);
+  for (int k = 0; k <= stencil_.top; ++k) {
+    Band band = basis_.selection(k, population.dominance);
+    for (double& entry : band) entry *= population.gamma;
+    const double own = band[kBandReach] - inflow * k;
+    const double diagonal = (1 + kDamping) * (basis_.legendre() ? -inflow * k : own);
+    band[kBandReach] = own - diagonal;
+    const double outflow = k > 0 && basis_.legendre() ? -inflow : 0;
+    const double fields[kFields] = {basis_.slope(k), basis_.carry(k), basis_.up(k), basis_.down(k),
+                                    outflow,         Basis::pairs(k), diagonal,     band[0],
+                                    band[1],         band[2],         band[3],      band[4]};
+    for (int field = 0; field < kFields; ++field) {
+      const std::ptrdiff_t place = table_size_ * (kFields * axis + field) + stencil_.table_place(axis, k);
+      std::fill_n(tables_.begin() + place, stencil_.table_copies(axis), fields[field]);
+    }
+  }
+}
+
+void Generator::freeze_diagonal(double back) {
+  for (int i = 0; i < axes_; ++i) {
+    axis_[i].frozen = (1 + kDamping * basis_.merging()) / group_.population(i).size.at(back);
+  }
+}
+
+void Generator::set_time(double back) {
+  for (int i = 0; i < axes_; ++i) axis_[i].now = 1 / group_.population(i).size.at(back);
+}
+
+}  // namespace demefit::moments

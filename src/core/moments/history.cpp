@@ -1,0 +1,404 @@
+#include "core/moments/history.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <sstream>
+#include <string>
+
+#include "core/moments/roots.h"
+
+namespace demefit::moments {
+namespace {
+
+constexpr double kTimeRounding = 1e-13;
+// Shares may be off by this much, so that differences can be taken at a bound.
+constexpr double kShareSlack = 1e-6;
+
+bool same_time(double a, double b) {
+  return a == b || std::abs(a - b) <= kTimeRounding * std::min(a, b);
+}
+
+template <class... Parts>
+[[noreturn]] void refuse(const Parts&... parts) {
+  std::ostringstream message;
+  (message << ... << parts);
+  throw InvalidHistory(message.str());
+}
+
+struct Flow {
+  int into;
+  int from;
+  double rate;
+};
+
+// A population or a sample. Copies share an axis until time passes, so that a parent which ends
+// at a split, or at its sampling, hands over its axis for nothing.
+struct Holder {
+  int axis = -1;  // An identity, not a position; -1 when absent.
+  bool frozen = false;
+  const Event* size = nullptr;
+};
+
+class Resolver {
+ public:
+  Resolver(const Program& program, const double* values)
+      : program_(program),
+        values_(values),
+        holders_(program.populations.size() + program.samples.size()) {}
+
+  History resolve() {
+    const std::vector<const Event*> events = in_order();
+    auto event = events.begin();
+    for (; event != events.end() && std::isinf(values_[(*event)->time]); ++event) apply(**event);
+    join_roots();
+    for (; event != events.end(); ++event) {
+      advance((*event)->time);
+      apply(**event);
+    }
+    advance(0);
+    finish();
+    return std::move(history_);
+  }
+
+ private:
+  int population_count() const { return static_cast<int>(program_.populations.size()); }
+  std::string name(int population) const { return '"' + program_.populations[population] + '"'; }
+  int axis_count() const { return static_cast<int>(axes_.size()); }
+  int position(int axis) const {
+    return static_cast<int>(std::find(axes_.begin(), axes_.end(), axis) - axes_.begin());
+  }
+
+  std::vector<const Event*> in_order() const {
+    std::vector<const Event*> events;
+    events.reserve(program_.events.size());
+    for (const Event& event : program_.events) {
+      if (!(values_[event.time] >= 0)) {
+        refuse("An event of ", name(event.population), " has time ", values_[event.time],
+               ": a duration or a time is negative or not a number.");
+      }
+      events.push_back(&event);
+    }
+    std::sort(events.begin(), events.end(),
+              [&](const Event* a, const Event* b) { return values_[a->time] > values_[b->time]; });
+    for (auto first = events.begin(); first != events.end();) {
+      const auto last = std::find_if(first, events.end(), [&](const Event* event) {
+        return !same_time(values_[event->time], values_[(*first)->time]);
+      });
+      std::sort(first, last);
+      first = last;
+    }
+    return events;
+  }
+
+  void apply(const Event& event) {
+    switch (event.kind) {
+      case EventKind::kSize:
+        return set_size(event);
+      case EventKind::kMigration:
+        return set_flow(event);
+      case EventKind::kBranch:
+      case EventKind::kPulse:
+        return mix(event);
+      case EventKind::kSample:
+        holders_[event.population] = {present(event.sources[0].population).axis, true, nullptr};
+        return;
+      case EventKind::kEnd:
+        return end(event.population);
+    }
+  }
+
+  Holder& present(int population) {
+    if (holders_[population].axis < 0) {
+      refuse("Population ", name(population), " takes part in an event when it does not exist.");
+    }
+    return holders_[population];
+  }
+
+  void set_size(const Event& event) {
+    for (const double size : {values_[event.from], values_[event.to]}) {
+      if (!(size > 0) || std::isinf(size)) {
+        refuse("Population ", name(event.population), " has size ", size, "; it must be positive.");
+      }
+    }
+    const double time = values_[event.time];
+    if (!(values_[event.until] <= time * (1 + kTimeRounding))) {
+      refuse("An epoch of ", name(event.population), " has a negative duration.");
+    }
+    if (std::isinf(time)) {
+      if (axes_.empty()) axes_.push_back(next_axis_++);
+      holders_[event.population].axis = axes_[0];
+    }
+    present(event.population).size = &event;
+  }
+
+  void set_flow(const Event& event) {
+    const Flow flow{event.population, event.sources[0].population, values_[event.sources[0].share]};
+    if (!(flow.rate >= 0) || std::isinf(flow.rate)) {
+      refuse("Migration into ", name(flow.into), " from ", name(flow.from), " has rate ", flow.rate,
+             "; it must be zero or positive.");
+    }
+    for (Flow& known : flows_) {
+      if (known.into == flow.into && known.from == flow.from) {
+        known = flow;
+        return;
+      }
+    }
+    flows_.push_back(flow);
+  }
+
+  void mix(const Event& event) {
+    const bool pulse = event.kind == EventKind::kPulse;
+    std::vector<double> weights(axes_.size());
+    Axes sources = 0;
+    const auto add = [&](int population, double share) {
+      const int axis = position(present(population).axis);
+      weights[axis] += share;
+      sources |= axis_bit(axis);
+    };
+    double total = 0;
+    for (const Source& source : event.sources) {
+      const double share = values_[source.share];
+      if (!(share >= -kShareSlack && share <= 1 + kShareSlack)) {
+        refuse("The proportion of ", name(event.population), " that comes from ",
+               name(source.population), " is ", share, "; it must be between 0 and 1.");
+      }
+      add(source.population, share);
+      total += share;
+    }
+    if (total > 1 + kShareSlack || (!pulse && total < 1 - kShareSlack)) {
+      refuse("The proportions of ", name(event.population), " sum to ", total,
+             pulse ? "; they must not sum to more than 1." : "; they must sum to 1.");
+    }
+    add(pulse ? event.population : event.sources[0].population, 1 - total);
+    const int before = holders_[event.population].axis;
+    const bool copy = (sources & (sources - 1)) == 0;
+    holders_[event.population].axis =
+        copy ? holders_[event.sources[0].population].axis : branch(std::move(weights), sources);
+    if (pulse) drop_if_unheld(before);
+  }
+
+  int branch(std::vector<double> weights, Axes sources) {
+    if (axis_count() == kMaxAxes) {
+      refuse("More than ", kMaxAxes, " populations and ancient samples exist at one time.");
+    }
+    Stage& stage = add_stage(StageKind::kBranch);
+    stage.weights = std::move(weights);
+    stage.sources = sources;
+    axes_.insert(axes_.begin(), next_axis_);
+    return next_axis_++;
+  }
+
+  Stage& add_stage(StageKind kind) {
+    Stage& stage = history_.stages.emplace_back();
+    stage.kind = kind;
+    stage.axes = axis_count();
+    return stage;
+  }
+
+  void drop_if_unheld(int axis) {
+    const auto holds = [&](const Holder& holder) { return holder.axis == axis; };
+    if (std::any_of(holders_.begin(), holders_.end(), holds)) return;
+    add_stage(StageKind::kDrop).dropped = position(axis);
+    axes_.erase(axes_.begin() + position(axis));
+  }
+
+  void separate_copies() {
+    const int first_new = next_axis_;
+    std::vector<bool> taken(first_new);
+    for (Holder& holder : holders_) {
+      if (holder.axis < 0) continue;
+      if (taken[holder.axis]) {
+        std::vector<double> weights(axes_.size());
+        const int source = position(holder.axis);
+        weights[source] = 1;
+        holder.axis = branch(std::move(weights), axis_bit(source));
+      } else {
+        taken[holder.axis] = true;
+      }
+    }
+  }
+
+  Holder& sample_holder(std::size_t sample) { return holders_[population_count() + sample]; }
+
+  void take_sample(std::size_t sample) {
+    const Sample& wanted = program_.samples[sample];
+    if (holders_[wanted.population].axis < 0) {
+      refuse("Population ", name(wanted.population), " does not exist at its sample's time.");
+    }
+    sample_holder(sample) = {holders_[wanted.population].axis, true, nullptr};
+  }
+
+  void end(int population) {
+    for (std::size_t i = 0; i < program_.samples.size(); ++i) {
+      const Sample& sample = program_.samples[i];
+      const bool due = sample.time < 0 || same_time(values_[sample.time], now_);
+      if (sample.population == population && due && sample_holder(i).axis < 0) take_sample(i);
+    }
+    const int axis = present(population).axis;
+    holders_[population].axis = -1;
+    drop_if_unheld(axis);
+  }
+
+  // The oldest sample that is still to be taken before `time`, or -1.
+  int next_sample(double time) {
+    int next = -1;
+    for (std::size_t i = 0; i < program_.samples.size(); ++i) {
+      const int place = program_.samples[i].time;
+      if (place < 0 || sample_holder(i).axis >= 0) continue;
+      if (values_[place] > time && !same_time(values_[place], time)) {
+        time = values_[place];
+        next = static_cast<int>(i);
+      }
+    }
+    return next;
+  }
+
+  void advance(int place) {
+    const double time = values_[place];
+    for (int sample = next_sample(time); sample >= 0; sample = next_sample(time)) {
+      pass_time(values_[program_.samples[sample].time]);
+      take_sample(sample);
+    }
+    // Two expressions that are equal here may differ nearby, so they get an epoch of no length.
+    if (place != now_place_) pass_time(time);
+    now_place_ = place;
+  }
+
+  void pass_time(double time) {
+    if (!std::isinf(now_)) add_epoch(same_time(now_, time) ? now_ : time);
+    now_ = time;
+  }
+
+  double size_at(const Event& size, double time) const {
+    const double until = values_[size.until];
+    if (size.shape == Shape::kConstant || time <= until) return values_[size.to];
+    const SizeCurve whole(values_[size.from], values_[size.to], size.shape);
+    return whole.at(std::min(1.0, (time - until) / (values_[size.time] - until)));
+  }
+
+  Population describe(int population, double then) const {
+    const Event* size = holders_[population].size;
+    if (size == nullptr) refuse("Population ", name(population), " has no size.");
+    Population out{SizeCurve(size_at(*size, now_), size_at(*size, then), size->shape)};
+    if (!program_.selection.empty()) {
+      out.gamma = values_[program_.selection[population].gamma];
+      out.dominance = values_[program_.selection[population].dominance];
+      if (!std::isfinite(out.gamma + out.dominance)) refuse("Selection is not a finite number.");
+    }
+    return out;
+  }
+
+  Stage& add_epoch(double then) {
+    separate_copies();
+    Stage& stage = add_stage(StageKind::kEpoch);
+    stage.duration = now_ == then ? 0 : now_ - then;
+    stage.forces.lasts = stage.duration > 0;
+    stage.populations.assign(axes_.size(), Population{SizeCurve(), 0, 0.5, true});
+    for (int i = 0; i < population_count(); ++i) {
+      if (holders_[i].axis < 0 || holders_[i].frozen) continue;
+      const int axis = position(holders_[i].axis);
+      stage.populations[axis] = describe(i, then);
+      if (stage.populations[axis].size.changes()) stage.forces.changing |= axis_bit(axis);
+      if (stage.populations[axis].gamma != 0) stage.forces.selected |= axis_bit(axis);
+    }
+    stage.migration.resize(axes_.size() * axes_.size());
+    stage.forces.donors.resize(axes_.size());
+    for (const Flow& flow : flows_) {
+      if (flow.rate == 0 || holders_[flow.into].axis < 0 || holders_[flow.from].axis < 0) continue;
+      const int into = position(holders_[flow.into].axis);
+      const int from = position(holders_[flow.from].axis);
+      stage.migration[into * stage.axes + from] = flow.rate;
+      stage.forces.donors[into] |= axis_bit(from);
+    }
+    return stage;
+  }
+
+  // Several roots reach their joint equilibrium by starting as copies of one, long ago.
+  void join_roots() {
+    const auto exists = [](const Holder& holder) { return holder.axis >= 0; };
+    const auto first = std::find_if(holders_.begin(), holders_.end(), exists);
+    if (first == holders_.end()) refuse("The model has no ancestral population.");
+    history_.root = describe(static_cast<int>(first - holders_.begin()), now_);
+    if (std::none_of(first + 1, holders_.end(), exists)) return;
+    Stage& stage = add_epoch(now_);
+    stage.forces.lasts = true;
+    roots_stage_ = static_cast<int>(history_.stages.size()) - 1;
+  }
+
+  void finish() {
+    for (std::size_t i = 0; i < program_.samples.size(); ++i) {
+      const int time = program_.samples[i].time;
+      if (time >= 0 && !(values_[time] >= 0)) refuse("A sample's time is negative.");
+      if (sample_holder(i).axis < 0) take_sample(i);
+    }
+    for (int i = 0; i < population_count(); ++i) {
+      if (holders_[i].axis >= 0) end(i);
+    }
+    separate_copies();
+    history_.sample_of_axis.resize(axes_.size());
+    for (std::size_t i = 0; i < program_.samples.size(); ++i) {
+      history_.sample_of_axis[position(sample_holder(i).axis)] = static_cast<int>(i);
+    }
+    if (roots_stage_ >= 0) {
+      history_.stages[roots_stage_].duration = time_to_equilibrium(history_, roots_stage_);
+    }
+  }
+
+  const Program& program_;
+  const double* values_;
+  std::vector<Holder> holders_;  // The populations, then the samples.
+  std::vector<int> axes_;        // The identity of the axis at each position.
+  std::vector<Flow> flows_;
+  int next_axis_ = 0;
+  int roots_stage_ = -1;
+  int now_place_ = -1;
+  double now_ = HUGE_VAL;
+  History history_;
+};
+
+// Within a fifth of each other, or too close to matter.
+bool close(double a, double b, double slack) {
+  return std::abs(a - b) <= 0.2 * std::abs(a) + slack;
+}
+
+bool resembles(const Population& a, const Population& b) {
+  return a.frozen == b.frozen && close(a.size.start(), b.size.start(), 0) &&
+         close(a.size.end(), b.size.end(), 0) && close(a.gamma, b.gamma, 0.01) &&
+         close(a.dominance, b.dominance, 0.01);
+}
+
+bool resembles(const Stage& a, const Stage& b) {
+  const auto rates = [](double x, double y) { return close(x, y, 0.01); };
+  const auto populations = [](const Population& x, const Population& y) { return resembles(x, y); };
+  return a.kind == b.kind && a.sources == b.sources && a.dropped == b.dropped &&
+         close(a.duration, b.duration, a.duration > 0 ? 0 : 1e-4) &&
+         std::equal(a.migration.begin(), a.migration.end(), b.migration.begin(), rates) &&
+         std::equal(a.populations.begin(), a.populations.end(), b.populations.begin(), populations);
+}
+
+}  // namespace
+
+History resolve_history(const Program& program, const double* values) {
+  return Resolver(program, values).resolve();
+}
+
+bool resembles(const History& guide, const History& other) {
+  const auto stages = [](const Stage& a, const Stage& b) { return resembles(a, b); };
+  return guide.sample_of_axis == other.sample_of_axis && resembles(guide.root, other.root) &&
+         std::equal(guide.stages.begin(), guide.stages.end(), other.stages.begin(),
+                    other.stages.end(), stages);
+}
+
+void absorb_forces(History& guide, const History& other) {
+  for (std::size_t i = 0; i < guide.stages.size(); ++i) {
+    Forces& forces = guide.stages[i].forces;
+    const Forces& more = other.stages[i].forces;
+    forces.lasts = forces.lasts || more.lasts;
+    forces.changing |= more.changing;
+    forces.selected |= more.selected;
+    for (std::size_t j = 0; j < forces.donors.size(); ++j) forces.donors[j] |= more.donors[j];
+  }
+}
+
+}  // namespace demefit::moments

@@ -1,0 +1,69 @@
+// A program at one set of values: stages in order of time, which act on numbered axes.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "core/moments/program.h"
+#include "core/moments/size_curve.h"
+
+namespace demefit::moments {
+
+// A set of axes, one bit each.
+using Axes = std::uint64_t;
+constexpr int kMaxAxes = 63;
+constexpr Axes axis_bit(int axis) { return Axes{1} << axis; }
+constexpr bool has_axis(Axes axes, int axis) { return (axes & axis_bit(axis)) != 0; }
+
+struct Population {
+  SizeCurve size;
+  double gamma = 0;
+  double dominance = 0.5;
+  bool frozen = false;
+};
+
+// Which forces act in a stage. Histories that share a plan share the union of theirs, so that a
+// rate of 0 and a rate just above it are solved by the same method.
+struct Forces {
+  bool lasts = false;
+  Axes changing = 0;
+  Axes selected = 0;
+  std::vector<Axes> donors;  // For each axis, those that send it migrants.
+};
+
+enum class StageKind { kEpoch, kBranch, kDrop };
+
+struct Stage {
+  StageKind kind = StageKind::kEpoch;
+  int axes = 0;  // How many there are when the stage begins.
+
+  double duration = 0;
+  std::vector<Population> populations;
+  std::vector<double> migration;  // Into i from j at i * axes + j.
+  Forces forces;
+
+  // A branch puts a new axis first, whose frequency is this weighted mean of the others.
+  std::vector<double> weights;
+  Axes sources = 0;
+
+  int dropped = 0;
+
+  double rate(int into, int from) const { return migration[into * axes + from]; }
+};
+
+struct History {
+  Population root;  // At equilibrium before the first stage.
+  std::vector<Stage> stages;
+  std::vector<int> sample_of_axis;  // After the last stage.
+};
+
+// Throws InvalidHistory.
+History resolve_history(const Program& program, const double* values);
+
+// Whether a plan made for `guide` also serves `other`: the same stages, with nearly the same values.
+bool resembles(const History& guide, const History& other);
+
+// Adds to `guide` the forces that act in `other`, which resembles it.
+void absorb_forces(History& guide, const History& other);
+
+}  // namespace demefit::moments

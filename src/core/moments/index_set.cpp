@@ -1,0 +1,88 @@
+#include "core/moments/index_set.h"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+namespace demefit::moments {
+namespace {
+
+// Both arguments count multi-indices by their degree, and so does the result, up to `limit`.
+std::vector<double> convolve(const std::vector<double>& a, const std::vector<double>& b, int limit) {
+  std::vector<double> out(std::min<std::size_t>(a.size() + b.size() - 1, limit + 1));
+  for (std::size_t i = 0; i < std::min(a.size(), out.size()); ++i) {
+    for (std::size_t j = 0; j < std::min(b.size(), out.size() - i); ++j) out[i + j] += a[i] * b[j];
+  }
+  return out;
+}
+
+}  // namespace
+
+double Bounds::count() const {
+  double box = 1;
+  double widest = 1;
+  for (const int degree : axis) {
+    box *= degree + 1.0;
+    widest = std::max(widest, degree + 1.0);
+  }
+  // Counting is not worth its time for a small set, nor for one with a vast axis.
+  constexpr double kSmall = 1e5;
+  constexpr double kVast = 5e3;
+  if (box < kSmall || widest > kVast) return box;
+  std::vector<double> all{1};
+  for (const Cap& cap : classes) {
+    std::vector<double> inside{1};
+    for (int i = 0; i < static_cast<int>(axis.size()); ++i) {
+      if (has_axis(cap.axes, i)) {
+        inside = convolve(inside, std::vector<double>(axis[i] + 1, 1), cap.degree);
+      }
+    }
+    all = convolve(all, inside, total);
+  }
+  return std::accumulate(all.begin(), all.end(), 0.0);
+}
+
+IndexSet::IndexSet(Bounds bounds) : bounds_(std::move(bounds)), first_(axes(), std::vector<int>{0}) {
+  // Axes in no class have degree 0, and are put in one more.
+  std::vector<int> class_left(bounds_.classes.size() + 1);
+  std::vector<int> class_of(axes(), static_cast<int>(bounds_.classes.size()));
+  for (std::size_t c = 0; c < bounds_.classes.size(); ++c) {
+    class_left[c] = bounds_.classes[c].degree;
+    for (int i = 0; i < axes(); ++i) {
+      if (has_axis(bounds_.classes[c].axes, i)) class_of[i] = static_cast<int>(c);
+    }
+  }
+  add_nodes(0, bounds_.total, class_left, class_of);
+}
+
+void IndexSet::add_nodes(int axis, int total_left, std::vector<int>& class_left,
+                         const std::vector<int>& class_of) {
+  int& left = class_left[class_of[axis]];
+  const int top = std::min({bounds_.axis[axis], left, total_left});
+  first_[axis].push_back(first_[axis].back() + top + 1);
+  if (axis + 1 == axes()) return;
+  for (int k = 0; k <= top; ++k, --left) add_nodes(axis + 1, total_left - k, class_left, class_of);
+  left += top + 1;
+}
+
+std::vector<double> reindex(const std::vector<double>& state, const IndexSet& from,
+                            const IndexSet& to, int dropped) {
+  std::vector<double> out(to.size());
+  const int last = to.axes() - 1;
+  int old_k[kMaxAxes + 1] = {};
+  to.for_each_row([&](const int* k, IndexSet::Row row) {
+    for (int i = 0; i < last; ++i) old_k[dropped >= 0 && i >= dropped ? i + 1 : i] = k[i];
+    if (dropped <= last) {
+      const IndexSet::Row old = from.find(old_k);
+      std::copy_n(state.data() + old.start, std::min(row.length, old.length), &out[row.start]);
+      return;
+    }
+    for (old_k[last] = 0; old_k[last] < row.length; ++old_k[last]) {
+      const IndexSet::Row old = from.find(old_k);
+      if (old.length > 0) out[row.start + old_k[last]] = state[old.start];
+    }
+  });
+  return out;
+}
+
+}  // namespace demefit::moments

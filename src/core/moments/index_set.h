@@ -1,0 +1,86 @@
+// Which moments a state holds, and where.
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "core/moments/history.h"
+
+namespace demefit::moments {
+
+// The degrees on these axes sum to at most `degree`.
+struct Cap {
+  Axes axes;
+  int degree;
+};
+
+// Caps on each axis, on disjoint classes of axes, and on the total.
+struct Bounds {
+  std::vector<int> axis;
+  std::vector<Cap> classes;
+  int total = 0;
+
+  // At least how much room the multi-indices inside need, without listing them.
+  double count() const;
+};
+
+// The multi-indices inside some bounds, in lexicographic order. A row holds those that differ only
+// on the last axis.
+class IndexSet {
+ public:
+  struct Row {
+    std::ptrdiff_t start = 0;
+    int length = 0;
+  };
+
+  IndexSet() = default;
+  explicit IndexSet(Bounds bounds);
+
+  const Bounds& bounds() const { return bounds_; }
+  int axes() const { return static_cast<int>(bounds_.axis.size()); }
+  std::size_t size() const { return first_.back().back(); }
+
+  // The row of the multi-index `k`, whose last entry is ignored. It is empty if there is none.
+  Row find(const int* k) const {
+    int node = 0;
+    const std::size_t last = first_.size() - 1;
+    for (std::size_t i = 0; i < last; ++i) {
+      const int* first = first_[i].data() + node;
+      node = first[0] + k[i];
+      if (k[i] < 0 || node >= first[1]) return {};
+    }
+    return {first_[last][node], first_[last][node + 1] - first_[last][node]};
+  }
+
+  // Calls visit(k, row) for each row in order. The visitor may change `k` if it puts it back.
+  template <class Visit>
+  void for_each_row(const Visit& visit) const {
+    const int last = axes() - 1;
+    int k[kMaxAxes + 1] = {};
+    int node[kMaxAxes + 1] = {};
+    const std::vector<int>& starts = first_[last];
+    for (std::size_t row = 0; row + 1 < starts.size(); ++row) {
+      visit(k, Row{starts[row], starts[row + 1] - starts[row]});
+      for (int i = last - 1; i >= 0; --i) {
+        ++k[i];
+        if (++node[i + 1] < first_[i][node[i] + 1]) break;
+        k[i] = 0;
+      }
+    }
+  }
+
+ private:
+  void add_nodes(int axis, int total_left, std::vector<int>& class_left,
+                 const std::vector<int>& class_of);
+
+  Bounds bounds_;
+  // A tree of prefixes: the children of node n at depth i are first_[i][n] up to first_[i][n + 1].
+  std::vector<std::vector<int>> first_;
+};
+
+// The moments of `state` that `to` holds too, and 0 for the others that it holds. `to` lacks the
+// axis `dropped`, whose population is forgotten by keeping degree 0, unless that is -1.
+std::vector<double> reindex(const std::vector<double>& state, const IndexSet& from,
+                            const IndexSet& to, int dropped = -1);
+
+}  // namespace demefit::moments

@@ -1,0 +1,66 @@
+#include "core/moments/pass.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "core/moments/branch.h"
+#include "core/moments/sampling.h"
+#include "core/moments/steppers.h"
+#include "core/runtime/interrupt.h"
+
+namespace demefit::moments {
+namespace {
+
+void evolve(const GroupEpoch& group, std::vector<double>& state) {
+  switch (group.plan.method) {
+    case Method::kClosedForm:
+      return evolve_closed_form(group, state);
+    case Method::kContour:
+      return evolve_by_contour(group, state);
+    case Method::kImplicit:
+      return evolve_implicitly(group, state);
+    case Method::kExplicit:
+      return evolve_explicitly(group, state);
+  }
+}
+
+double apply_floor(double* spectrum, std::size_t cells) {
+  double* const first = spectrum + 1;
+  double* const last = spectrum + cells - 1;
+  const double total = std::reduce(first, last);
+  const double floor = kCellFloor * total;
+  std::transform(first, last, first, [&](double cell) { return std::max(cell, floor); });
+  *spectrum = *last = 0;
+  return total;
+}
+
+}  // namespace
+
+std::size_t cell_count(const std::vector<Sample>& samples) {
+  std::size_t cells = 1;
+  for (const Sample& sample : samples) cells *= sample.copies + std::size_t{1};
+  return cells;
+}
+
+double run_pass(const History& history, const Plan& plan, const std::vector<Sample>& samples,
+                Simd simd, double* spectrum) {
+  constexpr std::size_t kLongStage = 10000;
+  std::vector<double> state = equilibrium(history.root, plan.root_degree, plan.basis, simd);
+  const IndexSet* set = &plan.root;
+  for (std::size_t i = 0; i < history.stages.size(); ++i) {
+    const Stage& stage = history.stages[i];
+    const IndexSet& next = plan.stages[i].set;
+    state = stage.kind == StageKind::kBranch
+                ? branch(state, *set, next, stage.weights, plan.basis)
+                : reindex(state, *set, next, stage.kind == StageKind::kDrop ? stage.dropped : -1);
+    set = &next;
+    for (const GroupPlan& group : plan.stages[i].groups) {
+      if (stage.duration > 0) evolve({stage, group, next, plan.basis, simd}, state);
+      if (state.size() > kLongStage) check_interrupt();
+    }
+  }
+  sample_spectrum(state, *set, history.sample_of_axis, samples, plan.basis, simd, spectrum);
+  return apply_floor(spectrum, cell_count(samples));
+}
+
+}  // namespace demefit::moments

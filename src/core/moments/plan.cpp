@@ -1,0 +1,168 @@
+#include "core/moments/plan.h"
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+#include "core/moments/ancestry.h"
+
+namespace demefit::moments {
+namespace {
+
+Axes all_axes(int count) { return axis_bit(count) - 1; }
+
+// The classes ahead of a branch or a drop: those after it, merged where their ancestors can meet.
+std::vector<Axes> classes_before(const Stage& stage, const std::vector<Axes>& after) {
+  std::vector<Axes> before;
+  for (const Axes later : after) {
+    Axes merged = ancestors(stage, later);
+    for (Axes& known : before) {
+      if ((known & merged) != 0) merged |= std::exchange(known, 0);
+    }
+    before.erase(std::remove(before.begin(), before.end(), 0), before.end());
+    before.push_back(merged);
+  }
+  return before;
+}
+
+// `lineages(axes)` says what the sample demands of any of the classes, or of all together.
+template <class Need>
+Bounds class_bounds(int axes, const std::vector<Axes>& classes, const Effort& effort,
+                    const Need& lineages) {
+  Bounds bounds{std::vector<int>(axes), {}, 0};
+  Axes all = 0;
+  for (const Axes members : classes) {
+    const int degree = effort.degree(lineages(members));
+    bounds.classes.push_back({members, degree});
+    for (int i = 0; i < axes; ++i) {
+      if (has_axis(members, i)) bounds.axis[i] = degree;
+    }
+    bounds.total = degree;
+    all |= members;
+  }
+  if (classes.size() > 1) bounds.total = effort.degree(lineages(all));
+  return bounds;
+}
+
+// The bounds of the state at the end of each stage, worked out back from the sample.
+std::vector<Bounds> stage_bounds(const History& history, const Effort& effort, Demand& demand) {
+  std::vector<Bounds> bounds(history.stages.size());
+  int axes = static_cast<int>(history.sample_of_axis.size());
+  std::vector<Axes> classes(axes);
+  for (int i = 0; i < axes; ++i) classes[i] = axis_bit(i);
+  for (int i = static_cast<int>(history.stages.size()) - 1; i >= 0; --i) {
+    const Stage& stage = history.stages[i];
+    if (stage.kind == StageKind::kEpoch) {
+      classes = demand.groups(i);
+      bounds[i] = class_bounds(axes, classes, effort, [&](Axes on) { return demand.peak(i, on); });
+    } else {
+      bounds[i] = class_bounds(axes, classes, effort, [&](Axes on) { return demand.at(i + 1, on); });
+      for (int axis = 0; axis < axes; ++axis) {
+        const int own = effort.degree(demand.at(i + 1, axis_bit(axis)));
+        bounds[i].axis[axis] = std::min(bounds[i].axis[axis], own);
+      }
+      classes = classes_before(stage, classes);
+    }
+    axes = stage.axes;
+    // Asking now, from the present back, keeps the recursion shallow.
+    demand.at(i, all_axes(axes));
+  }
+  return bounds;
+}
+
+double simplex_size(int axes, int degree) {
+  double size = 1;
+  for (int i = 1; i <= axes; ++i) size *= (degree + 1.0 * i) / i;
+  return size;
+}
+
+struct Footprint {
+  double kept = 0;     // By the plan.
+  double working = 0;  // By the largest stage of a pass.
+  double largest = 0;  // The most entries that anything indexes.
+};
+
+void add_footprint(const Stage& stage, const Bounds& bounds, Footprint& footprint) {
+  constexpr double kStateBytes = 4 * sizeof(double);
+  constexpr double kStepperBytes = 12 * sizeof(double);
+  const double moments = bounds.count();
+  footprint.kept += moments * sizeof(int);
+  footprint.largest = std::max(footprint.largest, moments);
+  double stepper = 0;
+  for (const Cap& group : bounds.classes) {
+    if (stage.kind != StageKind::kEpoch) break;
+    const Method method = method_for(stage, group.axes);
+    if (method == Method::kClosedForm) continue;
+    const int axes = __builtin_popcountll(group.axes);
+    const int degree = std::min(group.degree, bounds.total);
+    const double size = simplex_size(axes, degree + kBandReach);
+    footprint.kept += moments * sizeof(int) + size * sizeof(double);
+    if (method == Method::kExplicit) {
+      const double chunks = simplex_size(axes - 1, degree + 1) + size / 8;
+      footprint.kept += chunks * axes * sizeof(Stencil::Links);
+    }
+    footprint.largest = std::max(footprint.largest, size);
+    stepper = std::max(stepper, size * kStepperBytes * (axes == 1 ? 4 : 1));
+  }
+  footprint.working = std::max(footprint.working, moments * kStateBytes + stepper);
+}
+
+double bytes_needed(const History& history, const std::vector<Sample>& samples,
+                    const std::vector<Bounds>& bounds, int root_degree, double memory_limit) {
+  constexpr double kRootBytes = 40 * sizeof(double);
+  constexpr double kCellBytes = 4 * sizeof(double);
+  double cells = 1;
+  for (const Sample& sample : samples) cells *= sample.copies + 1.0;
+  Footprint footprint{0, root_degree * kRootBytes, cells};
+  for (std::size_t i = 0; i < bounds.size(); ++i) add_footprint(history.stages[i], bounds[i], footprint);
+  const double bytes = footprint.kept + footprint.working + cells * kCellBytes;
+  if (bytes > memory_limit) throw TooLarge(bytes);
+  if (footprint.largest > 0.5 * std::numeric_limits<int>::max()) {
+    throw InvalidHistory("More than a billion moments are needed. Use smaller sample sizes.");
+  }
+  return bytes;
+}
+
+std::vector<GroupPlan> plan_groups(const History& history, int stage, const IndexSet& set,
+                                   const Basis& basis, const Effort& effort, Demand& demand) {
+  const Stage& epoch = history.stages[stage];
+  std::vector<GroupPlan> groups;
+  for (const Cap& cap : set.bounds().classes) {
+    if (!epoch.forces.lasts || epoch.populations[__builtin_ctzll(cap.axes)].frozen) continue;
+    GroupPlan& group = groups.emplace_back();
+    group.axes = list_axes(cap.axes);
+    group.method = method_for(epoch, cap.axes);
+    group.degree = std::min(cap.degree, set.bounds().total);
+    if (group.method == Method::kClosedForm) continue;
+    group.fibres = Fibres(set, group.axes, group.degree, basis);
+    if (group.method == Method::kContour) continue;
+    group.steps = plan_steps(history, stage, cap.axes, effort, demand);
+    if (group.method == Method::kExplicit) group.stencil = Stencil(group.fibres.order, group.degree);
+  }
+  return groups;
+}
+
+}  // namespace
+
+Plan make_plan(const History& history, const std::vector<Sample>& samples, const Effort& effort,
+               Demand& demand, double memory_limit) {
+  std::vector<Bounds> bounds = stage_bounds(history, effort, demand);
+  const int root_degree = effort.degree(demand.at_root());
+  const double bytes = bytes_needed(history, samples, bounds, root_degree, memory_limit);
+
+  int max_degree = root_degree;
+  for (const Bounds& each : bounds) max_degree = std::max(max_degree, each.total);
+  const int kept = std::min(root_degree, effort.degree(demand.at(0, 1)));
+  Plan plan{Basis(effort.family, max_degree), root_degree, IndexSet({{kept}, {{1, kept}}, kept}),
+            std::vector<StagePlan>(bounds.size()), bytes};
+  for (int i = 0; i < static_cast<int>(bounds.size()); ++i) {
+    StagePlan& stage = plan.stages[i];
+    stage.set = IndexSet(std::move(bounds[i]));
+    if (history.stages[i].kind == StageKind::kEpoch) {
+      stage.groups = plan_groups(history, i, stage.set, plan.basis, effort, demand);
+    }
+  }
+  return plan;
+}
+
+}  // namespace demefit::moments

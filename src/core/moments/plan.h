@@ -1,0 +1,42 @@
+// Every discrete choice of a pass through a history: which moments, which methods, which steps.
+// Histories that share a plan have spectra that differ smoothly.
+#pragma once
+
+#include <vector>
+
+#include "core/moments/basis.h"
+#include "core/moments/effort.h"
+#include "core/moments/fibres.h"
+#include "core/moments/index_set.h"
+#include "core/moments/stencil.h"
+#include "core/moments/steps.h"
+
+namespace demefit::moments {
+
+struct GroupPlan {
+  std::vector<int> axes;
+  Method method = Method::kClosedForm;
+  int degree = 0;
+  std::vector<Step> steps;
+  Fibres fibres;
+  Stencil stencil;
+};
+
+struct StagePlan {
+  IndexSet set;  // Of the state when the stage ends.
+  std::vector<GroupPlan> groups;
+};
+
+struct Plan {
+  Basis basis;
+  int root_degree;  // The equilibrium is solved to this degree.
+  IndexSet root;
+  std::vector<StagePlan> stages;
+  double bytes;  // About the most memory that a pass holds.
+};
+
+// Throws TooLarge, before it allocates anything large.
+Plan make_plan(const History& history, const std::vector<Sample>& samples, const Effort& effort,
+               Demand& demand, double memory_limit);
+
+}  // namespace demefit::moments

@@ -1,0 +1,61 @@
+// A model and a sample, as the engine is told them. Every number that can depend on the parameters
+// is a place in a vector of values, whose first entry is the present (time 0).
+#pragma once
+
+#include <stdexcept>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace demefit::moments {
+
+enum class EventKind { kSize, kMigration, kBranch, kPulse, kSample, kEnd };
+enum class Shape { kConstant, kExponential, kLinear };
+
+struct Source {
+  int population;
+  int share;  // A proportion, or a migration rate; unused for a sample.
+};
+
+struct Event {
+  EventKind kind = EventKind::kEnd;
+  int population = 0;
+  int time = 0;  // Before the present.
+  std::vector<Source> sources;
+  // A size runs from `from` at `time` to `to` at `until`.
+  int until = 0;
+  int from = 0;
+  int to = 0;
+  Shape shape = Shape::kConstant;
+};
+
+struct Sample {
+  int population;
+  int copies;
+  int time;  // -1 for the population's last moment.
+};
+
+struct Selection {
+  int gamma;
+  int dominance;
+};
+
+struct Program {
+  std::vector<std::string> populations;
+  std::vector<Event> events;
+  std::vector<Sample> samples;
+  std::vector<Selection> selection;  // One for each population, or none.
+};
+
+// The values describe no history that has a spectrum.
+struct InvalidHistory : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+// The work would pass the memory limit.
+struct TooLarge : std::runtime_error {
+  explicit TooLarge(double needed) : std::runtime_error("Too large."), bytes(needed) {}
+  double bytes;
+};
+
+}  // namespace demefit::moments

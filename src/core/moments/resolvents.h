@@ -1,0 +1,172 @@
+// Solvers of (shift - time A) u = r, where A generates the moments of one group. Each lane has its
+// own shift, time and sizes. `right(p)` gives r at a graded position, and `sink(p, u)` takes u.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <vector>
+
+#include "core/moments/basis.h"
+#include "core/moments/history.h"
+#include "core/runtime/simd.h"
+
+namespace demefit::moments {
+
+template <int W>
+DEMEFIT_INLINE Pack<W> inverse(const Pack<W>& a) {
+  return 1.0 / a;
+}
+
+// Two neutral populations joined by migration. Migration keeps the degree or lowers it by an even
+// number, so each degree is a tridiagonal system, and all below it enter through the moments of
+// the derivatives along each axis, which are running sums.
+template <int W, class Scalar>
+class PairResolvent {
+ public:
+  DEMEFIT_INLINE PairResolvent(const Basis& basis, int max_degree, double into_first,
+                               double into_second)
+      : basis_(basis),
+        rate_{into_first, into_second},
+        stride_(max_degree + 3),
+        work_(static_cast<std::size_t>(stride_) * 8),
+        own_(static_cast<std::size_t>(stride_) * 2) {}
+
+  // drift[i] is the time over population i's size.
+  template <class Right, class Sink>
+  DEMEFIT_INLINE void solve(const Scalar& shift, const Pack<W>& time, const Pack<W>* drift,
+                            int degree, const Right& right, const Sink& sink) {
+    const Pack<W> flow[2] = {time * rate_[0], time * rate_[1]};
+    const Scalar zero = shift * 0.0;
+    for (int k = 0; k <= degree; ++k) {
+      own_[k] = Basis::pairs(k) * drift[0] + static_cast<double>(k) * flow[0];
+      own_[stride_ + k] = Basis::pairs(k) * drift[1] + static_cast<double>(k) * flow[1];
+    }
+    for (int i = 0; i < 4; ++i) {
+      for (int k = 0; k < degree + 3; ++k) work_[i * stride_ + k] = zero;
+    }
+    // Even and odd degrees never mix, and eliminating one hides the latency of the other.
+    for (int n = degree % 2 - 1; n < degree; n += 2) {
+      Shell low = shell(n, zero);
+      Shell high = shell(n + 1, zero);
+      for (int t = 0; t <= n; ++t) {
+        eliminate(low, t, shift, flow, right);
+        eliminate(high, t, shift, flow, right);
+      }
+      eliminate(high, n + 1, shift, flow, right);
+      low.last = high.last = zero;
+      substitute(high, n + 1, sink);
+      for (int t = n; t >= 0; --t) {
+        substitute(low, t, sink);
+        substitute(high, t, sink);
+      }
+    }
+  }
+
+ private:
+  // The moments (degree - t, t).
+  struct Shell {
+    int degree;
+    int start;
+    Scalar* first_sums;   // The derivative along the first axis, by the second's index.
+    Scalar* second_sums;  // And the other way round.
+    Scalar* ratios;
+    Scalar* values;
+    Scalar ratio;
+    Scalar last;
+  };
+
+  DEMEFIT_INLINE Shell shell(int degree, const Scalar& zero) {
+    const std::ptrdiff_t stride = stride_;
+    Scalar* work = work_.data() + (degree & 1) * stride;
+    return {degree,   degree * (degree + 1) / 2, work + 1, work + 2 * stride + 1,
+            work + 4 * stride, work + 6 * stride,  zero,     zero};
+  }
+
+  template <class Right>
+  DEMEFIT_INLINE void eliminate(Shell& shell, int t, const Scalar& shift, const Pack<W>* flow,
+                                const Right& right) const {
+    const int s = shell.degree - t;
+    const Scalar* first = shell.first_sums + t;
+    const Scalar* second = shell.second_sums + s;
+    const Scalar known =
+        right(shell.start + t) +
+        (first[1] * basis_.up(t) + (first[-1] * basis_.down(t) - first[0])) * flow[0] +
+        (second[1] * basis_.up(s) + (second[-1] * basis_.down(s) - second[0])) * flow[1];
+    const Pack<W> before = flow[1] * (basis_.up(s) * basis_.slope(t));
+    const Pack<W> after = flow[0] * (basis_.up(t) * basis_.slope(s));
+    const Scalar pivot = inverse(shift + (own_[s] + own_[stride_ + t]) - shell.ratio * before);
+    shell.ratios[t] = shell.ratio = pivot * after;
+    shell.values[t] = shell.last = pivot * (known + shell.last * before);
+  }
+
+  template <class Sink>
+  DEMEFIT_INLINE void substitute(Shell& shell, int t, const Sink& sink) const {
+    const int s = shell.degree - t;
+    shell.last = shell.values[t] + shell.ratios[t] * shell.last;
+    shell.first_sums[t] = shell.first_sums[t] + shell.last * basis_.slope(s + 1);
+    shell.second_sums[s] = shell.second_sums[s] + shell.last * basis_.slope(t + 1);
+    sink(shell.start + t, shell.last);
+  }
+
+  const Basis& basis_;
+  std::array<double, 2> rate_;
+  int stride_;
+  std::vector<Scalar> work_;
+  std::vector<Pack<W>> own_;
+};
+
+// One population under selection, which is a banded system.
+template <int W>
+class BandResolvent {
+ public:
+  // Moments below degree `first` are left out.
+  DEMEFIT_INLINE BandResolvent(const Basis& basis, int max_degree, const Population& population,
+                               int first = 0)
+      : merging_(basis.merging()), gamma_(population.gamma), first_(first), rows_(max_degree + 1) {
+    bands_.reserve(rows_.size());
+    for (int k = 0; k <= max_degree; ++k) bands_.push_back(basis.selection(k, population.dominance));
+  }
+
+  template <class Right, class Sink>
+  DEMEFIT_INLINE void solve(const Pack<W>& shift, const Pack<W>& time, const Pack<W>* drift,
+                            int degree, const Right& right, const Sink& sink) {
+    const Pack<W> push = time * -gamma_;
+    Row older{0.0, 0.0, 0.0};
+    Row old = older;
+    for (int k = first_; k <= degree; ++k) {
+      const Band& band = bands_[k];
+      const Pack<W> pairs = Basis::pairs(k) * drift[0];
+      const Pack<W> far = push * band[0];
+      const Pack<W> near = push * band[1] - pairs * merging_ - far * older.next;
+      const Pack<W> pivot =
+          inverse(shift + pairs + push * band[2] - far * older.second - near * old.next);
+      const Row row{(push * band[3] - near * old.second) * pivot, push * band[4] * pivot,
+                    (right(k) - far * older.value - near * old.value) * pivot};
+      older = old;
+      rows_[k] = old = row;
+    }
+    Pack<W> next = 0.0;
+    Pack<W> second = 0.0;
+    for (int k = degree; k >= first_; --k) {
+      const Pack<W> value = rows_[k].value - rows_[k].second * second - rows_[k].next * next;
+      second = next;
+      next = value;
+      sink(k, value);
+    }
+  }
+
+ private:
+  struct Row {
+    Pack<W> next;
+    Pack<W> second;
+    Pack<W> value;
+  };
+
+  double merging_;
+  double gamma_;
+  int first_;
+  std::vector<Band> bands_;
+  std::vector<Row> rows_;
+};
+
+}  // namespace demefit::moments

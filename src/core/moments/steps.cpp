@@ -1,0 +1,138 @@
+#include "core/moments/steps.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "core/moments/ancestry.h"
+
+namespace demefit::moments {
+namespace {
+
+constexpr double kMostSteps = 2e6;
+
+// How many steps the least effort takes for each unit of what makes an epoch hard. The values were
+// fitted so that random models mostly pass their first check; accuracy does not rest on them.
+struct Pace {
+  double least;
+  double size_change;  // For each e-fold change of a size.
+  double approach;     // For each e-fold of the time left, as late errors have no time to fade.
+  double refinement;   // The factor between one effort and the next.
+};
+#define kImplicitPace (Pace{TUNE("I0", 0.7), TUNE("I1", 0.3), TUNE("I2", 0.15), 1.5})
+#define kExplicitPace (Pace{TUNE("E0", 2), TUNE("E1", 1.5), TUNE("E2", 1), TUNE("ER", 1.6)})
+
+class StepDensity {
+ public:
+  StepDensity(const Stage& epoch, Axes group, const Effort& effort, const Lineages& at_end)
+      : epoch_(epoch),
+        axes_(list_axes(group)),
+        effort_(effort),
+        is_explicit_(method_for(epoch, group) == Method::kExplicit),
+        pace_(is_explicit_ ? kExplicitPace : kImplicitPace) {
+    double fastest = 0;
+    for (const int axis : axes_) {
+      const Population& population = epoch.populations[axis];
+      const double* rates = &epoch.migration[static_cast<std::size_t>(axis) * epoch.axes];
+      migration_ = std::max(migration_, std::accumulate(rates, rates + epoch.axes, 0.0));
+      fastest = std::max(fastest, at_end.effective / population.size.end() + std::abs(population.gamma));
+    }
+    const bool graded = is_explicit_ || (epoch.forces.changing & group) != 0;
+    memory_ = graded ? 1 / (epoch.duration * fastest) : HUGE_VAL;
+  }
+
+  double refinement() const { return pace_.refinement; }
+
+  // Steps for each unit of `back`.
+  double at(double back, const Lineages& lineages) const {
+    double steepness = 0;
+    double selection = 0;
+    for (const int axis : axes_) {
+      steepness = std::max(steepness, epoch_.populations[axis].size.steepness(back));
+      selection = std::max(selection, for_selection(epoch_.populations[axis], back, lineages));
+    }
+    const double migration = is_explicit_ ? TUNE("E3", 0.1) * migration_ * effort_.degree(lineages) : 0;
+    return pace_.least + pace_.size_change * steepness + pace_.approach / (back + memory_) +
+           migration * epoch_.duration + selection;
+  }
+
+ private:
+  double for_selection(const Population& population, double back, const Lineages& lineages) const {
+    const double h = population.dominance;
+    const double rate = 2 * std::abs(population.gamma) * std::max(std::abs(h), std::abs(1 - h));
+    // A sweep must be followed, until it is over.
+    constexpr double kSettled = 30;
+    const double sweeps = std::min(rate * epoch_.duration, kSettled);
+    if (!is_explicit_) return (population.gamma > 0 ? TUNE("I4", 0.3) : TUNE("I5", 0.05)) * sweeps;
+    if (effort_.family == Family::kPowers) return TUNE("E5", 0.3) * sweeps;
+    // An explicit step must be stable at each degree that drift does not damp.
+    const double undamped = std::min<double>(effort_.degree(lineages), 2 * rate * population.size.at(back));
+    return rate * epoch_.duration * (TUNE("E6", 1) + TUNE("E4", 0.2) * undamped * static_cast<double>(1));
+  }
+
+  const Stage& epoch_;
+  std::vector<int> axes_;
+  const Effort& effort_;
+  bool is_explicit_;
+  Pace pace_;
+  double migration_ = 0;
+  double memory_ = 0;
+};
+
+struct Mark {
+  double back;
+  double steps;
+};
+
+}  // namespace
+
+Method method_for(const Stage& epoch, Axes group) {
+  const int size = __builtin_popcountll(group);
+  const bool selected = (epoch.forces.selected & group) != 0;
+  if (size == 1) return selected ? Method::kImplicit : Method::kClosedForm;
+  if (size > 2 || selected) return Method::kExplicit;
+  return (epoch.forces.changing & group) != 0 ? Method::kImplicit : Method::kContour;
+}
+
+std::vector<Step> plan_steps(const History& history, int stage, Axes group, const Effort& effort,
+                             Demand& demand) {
+  Lineages at_end = demand.at(stage + 1, group);
+  at_end = demand.age(stage, group, at_end, 0, 1e-300);
+  const StepDensity density(history.stages[stage], group, effort, at_end);
+
+  // The running integral of the density, taken more finely where the density changes fast.
+  std::vector<Mark> marks{{0, 0}};
+  for (Lineages lineages = at_end; marks.back().back < 1;) {
+    const Mark mark = marks.back();
+    const double here = density.at(mark.back, lineages);
+    const double next = std::min(1.0, mark.back + std::max(0.1, 0.02 * mark.steps) / here);
+    marks.push_back({next, mark.steps + here * (next - mark.back)});
+    lineages = demand.age(stage, group, lineages, mark.back, next);
+    if (!(marks.back().steps < kMostSteps)) break;
+  }
+  double count = std::ceil(marks.back().steps);
+  for (int i = 0; i < effort.refinement; ++i) count = std::ceil(count * density.refinement());
+  if (!(count < kMostSteps)) {
+    throw InvalidHistory(
+        "An epoch would take millions of steps. Reduce its duration, its migration rates or the "
+        "strength of selection.");
+  }
+
+  std::vector<Step> steps(static_cast<std::size_t>(count));
+  Lineages lineages = at_end;
+  auto mark = marks.begin();
+  double to = 0;
+  for (std::size_t i = 1; i <= steps.size(); ++i) {
+    const double wanted = marks.back().steps * (static_cast<double>(i) / count);
+    while (mark[1].steps < wanted) ++mark;
+    const double share = (wanted - mark->steps) / (mark[1].steps - mark->steps);
+    const double from = i == steps.size() ? 1 : mark->back + share * (mark[1].back - mark->back);
+    Lineages peak = lineages;
+    lineages = demand.age(stage, group, lineages, to, from, &peak);
+    steps[steps.size() - i] = {from, to, effort.degree(peak)};
+    to = from;
+  }
+  return steps;
+}
+
+}  // namespace demefit::moments

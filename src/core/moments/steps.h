@@ -1,0 +1,32 @@
+// How a group of populations is taken through an epoch: the method and its steps.
+#pragma once
+
+#include <vector>
+
+#include "core/moments/demand.h"
+#include "core/moments/effort.h"
+#include "core/moments/history.h"
+
+namespace demefit::moments {
+
+enum class Method {
+  kClosedForm,  // One neutral population.
+  kContour,     // Two neutral populations of constant size.
+  kImplicit,    // Two neutral populations, or one under selection.
+  kExplicit,    // Anything else.
+};
+
+Method method_for(const Stage& epoch, Axes group);
+
+// Times are fractions back from the epoch's end, so `from` is the larger.
+struct Step {
+  double from;
+  double to;
+  int degree;
+};
+
+// The steps in order of time. Drift merges lineages, so early steps need only low degrees.
+std::vector<Step> plan_steps(const History& history, int stage, Axes group, const Effort& effort,
+                             Demand& demand);
+
+}  // namespace demefit::moments
