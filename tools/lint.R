@@ -36,6 +36,17 @@ check_cpp <- function(file) {
   )
 }
 
+# Of two top-level definitions of one name, the later would silently win.
+check_definitions <- function(files) {
+  names <- lapply(files, function(file) {
+    assignments <- Filter(function(code) rlang::is_call(code, "<-"), as.list(parse(file)))
+    vapply(assignments, function(code) deparse1(code[[2]]), "")
+  })
+  places <- split(rep(basename(files), lengths(names)), unlist(names))
+  places <- places[lengths(places) > 1]
+  sprintf("%s is defined more than once: %s", names(places), vapply(places, toString, ""))
+}
+
 # Tests and benchmarks call these without naming where they come from.
 attach_helpers <- function() {
   library(testthat)
@@ -59,6 +70,7 @@ complaints <- parallel::mclapply(
   mc.cores = if (length(paths) > 0) 1 else build_jobs(), mc.preschedule = FALSE
 )
 clean <- vapply(complaints, identical, NA, character())
-writeLines(as.character(unlist(complaints)))
+repeats <- check_definitions(Sys.glob(file.path(root, c("R/*.R", "tests/testthat/helper-*.R"))))
+writeLines(c(as.character(unlist(complaints)), repeats))
 cat(sprintf("%d of %d files are clean\n", sum(clean), length(files)))
-quit(status = as.integer(!all(clean)))
+quit(status = as.integer(!all(clean) || length(repeats) > 0))
