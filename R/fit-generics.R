@@ -17,13 +17,30 @@ test_migration.default <- function(fit, ...) {
 
 #' The likelihood over a grid of one or two parameters
 #'
+#' For a fit to a spectrum, an estimated theta takes its best value at every point unless it is one
+#' of the grid's parameters. A point that is no possible history has `NA`. [autoplot()] draws the
+#' surface with its maximum and with confidence contours that allow for linkage as intervals do.
+#'
 #' @param fit A fit from [fit_demography()] or `fit_im()`.
 #' @param ... One or two numeric vectors of grid values, each named after a parameter.
 #' @param profile A flag. `FALSE` holds the other parameters at their estimates, and `TRUE`
 #'   maximises over them at each grid point.
 #' @return A data frame with a column for each named parameter, and `log_likelihood`.
+#' @examples
+#' data <- read_sfs(system.file("extdata", "simulated_one_population.fs", package = "demefit"))
+#' fit <- fit_demography(data, "two_epoch")
+#' surface <- likelihood_surface(fit, nu = seq(2.5, 3.6, 0.02), T = seq(0.15, 0.26, 0.002))
+#' autoplot(surface)
+#' autoplot(profile(fit))
 #' @export
 likelihood_surface <- function(fit, ..., profile = FALSE) {
+  # R takes a grid named `f`, a common name for a proportion, to be short for `fit`.
+  short <- intersect(names(sys.call()), c("f", "fi"))
+  if (length(short) && is.numeric(fit) && ...length()) {
+    grids <- c(stats::setNames(list(fit), short), list(...)[-1L])
+    grids <- grids[order(match(names(grids), names(sys.call())))]
+    return(rlang::exec(likelihood_surface, fit = ..1, !!!grids, profile = profile))
+  }
   UseMethod("likelihood_surface")
 }
 

@@ -47,6 +47,13 @@ check_string <- function(x, null = FALSE, arg = caller_arg(x), call = caller_env
   invisible(x)
 }
 
+check_choice <- function(x, choices, arg = caller_arg(x), call = caller_env()) {
+  if (!(rlang::is_string(x) && x %in% choices)) {
+    abort_argument(x, paste("one of", toString(dQuote(choices, FALSE))), arg, call)
+  }
+  invisible(x)
+}
+
 # `expected` says in words what objects of `class` are, such as "a fit from fit_demography()".
 check_class <- function(x, class, expected, arg = caller_arg(x), call = caller_env()) {
   if (!inherits(x, class)) abort_argument(x, expected, arg, call)

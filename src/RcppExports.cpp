@@ -11,6 +11,108 @@ Rcpp::Rostream<true>&  Rcpp::Rcout = Rcpp::Rcpp_cout_get();
 Rcpp::Rostream<false>& Rcpp::Rcerr = Rcpp::Rcpp_cerr_get();
 #endif
 
+// cpp_observe
+Rcpp::NumericMatrix cpp_observe(const Rcpp::NumericMatrix& spectra, const Rcpp::IntegerVector& position, const Rcpp::NumericVector& share, const Rcpp::NumericVector& misid, const Rcpp::NumericVector& theta);
+RcppExport SEXP _demefit_cpp_observe(SEXP spectraSEXP, SEXP positionSEXP, SEXP shareSEXP, SEXP misidSEXP, SEXP thetaSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type spectra(spectraSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type position(positionSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type share(shareSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type misid(misidSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type theta(thetaSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_observe(spectra, position, share, misid, theta));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_likelihoods
+Rcpp::NumericMatrix cpp_likelihoods(const Rcpp::NumericVector& counts, const Rcpp::NumericMatrix& means, bool rescale);
+RcppExport SEXP _demefit_cpp_likelihoods(SEXP countsSEXP, SEXP meansSEXP, SEXP rescaleSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type counts(countsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type means(meansSEXP);
+    Rcpp::traits::input_parameter< bool >::type rescale(rescaleSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_likelihoods(counts, means, rescale));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_log_factorials
+double cpp_log_factorials(const Rcpp::NumericVector& counts);
+RcppExport SEXP _demefit_cpp_log_factorials(SEXP countsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type counts(countsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_log_factorials(counts));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_score
+Rcpp::List cpp_score(const Rcpp::NumericVector& counts, const Rcpp::NumericMatrix& means, const Rcpp::NumericMatrix& offsets, bool rescale);
+RcppExport SEXP _demefit_cpp_score(SEXP countsSEXP, SEXP meansSEXP, SEXP offsetsSEXP, SEXP rescaleSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type counts(countsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type means(meansSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type offsets(offsetsSEXP);
+    Rcpp::traits::input_parameter< bool >::type rescale(rescaleSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_score(counts, means, offsets, rescale));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_excess_information
+Rcpp::NumericMatrix cpp_excess_information(const Rcpp::NumericVector& counts, const Rcpp::NumericMatrix& means, const Rcpp::NumericMatrix& offsets, const Rcpp::NumericMatrix& pairs);
+RcppExport SEXP _demefit_cpp_excess_information(SEXP countsSEXP, SEXP meansSEXP, SEXP offsetsSEXP, SEXP pairsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type counts(countsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type means(meansSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type offsets(offsetsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type pairs(pairsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_excess_information(counts, means, offsets, pairs));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_scoring_step
+Rcpp::List cpp_scoring_step(const Rcpp::NumericMatrix& information, const std::vector<double>& gradient, const Rcpp::NumericMatrix& normals, const std::vector<double>& slack, double radius, double damping);
+RcppExport SEXP _demefit_cpp_scoring_step(SEXP informationSEXP, SEXP gradientSEXP, SEXP normalsSEXP, SEXP slackSEXP, SEXP radiusSEXP, SEXP dampingSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type information(informationSEXP);
+    Rcpp::traits::input_parameter< const std::vector<double>& >::type gradient(gradientSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type normals(normalsSEXP);
+    Rcpp::traits::input_parameter< const std::vector<double>& >::type slack(slackSEXP);
+    Rcpp::traits::input_parameter< double >::type radius(radiusSEXP);
+    Rcpp::traits::input_parameter< double >::type damping(dampingSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_scoring_step(information, gradient, normals, slack, radius, damping));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_score_covariance
+Rcpp::NumericMatrix cpp_score_covariance(const Rcpp::NumericMatrix& slopes, const Rcpp::IntegerVector& position, const Rcpp::NumericMatrix& replicates);
+RcppExport SEXP _demefit_cpp_score_covariance(SEXP slopesSEXP, SEXP positionSEXP, SEXP replicatesSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type slopes(slopesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type position(positionSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type replicates(replicatesSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_score_covariance(slopes, position, replicates));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_sandwich
+Rcpp::List cpp_sandwich(const Rcpp::NumericMatrix& basis, const Rcpp::NumericMatrix& observed, const Rcpp::NumericMatrix& variance, const Rcpp::NumericMatrix& inherited);
+RcppExport SEXP _demefit_cpp_sandwich(SEXP basisSEXP, SEXP observedSEXP, SEXP varianceSEXP, SEXP inheritedSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type basis(basisSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type observed(observedSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type variance(varianceSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type inherited(inheritedSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_sandwich(basis, observed, variance, inherited));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_read_lines
 SEXP cpp_read_lines(const std::string& path, double limit);
 RcppExport SEXP _demefit_cpp_read_lines(SEXP pathSEXP, SEXP limitSEXP) {
@@ -232,6 +334,14 @@ END_RCPP
 }
 
 static const R_CallMethodDef CallEntries[] = {
+    {"_demefit_cpp_observe", (DL_FUNC) &_demefit_cpp_observe, 5},
+    {"_demefit_cpp_likelihoods", (DL_FUNC) &_demefit_cpp_likelihoods, 3},
+    {"_demefit_cpp_log_factorials", (DL_FUNC) &_demefit_cpp_log_factorials, 1},
+    {"_demefit_cpp_score", (DL_FUNC) &_demefit_cpp_score, 4},
+    {"_demefit_cpp_excess_information", (DL_FUNC) &_demefit_cpp_excess_information, 4},
+    {"_demefit_cpp_scoring_step", (DL_FUNC) &_demefit_cpp_scoring_step, 6},
+    {"_demefit_cpp_score_covariance", (DL_FUNC) &_demefit_cpp_score_covariance, 3},
+    {"_demefit_cpp_sandwich", (DL_FUNC) &_demefit_cpp_sandwich, 4},
     {"_demefit_cpp_read_lines", (DL_FUNC) &_demefit_cpp_read_lines, 2},
     {"_demefit_cpp_read_fasta", (DL_FUNC) &_demefit_cpp_read_fasta, 2},
     {"_demefit_cpp_fasta_bases", (DL_FUNC) &_demefit_cpp_fasta_bases, 4},

@@ -1,0 +1,109 @@
+#' Rank models by an information criterion
+#'
+#' Compares fits to the same data, nested or not. AIC is valid only for unlinked sites. With genome
+#' blocks or bootstraps, models are ranked by CLAIC, which charges each for
+#' \eqn{\mathrm{tr}(J H^{-1})}{tr(J H^-1)} parameters (see [vcov.demefit_fit()]).
+#'
+#' Weights are proportional to `exp(-delta / 2)`. Under linkage, differences in log-likelihood are
+#' larger than the evidence, so the weights overstate it. For nested models
+#' [likelihood_ratio_test()] gives a calibrated answer.
+#'
+#' @param ... Either fits, or one list of them; or a spectrum, then a list or character vector of
+#'   models to fit to it, then named arguments for [fit_demography()]. Names label the models.
+#' @return A data frame, best first, with `model`, `parameters`, `log_likelihood`, `AIC`,
+#'   `effective_parameters` and `CLAIC` (`NA` without blocks or bootstraps), `delta`, `weight` and
+#'   `converged`. Its attribute `"fits"` holds the fits in the same order. It has an [autoplot()]
+#'   method.
+#' @examples
+#' data <- read_sfs(system.file("extdata", "simulated_one_population.fs", package = "demefit"))
+#' compare_models(data, c("constant", "two_epoch", "growth"))
+#' @export
+compare_models <- function(...) {
+  call <- environment()
+  arguments <- rlang::list2(...)
+  if (any(vapply(arguments, inherits, TRUE, "demefit_sfs"))) {
+    fits <- rlang::exec(fit_models, !!!arguments, .call = call)
+  } else if (length(arguments) == 1L && rlang::is_bare_list(arguments[[1L]])) {
+    fits <- arguments[[1L]]
+  } else {
+    fits <- arguments
+    written <- as.list(substitute(list(...)))[-1L]
+    if (length(written) == length(fits)) {
+      symbols <- vapply(written, is.symbol, TRUE) & !rlang::have_name(fits)
+      names(fits) <- replace(rlang::names2(fits), symbols, as.character(written[symbols]))
+    }
+  }
+  if (!length(fits)) abort("Give fits to compare, or data and models.", "argument", call)
+  for (fit in fits) check_fit(fit, "...", call)
+  check_same_data(fits, call)
+  labels <- ifelse(rlang::have_name(fits), rlang::names2(fits), vapply(fits, fit_label, ""))
+  rank_fits(stats::setNames(fits, make.unique(labels, sep = " ")))
+}
+
+fit_models <- function(data, models = NULL, ..., .call) {
+  check_sfs(data, call = .call)
+  if (!(is.character(models) || rlang::is_bare_list(models)) || !length(models)) {
+    abort_argument(models, "a list of models, or names of built-in ones", "models", .call)
+  }
+  arguments <- list(data = data, ...)
+  if (!rlang::is_dictionaryish(arguments)) {
+    abort("Give the models as one list, and name the other arguments.", "argument", .call)
+  }
+  jobs <- lapply(models, function(model) {
+    c(for_model(arguments, as_model(model, data$populations, .call)), list(model = model))
+  })
+  for (arg in c("start", "lower", "upper", "fixed")) {
+    used <- unique(unlist(lapply(jobs, \(job) names(job[[arg]]))))
+    check_parameter_names(names(arguments[[arg]]), used, arg, .call)
+  }
+  checkpoint <- if (is.list(arguments$control)) arguments$control$checkpoint
+  map_tasks(jobs, call_fit, label = "Fitting models", checkpoint = checkpoint, call = .call)
+}
+
+rank_fits <- function(fits) {
+  linked <- share_replicates(fits)
+  replicates <- fit_replicates(linked[[1L]])
+  penalty <- rep(NA_real_, length(fits))
+  if (!is.null(replicates)) penalty <- vapply(linked, \(fit) fit_errors(fit)$penalty, 0)
+  parameters <- vapply(fits, \(fit) length(fit$problem$free), 0L)
+  log_likelihood <- vapply(fits, `[[`, 0, "log_likelihood")
+  table <- data.frame(
+    model = names(fits), parameters = parameters, log_likelihood = log_likelihood,
+    AIC = 2 * (parameters - log_likelihood), effective_parameters = penalty,
+    CLAIC = 2 * (penalty - log_likelihood), row.names = NULL
+  )
+  criterion <- if (is.null(replicates)) "AIC" else "CLAIC"
+  table$delta <- table[[criterion]] - min(table[[criterion]])
+  table$weight <- exp(-table$delta / 2) / sum(exp(-table$delta / 2))
+  table$converged <- unname(vapply(fits, has_converged, TRUE))
+  best <- order(table$delta)
+  structure(
+    table[best, ],
+    row.names = seq_along(best), fits = fits[best], criterion = criterion,
+    class = c("demefit_comparison", "data.frame")
+  )
+}
+
+#' @export
+print.demefit_comparison <- function(x, ...) {
+  criterion <- attr(x, "criterion")
+  shown <- as.data.frame(x)
+  if (is.null(criterion)) {
+    return(print(shown, ...))
+  }
+  hidden <- c(
+    if (criterion == "AIC") c("effective_parameters", "CLAIC") else "AIC",
+    if (all(shown$converged)) "converged"
+  )
+  shown <- shown[setdiff(names(shown), hidden)]
+  shown[] <- Map(function(column, name) {
+    if (is.double(column)) formatC(column, digits = 2L + (name == "weight"), format = "f") else column
+  }, shown, names(shown))
+  print(shown, ...)
+  cat_notes(if (criterion == "AIC") {
+    c("!" = "AIC assumes unlinked sites, and favours large models if sites are linked.")
+  } else {
+    c(v = "Models are ranked by CLAIC, which allows for linkage.")
+  })
+  invisible(x)
+}

@@ -1,0 +1,173 @@
+#' Estimates, fitted values and residuals
+#'
+#' R's usual methods for a fit from [fit_demography()].
+#'
+#' Residuals are positive where the data have more sites than the model, which is the opposite of
+#' dadi's sign. Anscombe's are closer to normal than Pearson's in cells with few sites.
+#'
+#' `logLik()` and so `AIC()` treat sites as unlinked; [compare_models()] does not. `simulate()` too
+#' draws unlinked sites.
+#'
+#' @param object A fit.
+#' @param type `"pearson"`, `"anscombe"`, or `"response"` for plain differences.
+#' @param scaled A flag: whether to scale Pearson's and Anscombe's residuals by the variance among
+#'   genome blocks or bootstraps, where the fit has them.
+#' @param nsim The number of spectra to draw.
+#' @param seed `NULL`, or a seed that is used for these draws alone.
+#' @param ... For `update()`, named arguments of [fit_demography()] to change.
+#' @return `coef()` gives the free parameters, then `misid` if it was fitted, then `theta`.
+#'   `fitted()` gives a [spectrum][demefit_sfs], `residuals()` an array with `NA` in masked cells,
+#'   `simulate()` a list of spectra, and `update()` a new fit.
+#' @examples
+#' data <- read_sfs(system.file("extdata", "simulated_one_population.fs", package = "demefit"))
+#' fit <- fit_demography(data, "two_epoch")
+#' coef(fit)
+#' logLik(fit)
+#' residuals(fit)
+#' coef(update(fit, fixed = c(T = 0.2)))
+#' @name demefit_fit
+NULL
+
+#' @rdname demefit_fit
+#' @importFrom stats coef
+#' @export
+coef.demefit_fit <- function(object, ...) {
+  object$problem$values[union(object$problem$free, "theta")]
+}
+
+#' @rdname demefit_fit
+#' @importFrom stats logLik
+#' @export
+logLik.demefit_fit <- function(object, ...) {
+  structure(
+    object$log_likelihood,
+    df = length(object$problem$free), nobs = nobs(object), class = "logLik"
+  )
+}
+
+#' @importFrom stats nobs
+#' @export
+nobs.demefit_fit <- function(object, ...) sum(object$problem$counts)
+
+#' @rdname demefit_fit
+#' @importFrom stats fitted
+#' @export
+fitted.demefit_fit <- function(object, ...) {
+  data <- object$data
+  means <- as_cells(object, object$means)
+  mask <- is.na(means)
+  means[mask] <- 0
+  new_sfs(means, data$populations, mask, data$folded, data$sequence_length)
+}
+
+# An array like the data, with `values` in the fitted cells.
+as_cells <- function(fit, values) {
+  cells <- array(NA_real_, dim(fit$data$counts))
+  cells[fit$problem$position] <- values
+  cells
+}
+
+#' @rdname demefit_fit
+#' @importFrom stats residuals
+#' @export
+residuals.demefit_fit <- function(object, type = "pearson", scaled = TRUE, ...) {
+  check_choice(type, c("pearson", "anscombe", "response"))
+  check_flag(scaled)
+  cell_residuals(residual_source(object, scaled), fitted(object), type)
+}
+
+# The data, with a few hundred columns in `spread` whose squares sum to each cell's variance.
+residual_source <- function(fit, scaled) {
+  data <- unclass(fit$data)
+  replicates <- if (scaled) fit_replicates(fit)
+  spread <- if (!is.null(replicates)) covariance_root(replicates, seq_along(data$counts))
+  new_sfs(data$counts, data$populations, data$mask, data$folded, blocks = spread)
+}
+
+# `data` is from residual_source(), or is a marginal of it.
+cell_residuals <- function(data, expected, type) {
+  counts <- as.array(data)
+  means <- as.array(expected)
+  if (type == "response") {
+    return(counts - means)
+  }
+  residuals <- if (type == "pearson") {
+    (counts - means) / sqrt(means)
+  } else {
+    1.5 * (counts^(2 / 3) - means^(2 / 3)) / means^(1 / 6)
+  }
+  residuals / sqrt(cell_dispersion(data, counts))
+}
+
+# Each cell's variance over its mean. Cells with few sites borrow from cells like them.
+cell_dispersion <- function(data, counts) {
+  if (is.null(data$blocks)) {
+    # A cell at the fold holds half of a Poisson count.
+    tied <- data$folded & 2L * cpp_derived_totals(dim(counts)) == sum(dim(counts) - 1L)
+    return(1 - tied / 2)
+  }
+  variance <- rowSums(data$blocks^2)
+  weight <- 1 / (counts + 5)
+  typical <- sum(variance * weight, na.rm = TRUE) / sum(counts * weight, na.rm = TRUE)
+  pmax((variance + 5 * typical) * weight, 1e-12)
+}
+
+#' @rdname demefit_fit
+#' @importFrom stats simulate
+#' @export
+simulate.demefit_fit <- function(object, nsim = 1, seed = NULL, ...) {
+  check_number(nsim, min = 1, whole = TRUE)
+  check_number(seed, whole = TRUE, null = TRUE)
+  if (!is.null(seed)) {
+    global <- globalenv()
+    if (is.null(global$.Random.seed)) stats::runif(1L)
+    before <- global$.Random.seed
+    on.exit(global$.Random.seed <- before)
+    set.seed(seed)
+  }
+  simulate_sfs(fitted(object), nsim)
+}
+
+#' @rdname demefit_fit
+#' @importFrom stats update
+#' @export
+update.demefit_fit <- function(object, ...) {
+  changes <- rlang::list2(...)
+  known <- names(formals(fit_demography))
+  if (!rlang::is_dictionaryish(changes) || !all(names(changes) %in% known)) {
+    abort(
+      "Name each change after an argument of {.fn fit_demography}, such as {.code fixed = }.",
+      "argument", environment()
+    )
+  }
+  arguments <- c(list(data = object$data), object$arguments)
+  # Bootstraps belong to their data, and values for parameters to their model.
+  if (!"data" %in% names(changes) && !is.null(object$bootstraps)) {
+    arguments$bootstraps <- structure(object$bootstraps, class = "demefit_stack")
+  }
+  if (!is.null(changes[["model"]])) {
+    data <- check_sfs(changes[["data"]] %||% object$data, "data")
+    arguments <- for_model(arguments, as_model(changes[["model"]], data$populations))
+  }
+  arguments[names(changes)] <- changes
+  call_fit(arguments)
+}
+
+# Errors then show a short call, and not the data.
+call_fit <- function(arguments) {
+  eval(as.call(c(quote(fit_demography), sapply(names(arguments), as.symbol))), arguments, topenv())
+}
+
+# The arguments of fit_demography(), less the values of parameters that `model` does not have.
+for_model <- function(arguments, model) {
+  if (is.function(model)) {
+    return(arguments)
+  }
+  selection <- lapply(c(arguments[["gamma"]], arguments[["h"]]), all.vars)
+  known <- c(model$parameters$name, unlist(selection), "misid", "theta")
+  for (arg in intersect(c("start", "lower", "upper", "fixed"), names(arguments))) {
+    given <- arguments[[arg]]
+    if (!is.null(names(given))) arguments[[arg]] <- given[names(given) %in% known]
+  }
+  arguments
+}

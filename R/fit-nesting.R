@@ -1,0 +1,137 @@
+# How one fit lies within the model of another.
+#
+# Models need not share names or form, so nesting is found from their spectra: the larger model
+# must reproduce the smaller one's fitted spectrum, and every direction in which that can move.
+
+# Returns the larger model's `values` at the null and whether the test is `regular`. If so, the
+# columns of `tested` are the combinations of its search scale that the null fixes, and the first
+# `bounded` of them can only be positive.
+find_nesting <- function(smaller, larger, call) {
+  count <- length(larger$problem$free) - length(smaller$problem$free)
+  if (count < 1L) {
+    abort_not_nested("{.arg larger} must have more free parameters than {.arg smaller}.", call)
+  }
+  outer <- widen_bounds(larger$problem)
+  tolerance <- 1e-7
+  inner <- linearize(smaller$problem, tolerance)
+  if (restricts(smaller$problem, larger$problem)) {
+    outer <- include_point(outer, smaller$problem$values)
+  } else {
+    outer$values <- reproduce_means(outer, smaller, inner$means, tolerance, call)
+  }
+  null <- linearize(outer, tolerance)
+  weights <- sqrt(inner$means / sum(inner$means))
+  # Cells near the solver's floor have noisy derivatives.
+  weights[weights < 1e-4] <- 0
+  moves <- weights * inner$slopes
+  spanned <- qr(weights * null$slopes, tol = 1e-9)
+  left <- svd(qr.resid(qr(moves, tol = 1e-9), weights * null$slopes), 0L, 0L)$d
+  regular <- length(left) >= count && left[count] > 3e-5
+  if (regular && any(colSums(qr.resid(spanned, moves)^2) > 1e-4 * colSums(moves^2) + 1e-9)) {
+    abort_not_nested("The larger model cannot follow the smaller one's parameters.", call)
+  }
+  regular <- regular && spanned$rank == ncol(null$slopes) || regular && same_model(smaller, larger)
+  nesting <- list(values = outer$values, regular = regular, count = count)
+  if (!regular) {
+    return(nesting)
+  }
+  followed <- if (same_model(smaller, larger)) {
+    1 * outer(larger$problem$free, smaller$problem$free, "==")
+  } else {
+    qr.coef(spanned, moves)
+  }
+  c(nesting, tested_directions(followed, null, count))
+}
+
+abort_not_nested <- function(reason, call) {
+  abort(c(
+    "The models are not nested.", x = reason, i = "{.fn compare_models} ranks any models."
+  ), "nesting", call)
+}
+
+same_model <- function(smaller, larger) restricts(smaller$problem, larger$problem)
+
+# Whether `inner` is `outer` with more parameters fixed.
+restricts <- function(inner, outer) {
+  shared <- setdiff(names(outer), c("values", "free", "parameters", "chosen"))
+  fixed <- setdiff(names(outer$values), c(outer$free, if (!is.null(outer$tied)) "theta"))
+  identical(inner[shared], outer[shared]) && identical(names(inner$values), names(outer$values)) &&
+    all(inner$free %in% outer$free) && identical(inner$values[fixed], outer$values[fixed])
+}
+
+# A null may have no migration, or an epoch of no length, whatever the bounds of the search.
+widen_bounds <- function(problem) {
+  table <- problem$parameters
+  brief <- table$role == "time" & table$lower <= 1e-3 * table$unit
+  table$lower[brief] <- pmin(table$lower, 1e-9 * table$unit)[brief]
+  table$lower[table$role == "rate"] <- 0
+  problem$parameters <- table
+  problem
+}
+
+include_point <- function(problem, values) {
+  table <- problem$parameters
+  values <- ifelse(table$role == "time" & values == 0, table$lower, values)
+  problem$parameters$lower <- pmin(table$lower, values)
+  problem$parameters$upper <- pmax(table$upper, values)
+  problem$values[] <- values
+  problem
+}
+
+# The values at which `problem` has the expected counts `means`.
+reproduce_means <- function(problem, smaller, means, tolerance, call) {
+  target <- with_counts(problem, means)
+  space <- search_space(target)
+  sites <- sum(means)
+  control <- list(tolerance = tolerance, precision = 1e-14 * sites, iterations = 100L)
+  # Parameters of one name often agree, and the others often do nothing at 1 or 0.
+  guess <- problem$values
+  role <- problem$parameters$role
+  idle <- ifelse(role == "rate", 0, ifelse(role == "size", problem$parameters$unit, guess))
+  shared <- intersect(intersect(names(smaller$problem$values), problem$free), space$names)
+  guesses <- lapply(list(replace(guess, space$rows, idle[space$rows]), guess), function(values) {
+    replace(values, shared, smaller$problem$values[shared])
+  })
+  guesses <- c(guesses, list(guess))
+  for (attempt in 1:20) {
+    start <- guesses[attempt][[1L]] %||% random_start(problem, space, guess, tolerance)
+    best <- climb(target, start, control, space, enough = saturated(target) - 1e-13 * sites)
+    if (saturated(target) - best$log_likelihood < 1e-10 * sites) {
+      return(best$values)
+    }
+  }
+  abort_not_nested("No values of the larger model give the smaller one's spectrum.", call)
+}
+
+# `followed` holds the larger model's moves that match each of the smaller one's parameters.
+tested_directions <- function(followed, null, count) {
+  side <- (null$z < null$space$lower + 1e-3) - (null$z > null$space$upper - 1e-3)
+  bounded <- utils::head(which(side != 0 & rowSums(followed^2) < 1e-4), count)
+  axes <- diag(side, length(side))[, bounded, drop = FALSE]
+  rest <- svd(cbind(followed, axes, 0), nu = length(side))$u
+  rest <- rest[, seq_along(side) > length(side) - count + length(bounded), drop = FALSE]
+  list(tested = cbind(axes, rest), bounded = length(bounded))
+}
+
+# Points of the larger model that fit the null about equally well. Where parameters vanish they lie
+# far apart, and each leads to its own maximum for data drawn from the null.
+null_seeds <- function(smaller, larger, nesting, inflation) {
+  target <- with_counts(larger$problem, smaller$means)
+  space <- search_space(target)
+  control <- rough_control(larger$control)
+  enough <- saturated(target) - max(inflation, 1)
+  near <- lapply(seq_len(3L * nesting$count + 6L), function(i) {
+    start <- random_start(target, space, larger$problem$values, control$tolerance)
+    climb(target, start, control, space, enough)
+  })
+  near <- Filter(\(run) run$log_likelihood > enough - 5 * max(inflation, 1), near)
+  seeds <- c(list(nesting$values), lapply(near, `[[`, "values"))
+  distances <- as.matrix(stats::dist(do.call(rbind, lapply(seeds, function(values) {
+    make_feasible(space, to_search(space, values[space$rows]))
+  }))))
+  chosen <- 1L
+  while (length(chosen) < min(length(seeds), nesting$count + 3L)) {
+    chosen <- c(chosen, which.max(apply(distances[, chosen, drop = FALSE], 1L, min)))
+  }
+  seeds[unique(chosen)]
+}

@@ -1,0 +1,146 @@
+# Turns users' starts, bounds and fixed values into a problem's parameters.
+
+add_observation_parameters <- function(parameters, misid, folded, call) {
+  if (is.numeric(misid)) check_number(misid, 0, 0.5, call = call) else check_flag(misid, call = call)
+  if (isTRUE(misid) && folded) {
+    abort(c(
+      "Misidentification cannot be estimated from a folded spectrum.",
+      i = "Folding already removes it: use {.code misid = FALSE}."
+    ), "folded", call)
+  }
+  taken <- intersect(parameters$name, c("misid", "theta"))
+  if (length(taken)) {
+    abort("A model's parameter cannot be called {.val {taken}}: rename it.", "parameter", call)
+  }
+  added <- list(
+    name = c("misid", "theta"), role = c("misid", "theta"), start = c(0.01, 1),
+    lower = c(0, 1e-100), upper = c(0.5, 1e100), unit = c(1, 1)
+  )
+  list2DF(Map(c, unclass(parameters)[names(added)], added))
+}
+
+# A function's parameters are those that the user names, and have no roles.
+function_parameters <- function(start, lower, upper, fixed, call) {
+  given <- list(start = start, lower = lower, upper = upper, fixed = fixed)
+  given <- Map(named_numbers, given, names(given), list(call))
+  name <- setdiff(unlist(lapply(given, names), use.names = FALSE), c("misid", "theta"))
+  value <- lapply(given, \(x) unname(x[name]))
+  middle <- ifelse(value$lower > 0, sqrt(abs(value$lower * value$upper)), (value$lower + value$upper) / 2)
+  start <- as.double(ifelse(is.na(value$start), value$fixed, value$start))
+  start[is.na(start)] <- middle[is.na(start)]
+  if (!all(is.finite(start))) {
+    abort(
+      "A model that is a function needs a {.arg start}, or both bounds, for
+       {.val {name[!is.finite(start)]}}.", "parameter", call
+    )
+  }
+  reach <- 1e3 * ifelse(start == 0, 1, abs(start))
+  list2DF(list(
+    name = as.character(name), role = rep("other", length(name)), start = start,
+    lower = as.double(ifelse(start < 0, -reach, start / 1e3)), upper = as.double(reach),
+    unit = as.double(reach / 1e3)
+  ))
+}
+
+named_numbers <- function(x, arg, call) {
+  if (!length(x)) {
+    return(stats::setNames(numeric(), character()))
+  }
+  values <- if (is.list(x) && all(lengths(x) == 1L)) unlist(x) else x
+  if (!is.numeric(values) || anyNA(values) || !rlang::is_dictionaryish(values)) {
+    abort_argument(x, "numbers named by parameter, each name once", arg, call)
+  }
+  values
+}
+
+parameter_values <- function(x, known, arg, call) {
+  x <- named_numbers(x, arg, call)
+  check_parameter_names(names(x), known, arg, call)
+  if (arg %in% c("start", "fixed") && !all(is.finite(x))) {
+    abort("{.arg {arg}} must be finite for {.val {names(x)[!is.finite(x)]}}.", "parameter", call)
+  }
+  x
+}
+
+check_parameter_names <- function(names, known, arg, call) {
+  unknown <- names[!names %in% known]
+  if (length(unknown)) {
+    abort(c(
+      "{.arg {arg}} names the unknown parameter{?s} {.val {unknown}}.",
+      i = if (length(known)) "It can name {.val {known}}." else "There are no parameters."
+    ), "parameter", call)
+  }
+}
+
+# `held` fixes misid or theta, where they are not estimated.
+settle_parameters <- function(problem, start, lower, upper, fixed, held, call) {
+  table <- unclass(problem$parameters)
+  known <- table$name[!table$name %in% names(held)]
+  start <- parameter_values(start, known, "start", call)
+  fixed <- parameter_values(fixed, known, "fixed", call)
+  # Theta has a closed form, so it takes no bounds.
+  bounded <- known[known != "theta"]
+  lower <- parameter_values(lower, bounded, "lower", call)
+  upper <- parameter_values(upper, bounded, "upper", call)
+  check_domains(table, list(lower = lower, upper = upper, fixed = fixed), call)
+  table$lower[match(names(lower), table$name)] <- lower
+  table$upper[match(names(upper), table$name)] <- upper
+  start <- start[!names(start) %in% names(fixed)]
+  check_bounds(table, start, call)
+
+  pinned <- stats::setNames(table$lower, table$name)[table$lower == table$upper]
+  table <- searchable_bounds(table)
+  table$start[match(names(start), table$name)] <- start
+  table$start <- pmin.int(pmax.int(table$start, table$lower), table$upper)
+  problem$parameters <- list2DF(table)
+  problem$values <- stats::setNames(table$start, table$name)
+  problem$free <- table$name
+  problem$chosen <- names(start)
+  hold(problem, c(pinned, fixed, held))
+}
+
+# Sizes and times are searched by their logarithms, and no search can reach infinity.
+searchable_bounds <- function(table) {
+  positive <- table$role %in% c("size", "time")
+  table$upper <- ifelse(table$upper == Inf, 1e8 * table$unit, table$upper)
+  table$lower <- ifelse(table$lower == -Inf, -1e8 * table$unit, table$lower)
+  least <- 1e-8 * pmin.int(table$unit, table$upper)
+  table$lower[positive & table$lower <= 0] <- least[positive & table$lower <= 0]
+  table
+}
+
+check_domains <- function(table, given, call) {
+  for (arg in names(given)[lengths(given) > 0L]) {
+    x <- given[[arg]]
+    role <- table$role[match(names(x), table$name)]
+    wrong <- (x < 0 & !role %in% c("selection", "dominance", "other")) |
+      (x == 0 & (role == "theta" | role == "size" & arg != "lower")) |
+      (x > 1 & role %in% c("proportion", "misid"))
+    if (any(wrong)) {
+      i <- which.max(wrong) # nolint: object_usage_linter.
+      abort(
+        "{.arg {arg}} gives {.val {names(x)[i]}} the value {x[[i]]}, which a {role[i]} parameter
+         cannot take.", "parameter", call
+      )
+    }
+  }
+}
+
+check_bounds <- function(table, start, call) {
+  i <- match(TRUE, table$lower > table$upper)
+  if (!is.na(i)) {
+    abort(
+      "The lower bound of {.val {table$name[i]}}, {table$lower[i]}, is above its upper bound,
+       {table$upper[i]}.", "bounds", call
+    )
+  }
+  rows <- match(names(start), table$name)
+  i <- rows[match(TRUE, start < table$lower[rows] | start > table$upper[rows])]
+  if (!is.na(i)) {
+    abort(c(
+      "The start of {.val {table$name[i]}}, {start[[table$name[i]]]}, is outside its bounds,
+       {table$lower[i]} to {table$upper[i]}.",
+      i = "Move the start, or change {.arg lower} or {.arg upper}."
+    ), "bounds", call)
+  }
+}

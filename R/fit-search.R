@@ -1,0 +1,184 @@
+# The search for a maximum from one start.
+#
+# Fisher scoring in a trust region brings the point near a maximum and supplies the curvature.
+# L-BFGS-B then runs in coordinates that this curvature makes round, where it learns what scoring
+# misses when a model fits badly. The two alternate until a further step promises almost nothing.
+
+# Returns the parameters' `values`, the `log_likelihood`, and the `gain` that is left. The search
+# stops early at a log-likelihood of `enough`.
+climb <- function(problem, values, control, space = search_space(problem), enough = Inf) {
+  search <- list(
+    problem = problem, space = space, tolerance = control$tolerance, precision = control$precision,
+    enough = enough + problem$constant
+  )
+  z <- make_feasible(space, to_search(space, values[space$rows]))
+  state <- score_at(problem, space, z, search$tolerance)
+  state[c("radius", "iterations")] <- list(1, 0L)
+  while (!finished(search, state) && state$iterations < control$iterations) {
+    before <- state$value
+    state <- score_steps(search, state)
+    if (!finished(search, state)) state <- quasi_newton(search, state)
+    if (state$value - before < search$precision) break
+  }
+  values <- whole_values(problem, space, state$z)
+  values[["theta"]] <- values[["theta"]] * state$scale
+  list(
+    values = values, log_likelihood = state$value - problem$constant,
+    gain = remaining_gain(search, state), iterations = state$iterations, means = state$means,
+    information = state$information
+  )
+}
+
+finished <- function(search, state) {
+  state$value >= search$enough || remaining_gain(search, state) < search$precision
+}
+
+remaining_gain <- function(search, state) {
+  if (is.finite(state$value) && length(state$z)) scoring_step(search, state, 1)$gain else 0
+}
+
+scoring_step <- function(search, state, radius, gradient = state$gradient, damping = 0) {
+  normals <- cbind(search$space$normals, state$wall$normal)
+  slack <- pmax.int(drop(state$z %*% normals) - c(search$space$floor, state$wall$floor), 0)
+  cpp_scoring_step(state$information, gradient, normals, slack, radius, damping)
+}
+
+# The state at `z`, which keeps the solver's plan if it has hardly moved.
+move_to <- function(search, state, z, plan = NULL) {
+  plan <- plan %||% if (sum((z - state$z)^2) < 0.01) state$plan else "first"
+  moved <- score_at(search$problem, search$space, z, search$tolerance, plan)
+  moved$radius <- state$radius
+  moved$iterations <- state$iterations + 1L
+  moved
+}
+
+# Scores until the maximum is near, or until it is time to see if L-BFGS-B does better.
+score_steps <- function(search, state) {
+  first <- state$iterations == 0L
+  for (attempt in 1:20) {
+    step <- scoring_step(search, state, state$radius)
+    if (step$gain < 0.1 * search$precision || state$value >= search$enough) break
+    trial <- try_step(search, state, step)
+    ratio <- (trial$value - state$value) / step$gain
+    length <- sqrt(sum(step$move^2))
+    if (ratio == -Inf && is.null(state$wall)) {
+      state$wall <- find_wall(search, state, length)
+      if (!is.null(state$wall)) next
+    }
+    if (ratio < 0.25) state$radius <- length / if (ratio > 0) 2 else 3
+    if (ratio > 0.6 && step$cut_off) state$radius <- min(2 * state$radius, 3)
+    if (ratio > 0) {
+      moved <- move_to(search, state, trial$z)
+      if (is.finite(moved$value)) state <- moved
+      if (hands_over(step, ratio, first)) break
+    }
+  }
+  state
+}
+
+# Near a maximum L-BFGS-B has the first turn. After that, scoring goes on while it predicts well.
+hands_over <- function(step, ratio, first) {
+  !step$cut_off && step$gain < 2 && (first || abs(ratio - 1) > 0.3)
+}
+
+# Likelihoods here have long curved ridges, which a straight step leaves. One that falls short shows
+# how the spectrum bends, and is tried again with that bend taken out of the residuals.
+try_step <- function(search, state, step) {
+  evaluate <- function(move) {
+    z <- within_bounds(search$space, state$z + move)
+    value_at(search$problem, search$space, z, search$tolerance, state$plan)
+  }
+  trial <- evaluate(step$move)
+  if (trial$value - state$value > 0.75 * step$gain || trial$value == -Inf) {
+    return(trial)
+  }
+  bend <- log(trial$means / state$means) - state$slopes %*% step$move
+  gradient <- state$gradient - drop(crossprod(state$slopes, state$means * bend))
+  radius <- 1.5 * sqrt(sum(step$move^2))
+  second <- evaluate(scoring_step(search, state, radius, gradient, step$damping)$move)
+  if (second$value > trial$value) second else trial
+}
+
+# Where impossible histories begin, as the plane through the first of them along each axis. Steps
+# can then slide along an edge that no constraint declares, such as proportions that sum to 1.
+find_wall <- function(search, state, length) {
+  space <- search$space
+  reach <- 2 * length
+  moves <- c(pmin.int(reach, space$upper - state$z), pmax.int(-reach, space$lower - state$z))
+  axis <- rep(seq_along(state$z), 2L)
+  fails <- function(axis, moves) {
+    columns <- matrix(state$z, length(state$z), length(axis) + 1L)
+    columns[cbind(axis, seq_along(axis) + 1L)] <- state$z[axis] + moves
+    is.na(means_at(search$problem, space, columns, search$tolerance, state$plan)[1L, -1L])
+  }
+  blocked <- fails(axis, moves)
+  if (!any(blocked)) {
+    return(NULL)
+  }
+  axis <- axis[blocked]
+  # The edge may be very near, so the logarithm of its distance is bisected.
+  low <- rep(-16, length(axis))
+  for (width in 2^(3:-5)) low <- low + width * !fails(axis, moves[blocked] * exp(low + width))
+  normal <- numeric(length(state$z))
+  order <- order(low, decreasing = TRUE)
+  normal[axis[order]] <- -1 / (moves[blocked] * exp(low))[order]
+  distance <- 1 / sqrt(sum(normal^2))
+  normal <- normal * distance
+  list(normal = normal, floor = sum(normal * state$z) - 0.9 * distance)
+}
+
+# L-BFGS-B along the limits that the state is up against, with the best point that it met.
+quasi_newton <- function(search, state) {
+  basis <- round_coordinates(search, state)
+  if (!ncol(basis)) {
+    return(state)
+  }
+  origin <- last <- state
+  at <- numeric(ncol(basis))
+  evaluate <- function(u) {
+    if (!identical(u, at)) {
+      at <<- u
+      z <- within_bounds(search$space, origin$z + drop(basis %*% u))
+      last <<- move_to(search, last, z, origin$plan)
+      if (last$value > state$value) state <<- last
+      state$iterations <<- last$iterations
+      spent <- last$iterations - origin$iterations >= 8L
+      if (spent || last$value == -Inf || finished(search, state)) invokeRestart("stop_optim")
+    }
+    last
+  }
+  # With both bounds on every coordinate, the first trial is the whole scoring step.
+  box <- 1 + 10 * sqrt(sum(crossprod(basis, origin$gradient)^2))
+  withRestarts(
+    stats::optim(
+      at, \(u) origin$value - evaluate(u)$value, \(u) -drop(evaluate(u)$gradient %*% basis),
+      method = "L-BFGS-B", lower = -box, upper = box, control = list(factr = 0)
+    ),
+    stop_optim = function() NULL
+  )
+  state
+}
+
+# Directions in which the damped information is the identity, and which keep to the limits that
+# the next scoring step would end on.
+round_coordinates <- function(search, state) {
+  step <- scoring_step(search, state, state$radius)
+  normals <- cbind(search$space$normals, state$wall$normal)
+  slack <- drop((state$z + step$move) %*% normals) - c(search$space$floor, state$wall$floor)
+  open <- complement(normals[, slack < 1e-8, drop = FALSE])
+  if (!ncol(open)) {
+    return(open)
+  }
+  parts <- eigen(crossprod(open, state$information %*% open), symmetric = TRUE)
+  curvature <- pmax.int(parts$values, 1e-14 * parts$values[1L]) + step$damping
+  open %*% (parts$vectors / rep(sqrt(curvature), each = ncol(open)))
+}
+
+# An orthonormal basis for what is at right angles to the columns of `x`.
+complement <- function(x) {
+  if (!ncol(x)) {
+    return(diag(nrow = nrow(x)))
+  }
+  parts <- qr(x)
+  qr.Q(parts, complete = TRUE)[, seq_len(nrow(x)) > parts$rank, drop = FALSE]
+}

@@ -1,0 +1,134 @@
+# The scale on which parameters are searched, and on which Wald intervals are formed.
+#
+# Sizes, times and theta are logged. Proportions are linear. Rates and selection take
+# asinh(value / width), which is linear through zero and logarithmic far from it.
+
+scale_widths <- c(
+  rate = 0.25, selection = 1, other = 0.25, proportion = 0.25, dominance = 0.5, misid = 0.05
+)
+
+# Ordered parameters stay this far apart on the search scale, which leaves room for differences.
+order_margin <- 1e-5
+
+# The search scale of the parameters `free`. A point z is allowed if normals' z >= floor.
+search_space <- function(problem, free = problem$free[problem$free != "theta"]) {
+  table <- unclass(problem$parameters)
+  rows <- match(free, table$name)
+  role <- table$role[rows]
+  logged <- role %in% c("size", "time", "theta") | (role == "other" & table$lower[rows] > 0)
+  linear <- role %in% c("proportion", "dominance", "misid")
+  space <- list(
+    names = free, rows = rows, logged = logged, linear = linear, arched = !logged & !linear,
+    width = ifelse(logged, 1, unname(scale_widths[role]) * table$unit[rows]),
+    least = table$lower[rows], most = table$upper[rows]
+  )
+  greater <- match(problem$constraints$greater, free)
+  lesser <- match(problem$constraints$lesser, free)
+  space <- bound_by_fixed(space, problem, greater, lesser)
+  space$lower <- to_search(space, space$least)
+  space$upper <- to_search(space, space$most)
+  both <- !is.na(greater + lesser)
+  space$greater <- greater[both]
+  space$lesser <- lesser[both]
+  # An order is a plane only between parameters on one scale. Other orders are merely checked.
+  plane <- both & space$width[greater] == space$width[lesser] &
+    logged[greater] == logged[lesser] & linear[greater] == linear[lesser]
+  axes <- diag(nrow = length(free))
+  orders <- axes[, greater[plane], drop = FALSE] - axes[, lesser[plane], drop = FALSE]
+  space$normals <- cbind(axes, -axes, orders)
+  space$floor <- c(space$lower, -space$upper, rep(order_margin, sum(plane)))
+  space
+}
+
+# An order between a free parameter and a fixed one is a bound.
+bound_by_fixed <- function(space, problem, greater, lesser) {
+  for (k in which(is.na(greater) != is.na(lesser))) {
+    if (is.na(lesser[k])) {
+      i <- greater[k]
+      limit <- problem$values[[problem$constraints$lesser[k]]]
+      space$least[i] <- min(max(space$least[i], limit), space$most[i])
+    } else {
+      i <- lesser[k]
+      limit <- problem$values[[problem$constraints$greater[k]]]
+      space$most[i] <- max(min(space$most[i], limit), space$least[i])
+    }
+  }
+  space
+}
+
+# These three take a vector along the space, or a matrix with such columns.
+to_search <- function(space, values) {
+  z <- unname(values) / space$width
+  z[space$logged] <- log(z[space$logged])
+  z[space$arched] <- asinh(z[space$arched])
+  z
+}
+
+to_natural <- function(space, z) {
+  values <- z
+  values[space$logged] <- exp(z[space$logged])
+  values[space$arched] <- sinh(z[space$arched])
+  values[] <- pmin.int(pmax.int(values * space$width, space$least), space$most)
+  values
+}
+
+# d value / d z
+natural_slope <- function(space, z) {
+  space$width * (space$logged * exp(z) + space$arched * cosh(z) + space$linear)
+}
+
+# The nearest point within the bounds, and exactly on any that it all but touches.
+within_bounds <- function(space, z) {
+  low <- z < space$lower + 1e-10
+  high <- z > space$upper - 1e-10
+  z[low] <- space$lower[low]
+  z[high] <- space$upper[high]
+  z
+}
+
+at_bound <- function(space, z) z < space$lower + 1e-6 | z > space$upper - 1e-6
+
+# Moves a point inside the bounds and orders, by way of the parameters that are `movable`.
+make_feasible <- function(space, z, movable = rep(TRUE, length(z))) {
+  z <- within_bounds(space, z)
+  for (round in seq_len(10L * length(space$greater))) {
+    values <- to_natural(space, z)
+    k <- match(TRUE, values[space$greater] < values[space$lesser])
+    if (is.na(k)) break
+    pair <- c(space$greater[k], space$lesser[k])
+    moved <- movable[pair] | !any(movable[pair])
+    swapped <- to_search(space, replace(values, pair, values[rev(pair)]))[pair]
+    z[pair[moved]] <- (swapped + c(0.1, -0.1) * !all(moved))[moved]
+    z <- within_bounds(space, z)
+  }
+  z
+}
+
+# The problem's whole points for the columns of `z`.
+space_points <- function(problem, space, z) {
+  points <- repeat_point(problem$values, NCOL(z))
+  points[space$rows, ] <- to_natural(space, z)
+  points
+}
+
+# All the problem's values at one point.
+whole_values <- function(problem, space, z) {
+  points <- space_points(problem, space, z)
+  if (!is.null(problem$tied)) points["theta", ] <- tied_theta(problem, points)
+  points[, 1L]
+}
+
+# The expected counts at the columns of `z`. A first column that is out of order gives NaN.
+means_at <- function(problem, space, z, tolerance, plan) {
+  points <- space_points(problem, space, z)
+  if (length(problem$constraints$greater) && !in_order(problem, points[, 1L, drop = FALSE])) {
+    means <- matrix(NaN, length(problem$counts), ncol(points))
+    return(structure(means, problems = "Its parameters are not in the order that it requires."))
+  }
+  problem_means(problem, points, tolerance, plan)
+}
+
+in_order <- function(problem, points) {
+  greater <- points[problem$constraints$greater, , drop = FALSE]
+  colSums(greater < points[problem$constraints$lesser, , drop = FALSE]) == 0
+}

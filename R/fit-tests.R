@@ -1,0 +1,178 @@
+#' Test nested models
+#'
+#' Tests whether the larger of two nested models fits better than chance would allow.
+#'
+#' Nesting is found from the models' spectra, so they need not share parameter names. Fits to
+#' different data and models that are not nested are refused. If the larger model does better from
+#' the smaller one's maximum than it did in its own fit, that better maximum is used.
+#'
+#' With genome blocks or bootstraps, the ratio is adjusted for linkage by weights from the larger
+#' model's Godambe and Fisher covariances of the tested parameters. Its null distribution is
+#' * a weighted sum of chi-squares, for a null inside the bounds;
+#' * a mixture of those for a null on a boundary, such as no migration;
+#' * simulated where a parameter vanishes under the null, as the time of a size change does when the
+#'   size stays the same, since no chi-square applies. Replicates are drawn from the smaller fit
+#'   with the blocks' covariance, and stop once ten have reached the observed ratio.
+#'
+#' @param smaller,larger,object Fits from [fit_demography()] to the same data.
+#' @param method `"auto"` chooses as above. `"bootstrap"` always simulates. `"chisq"` never does,
+#'   and is wrong where a parameter vanishes.
+#' @param replicates The most replicates to simulate. The smallest p-value that they can give is
+#'   `1 / (replicates + 1)`.
+#' @param ... For `anova()`, a second fit. For both it and `test_migration()`, `method` and
+#'   `replicates`.
+#' @return An `htest`. Its `statistic` is twice the difference in log-likelihood, divided by the
+#'   mean of the `weights`; `ratio` is the same before that adjustment.
+#' @examples
+#' data <- read_sfs(system.file("extdata", "simulated_two_populations.fs", package = "demefit"))
+#' fit <- fit_demography(data, "split_mig")
+#' test_migration(fit)
+#' likelihood_ratio_test(fit, fit_demography(data, "split_asym_mig"))
+#' @export
+likelihood_ratio_test <- function(smaller, larger, method = "auto", replicates = 199) {
+  check_fit(smaller)
+  check_fit(larger)
+  labels <- c(short_label(substitute(smaller), smaller), short_label(substitute(larger), larger))
+  nested_test(smaller, larger, paste(labels, collapse = " within "), method, replicates)
+}
+
+#' @rdname likelihood_ratio_test
+#' @importFrom stats anova
+#' @export
+anova.demefit_fit <- function(object, ...) {
+  arguments <- list(object, ...)
+  is_fit <- vapply(arguments, inherits, TRUE, "demefit_fit")
+  if (sum(is_fit) != 2L) {
+    abort(c(
+      "{.fn anova} tests two nested fits, not {sum(is_fit)}.",
+      i = "{.fn compare_models} ranks any number."
+    ), "argument", environment())
+  }
+  labels <- unlist(Map(short_label, as.list(substitute(list(object, ...)))[-1L], arguments)[is_fit])
+  fits <- arguments[is_fit]
+  order <- order(vapply(fits, \(fit) length(fit$problem$free), 0L))
+  rlang::exec(
+    nested_test, fits[[order[1L]]], fits[[order[2L]]], paste(labels[order], collapse = " within "),
+    !!!arguments[!is_fit],
+    call = environment()
+  )
+}
+
+#' @rdname likelihood_ratio_test
+#' @param fit A fit with free migration rates.
+#' @param parameters The names of the parameters that are zero under the null. `NULL` takes every
+#'   free migration rate; name others to test one direction or a pulse.
+#' @export
+test_migration.demefit_fit <- function(fit, parameters = NULL, ...) {
+  call <- environment()
+  table <- fit$problem$parameters
+  parameters <- parameters %||% intersect(table$name[table$role == "rate"], fit$free)
+  if (!length(parameters)) {
+    abort(c(
+      "The fit has no free migration rate to test.",
+      i = "Fit a model with migration, or name the {.arg parameters} that carry it."
+    ), "parameter", call)
+  }
+  check_parameter_names(parameters, fit$free, "parameters", call)
+  zeros <- stats::setNames(numeric(length(parameters)), parameters)
+  check_domains(table, list(parameters = zeros), call)
+  problem <- hold(fit$problem, zeros)
+  null <- settle_fit(fit, problem, maximize(problem, list(problem$values), NULL, fit$control, call))
+  label <- paste0(short_label(substitute(fit), fit), ", against ", and_list(paste(parameters, "= 0")))
+  test <- nested_test(null, fit, label, ..., call = call)
+  test$estimate <- test$values[parameters]
+  test
+}
+
+# What the user called a fit, if that is short.
+short_label <- function(expression, fit) {
+  if (is.symbol(expression) || !inherits(fit, "demefit_fit")) rlang::as_label(expression) else fit_label(fit)
+}
+
+check_same_data <- function(fits, call) {
+  cells <- lapply(fits, \(fit) fit$problem[c("counts", "position", "share")])
+  if (!all(vapply(cells, \(x) isTRUE(all.equal(x, cells[[1L]], tolerance = 1e-12)), TRUE))) {
+    abort(c(
+      "The fits are to different data, so their likelihoods cannot be compared.",
+      i = "Counts, masks and folding must all agree."
+    ), "data", call)
+  }
+}
+
+# The fits, each with the first one's bootstraps or blocks that any of them has.
+share_replicates <- function(fits) {
+  lender <- Find(\(fit) !is.null(fit_replicates(fit)), fits) %||% fits[[1L]]
+  lapply(fits, \(fit) replace(fit, c("data", "bootstraps"), lender[c("data", "bootstraps")]))
+}
+
+nested_test <- function(smaller, larger, label, method = "auto", replicates = 199,
+                        call = caller_env()) {
+  check_choice(method, c("auto", "chisq", "bootstrap"), call = call)
+  check_number(replicates, min = 19, whole = TRUE, call = call)
+  check_same_data(list(smaller, larger), call)
+  larger <- share_replicates(list(larger, smaller))[[1L]]
+  nesting <- find_nesting(smaller, larger, call)
+  larger <- improve_fit(larger, list(nesting$values), call)
+  errors <- fit_errors(larger)
+  regular <- nesting$regular && all(is_identified(errors, t(nesting$tested)))
+  simulated <- method == "bootstrap" || (method == "auto" && !regular)
+  if (simulated) {
+    seeds <- list(nesting$values)
+    if (!regular) seeds <- null_seeds(smaller, larger, nesting, errors$inflation)
+    larger <- improve_fit(larger, seeds[-1L], call)
+  }
+  ratio <- max(2 * (larger$log_likelihood - smaller$log_likelihood), 0)
+  null <- if (regular) {
+    ratio_distribution(errors, nesting$tested, nesting$bounded)
+  } else {
+    list(weights = rep(errors$inflation, nesting$count), scales = errors$inflation, df = errors$df)
+  }
+  result <- if (simulated) {
+    bootstrap_p_value(smaller, larger, errors, seeds, ratio, replicates, call)
+  } else {
+    list(p.value = if (ratio < 1e-4) 1 else ratio_tail(ratio, null))
+  }
+  statistic <- stats::setNames(ratio / mean(null$weights), "adjusted LR")
+  if (is.null(errors$replicates) && is.null(errors$inherited)) names(statistic) <- "LR"
+  test <- list(
+    statistic = statistic, parameter = c(df = nesting$count), data.name = label, ratio = ratio,
+    method = describe_test(errors, nesting, regular, result$replicates), weights = null$weights,
+    values = coef(larger)
+  )
+  structure(c(test, result), class = "htest")
+}
+
+# `fit`, or the best maximum reached from `starts` if that is higher.
+improve_fit <- function(fit, starts, call) {
+  if (!length(starts)) {
+    return(fit)
+  }
+  best <- maximize(fit$problem, starts, length(starts), fit$control, call)
+  gain <- best$log_likelihood - fit$log_likelihood
+  if (gain > 0.1 + agreement_margin(fit$problem, fit$log_likelihood, fit$control)) {
+    cli::cli_inform(
+      "From the smaller model's maximum, the larger one gained {signif(gain, 3)} in log-likelihood.
+       The test uses that better fit.",
+      class = "demefit_message_refit"
+    )
+  }
+  if (gain > 0) settle_fit(fit, fit$problem, best) else fit
+}
+
+describe_test <- function(errors, nesting, regular, replicates) {
+  null <- if (!is.null(replicates)) {
+    paste("parametric bootstrap with", replicates, "replicates")
+  } else if (!regular) {
+    "chi-square, which does not apply where parameters vanish"
+  } else if (nesting$bounded) {
+    "chi-square mixture for a null on the boundary"
+  } else {
+    "chi-square"
+  }
+  linkage <- if (is.null(errors$replicates)) {
+    "assuming unlinked sites"
+  } else {
+    paste("adjusted for linkage from", errors$replicates$label)
+  }
+  paste0("Likelihood ratio test, ", linkage, " (", null, ")")
+}

@@ -1,0 +1,60 @@
+#' A fit as data frames
+#'
+#' `tidy()` gives the estimates with their intervals, `glance()` the fit in one row, and `augment()`
+#' the data beside the fitted values.
+#'
+#' @inheritParams confint.demefit_fit
+#' @param x A fit from [fit_demography()].
+#' @param conf.int A flag: whether to include intervals.
+#' @param conf.level The confidence level.
+#' @return `tidy()` has `term`, `estimate`, `std.error`, `conf.low`, `conf.high`, each interval's
+#'   `method` and any `note` on it; in physical units also `unit` and `description`.
+#'
+#'   `glance()` has `logLik`, `AIC`, `CLAIC` (`NA` without blocks or bootstraps), `deviance`, `df`,
+#'   `nobs` (sites), `theta`, the `dispersion` and `p.value` of the check of fit in
+#'   [summary()][summary.demefit_fit], `converged`, `starts` and `agreed`.
+#'
+#'   `augment()` has a row for each fitted cell, with its allele counts, `sites`, `.fitted`,
+#'   `.resid`, and Pearson's residual as `.std.resid`.
+#' @examples
+#' data <- read_sfs(system.file("extdata", "simulated_one_population.fs", package = "demefit"))
+#' fit <- fit_demography(data, "two_epoch", mutation_rate = 1.25e-8, generation_time = 5)
+#' tidy(fit)
+#' tidy(fit, units = "physical")
+#' glance(fit)
+#' head(augment(fit))
+#' @export
+tidy.demefit_fit <- function(x, units = "scaled", conf.int = TRUE, conf.level = 0.95, # nolint
+                             method = "wald", type = NULL, replicates = 200, ...) {
+  check_flag(conf.int)
+  check_number(conf.level, above = 0, max = 1 - 1e-9)
+  table <- estimate_table(x, units, NULL, conf.level, method, type, replicates)
+  attr(table, "notes") <- NULL
+  if (conf.int) table else table[setdiff(names(table), c("conf.low", "conf.high", "method"))]
+}
+
+#' @rdname tidy.demefit_fit
+#' @export
+glance.demefit_fit <- function(x, ...) {
+  errors <- fit_errors(x)
+  goodness <- goodness_of_fit(x, errors)
+  list2DF(list(
+    logLik = x$log_likelihood, AIC = stats::AIC(x),
+    CLAIC = if (is.null(errors$replicates)) NA_real_ else 2 * (errors$penalty - x$log_likelihood),
+    deviance = 2 * (saturated(x$problem) - x$log_likelihood), df = length(x$problem$free),
+    nobs = nobs(x), theta = x$theta, dispersion = goodness$dispersion, p.value = goodness$p.value,
+    converged = has_converged(x), starts = length(x$search$optima), agreed = x$search$agreed
+  ))
+}
+
+#' @rdname tidy.demefit_fit
+#' @export
+augment.demefit_fit <- function(x, ...) {
+  position <- x$problem$position
+  cells <- as.list(as.data.frame(x$data))
+  cells <- lapply(cells[names(cells) != "masked"], `[`, position)
+  list2DF(c(cells, list(
+    .fitted = x$means, .resid = cells$sites - x$means,
+    .std.resid = as.vector(residuals(x))[position]
+  )))
+}

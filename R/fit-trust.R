@@ -1,0 +1,115 @@
+# Whether a fit can be trusted, in plain words.
+
+# Splits the search scale by `information`. The columns of `basis` have unit information, and
+# `flat` is an orthonormal basis for the directions that have less than `least`, or that have
+# next to none compared with their parameters' own.
+split_directions <- function(information, least = 1e-6) {
+  if (!length(information)) {
+    return(list(basis = information, flat = information))
+  }
+  unit <- 1 / sqrt(diag(information) + least * 1e10)
+  parts <- eigen(information * tcrossprod(unit), symmetric = TRUE)
+  flat <- parts$values < 1e-10
+  vectors <- unit * parts$vectors
+  list(
+    basis = vectors[, !flat, drop = FALSE] / rep(sqrt(parts$values[!flat]), each = length(unit)),
+    flat = qr.Q(qr(vectors[, flat, drop = FALSE]))
+  )
+}
+
+# Groups of parameters that can change together by a factor of about 20 and hardly be noticed.
+confounded_groups <- function(fit, space) {
+  flat <- split_directions(fit$search$information, least = 0.1)$flat
+  linked <- abs(tcrossprod(flat)) > 0.02
+  involved <- which(diag(linked))
+  for (round in seq_along(involved)) linked <- linked %*% linked > 0
+  unique(lapply(involved, \(i) space$names[linked[i, ] & seq_along(space$names) %in% involved]))
+}
+
+# Sentences named "v" for what is well, "!" for what is not, and "i" for what was not checked.
+trust_notes <- function(fit) {
+  space <- search_space(fit$problem)
+  c(
+    if (length(space$names)) c(convergence_note(fit), starts_note(fit)),
+    bound_notes(fit, space),
+    as_warnings(vapply(confounded_groups(fit, space), confounded_note, "")),
+    floor_note(fit),
+    if (length(fit$off_centre)) c("!" = off_centre_note(fit))
+  )
+}
+
+as_warnings <- function(notes) stats::setNames(notes, rep("!", length(notes)))
+
+has_converged <- function(fit) fit$search$gain < max(0.01, fit$control$precision)
+
+convergence_note <- function(fit) {
+  gain <- if (fit$search$gain < 1e-4) "less than 0.0001" else signif(fit$search$gain, 2L)
+  gain <- paste("one more step would gain", gain, "in log-likelihood.")
+  if (has_converged(fit)) {
+    return(c(v = paste("The search converged:", gain)))
+  }
+  c("!" = paste(
+    "The search did not converge:", gain,
+    "Raise `iterations` in fit_control(), or start again from these values."
+  ))
+}
+
+starts_note <- function(fit) {
+  count <- length(fit$search$optima)
+  agreed <- fit$search$agreed
+  if (count == 1L) {
+    return(c(i = "Only one start was run, so there may be a higher maximum."))
+  }
+  reached <- paste(agreed, "of", count, "starts reached this maximum")
+  if (agreed >= min(fit$control$agreement, count)) {
+    return(c(v = paste0(reached, ".")))
+  }
+  c("!" = paste0("Only ", reached, ", so there may be a higher one. Raise `starts`."))
+}
+
+bound_notes <- function(fit, space) {
+  values <- fit$problem$values[space$rows]
+  z <- to_search(space, values)
+  side <- ifelse(z - space$lower < space$upper - z, "lower", "upper")
+  natural <- values == 0 | (space$linear & values == 1)
+  notes <- paste0(
+    space$names, " is at its ", side, " bound, ", signif(values, 3L), ".",
+    ifelse(natural, "", paste0(" Widen `", side, "`, or simplify the model."))
+  )[at_bound(space, z)]
+  met <- values[space$greater] - values[space$lesser] <= 1e-4 * abs(values[space$greater])
+  as_warnings(c(notes, sprintf(
+    "%s has met %s, which it may not pass.",
+    space$names[space$lesser[met]], space$names[space$greater[met]]
+  )))
+}
+
+confounded_note <- function(group) {
+  if (length(group) == 1L) {
+    return(paste0("The data cannot identify ", group, ": very different values fit as well."))
+  }
+  paste0(
+    "The data cannot tell ", and_list(group), " apart: they can change together and fit as well. ",
+    "Fix one of them, or simplify the model."
+  )
+}
+
+and_list <- function(words) sub(", ([^,]*)$", " and \\1", paste(words, collapse = ", "))
+
+floor_note <- function(fit) {
+  sites <- sum(fit$problem$counts[fit$means < 4 * spectrum_floor * sum(fit$means)])
+  if (sites >= 0.5) {
+    c("!" = paste(
+      "The model all but rules out the cells that hold", format_count(round(sites)), "of the sites.",
+      "Its log-likelihood there rests on the solver's floor, so it is too high."
+    ))
+  }
+}
+
+# Prints notes as they are, since they may hold users' names.
+cat_notes <- function(notes) {
+  marks <- c(v = cli::col_green(cli::symbol$tick), "!" = cli::col_yellow("!"), i = cli::symbol$info)
+  for (i in seq_along(notes)) {
+    lines <- strwrap(notes[[i]], min(getOption("width"), 100L) - 2L)
+    cat(paste(c(marks[[names(notes)[i]]], rep(" ", length(lines) - 1L)), lines), sep = "\n")
+  }
+}

@@ -1,0 +1,140 @@
+#' Plot surfaces, profiles and comparisons
+#'
+#' A surface in two parameters is a map with a cross at the estimate and its 50%, 95% and 99%
+#' confidence contours. In one parameter it is a curve, like a profile, on which a dashed line marks
+#' the 95% interval. Both allow for linkage as [confint()][confint.demefit_fit] does. A comparison
+#' shows how far each model is behind the best.
+#'
+#' @param object,x The result of [likelihood_surface()], of `profile()` on a fit, or of
+#'   [compare_models()].
+#' @param ... Not used.
+#' @return A ggplot. `plot()` also draws it.
+#' @examples
+#' data <- read_sfs(system.file("extdata", "simulated_one_population.fs", package = "demefit"))
+#' autoplot(compare_models(data, c("constant", "two_epoch", "growth")))
+#' @export
+autoplot.demefit_surface <- function(object, ...) {
+  rlang::check_dots_empty()
+  estimate <- attr(object, "estimate")
+  falls <- attr(object, "falls")
+  cells <- data.frame(x = object[[1L]], height = object$log_likelihood - attr(object, "maximum"))
+  if (all(is.na(cells$height))) {
+    abort("No point of the surface is a possible history.", "argument", environment())
+  }
+  plot <- if (length(estimate) == 1L) {
+    cells$term <- names(estimate)
+    plot_curves(cells, estimate, falls[["95%"]])
+  } else {
+    cells$y <- object[[2L]]
+    plot_surface_map(cells, estimate, falls)
+  }
+  if (!attr(object, "conditional")) {
+    return(plot)
+  }
+  plot + ggplot2::labs(
+    caption = "The other parameters are held at their estimates, so the limits are too narrow."
+  )
+}
+
+#' @rdname autoplot.demefit_surface
+#' @export
+autoplot.demefit_profile <- function(object, ...) {
+  rlang::check_dots_empty()
+  height <- object$log_likelihood - attr(object, "maximum")
+  cells <- data.frame(term = object$term, x = object$value, height = height)
+  plot_curves(cells, attr(object, "estimate"), attr(object, "falls"))
+}
+
+#' @rdname autoplot.demefit_surface
+#' @export
+autoplot.demefit_comparison <- function(object, ...) {
+  rlang::check_dots_empty()
+  models <- data.frame(
+    model = factor(object$model, rev(object$model)), delta = object$delta,
+    label = prettyNum(round(object$delta, 1L), big.mark = ",")
+  )
+  # Differences of 2 and of 2,000 both have to be readable.
+  breaks <- c(0, 2, 10^(1:12))
+  ggplot2::ggplot(models, ggplot2::aes(log1p(.data$delta), .data$model)) +
+    ggplot2::geom_segment(ggplot2::aes(xend = 0, yend = .data$model), colour = "grey70") +
+    ggplot2::geom_point(colour = group_colours(1L), size = 2.5) +
+    ggplot2::geom_text(ggplot2::aes(label = .data$label), vjust = -1.1, size = 3.2) +
+    ggplot2::scale_x_continuous(
+      paste("Difference in", attr(object, "criterion"), "from the best model"),
+      breaks = log1p(breaks), labels = count_labels(breaks), expand = ggplot2::expansion(0.08)
+    ) +
+    ggplot2::labs(y = NULL) +
+    theme_demefit()
+}
+
+#' @rdname autoplot.demefit_surface
+#' @export
+plot.demefit_surface <- function(x, ...) print(autoplot(x, ...))
+
+#' @rdname autoplot.demefit_surface
+#' @export
+plot.demefit_profile <- plot.demefit_surface
+
+#' @rdname autoplot.demefit_surface
+#' @export
+plot.demefit_comparison <- plot.demefit_surface
+
+height_title <- "Log-likelihood from the maximum"
+
+# `cells` has a `term`, `x` and `height` for each point, and `falls` a value for each term.
+plot_curves <- function(cells, estimate, falls) {
+  cells$term <- factor(cells$term, names(estimate))
+  marks <- data.frame(term = factor(names(estimate), names(estimate)), x = estimate, height = 0)
+  marks$edge <- if (!is.null(falls)) -falls
+  ggplot2::ggplot(cells[is.finite(cells$height), ], ggplot2::aes(.data$x, .data$height)) +
+    (if (!is.null(falls)) {
+      ggplot2::geom_hline(ggplot2::aes(yintercept = .data$edge), marks, linetype = "dashed")
+    }) +
+    ggplot2::geom_line(colour = group_colours(1L), linewidth = 0.8) +
+    ggplot2::geom_point(data = marks, size = 1.8) +
+    ggplot2::facet_wrap("term", scales = "free", strip.position = "bottom") +
+    ggplot2::labs(x = NULL, y = height_title) +
+    theme_demefit() +
+    ggplot2::theme(strip.placement = "outside")
+}
+
+plot_surface_map <- function(cells, estimate, falls) {
+  cells <- cells[!duplicated(cells[c("x", "y")]), ]
+  cells[c("left", "right")] <- cell_edges(cells$x)
+  cells[c("bottom", "top")] <- cell_edges(cells$y)
+  cells$fall <- pmax(-cells$height, 0)
+  known <- cells[!is.na(cells$fall), ]
+  falls <- falls[falls > min(known$fall) & falls < max(known$fall)]
+  if (min(length(unique(known$x)), length(unique(known$y))) < 2L) falls <- NULL
+  styles <- c("50%" = "dotted", "95%" = "solid", "99%" = "dashed")
+  # The root of the fall is nearly linear, which gives true contours on a coarse grid.
+  contours <- lapply(names(falls), function(level) {
+    ggplot2::geom_contour(
+      ggplot2::aes(z = sqrt(.data$fall), linetype = !!level),
+      breaks = sqrt(falls[[level]]), colour = "black", linewidth = 0.4
+    )
+  })
+  breaks <- c(0, 10^(1:12))
+  ggplot2::ggplot(known, ggplot2::aes(.data$x, .data$y)) +
+    ggplot2::geom_rect(ggplot2::aes(
+      xmin = .data$left, xmax = .data$right, ymin = .data$bottom, ymax = .data$top,
+      fill = -log1p(.data$fall), colour = ggplot2::after_scale(.data$fill)
+    ), linewidth = 0.2) +
+    contours +
+    ggplot2::annotate("point", estimate[[1L]], estimate[[2L]], shape = 4, size = 2, stroke = 0.9) +
+    scale_amount(
+      sub(" ", "\n", height_title),
+      breaks = -log1p(breaks), labels = count_labels(-breaks), limits = c(NA, 0)
+    ) +
+    ggplot2::scale_linetype_manual("Confidence", values = styles[names(falls)]) +
+    ggplot2::scale_x_continuous(names(estimate)[1L], expand = c(0, 0)) +
+    ggplot2::scale_y_continuous(names(estimate)[2L], expand = c(0, 0)) +
+    theme_demefit()
+}
+
+# Tiles meet halfway between grid values, however those are spaced.
+cell_edges <- function(x) {
+  grid <- sort(unique(x))
+  edges <- (c(grid[1L], grid) + c(grid, grid[length(grid)])) / 2
+  list(edges[match(x, grid)], edges[match(x, grid) + 1L])
+}

@@ -1,0 +1,26 @@
+// One step of Fisher scoring, within linear limits and a trust region.
+#pragma once
+
+#include "core/inference/matrix.h"
+
+namespace demefit::inference {
+
+// Steps d must satisfy normals' d >= -slack, with a column of `normals` for each limit.
+struct Limits {
+  View normals;
+  Vector slack;
+};
+
+struct Step {
+  Vector move;
+  double gain = 0;       // What the quadratic model predicts.
+  double damping = 0;    // What was added to the information's diagonal.
+  bool cut_off = false;  // Whether the trust region shortened it.
+};
+
+// Maximises gradient' d - d' information d / 2 over steps no longer than `radius`, with at least
+// the given damping.
+Step scoring_step(const View& information, const Vector& gradient, const Limits& limits,
+                  double radius, double damping);
+
+}  // namespace demefit::inference
