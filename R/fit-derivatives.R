@@ -9,7 +9,7 @@ value_at <- function(problem, space, z, tolerance, plan = NULL) {
 
 # The value, gradient and expected information, with theta at its best if it is estimated.
 score_at <- function(problem, space, z, tolerance, plan = "first") {
-  stencil <- stencil_at(problem, space, z, 1e-6, 1L, tolerance, plan)
+  stencil <- stencil_at(problem, space, z, 4e-6, 1L, tolerance, plan)
   score <- cpp_score(problem$counts, stencil$means, stencil$offsets, fits_theta(problem))
   score$z <- z
   score$plan <- attr(stencil$means, "plan") %||% "first"
@@ -45,7 +45,7 @@ stencil_at <- function(problem, space, z, step, moves, tolerance, plan) {
 linearize <- function(problem, tolerance, observed = FALSE) {
   space <- search_space(problem, problem$free)
   z <- to_search(space, problem$values[space$rows])
-  stencil <- stencil_at(problem, space, z, 1e-4, 2L, tolerance, "first")
+  stencil <- stencil_at(problem, space, z, 1e-3, 2L, tolerance, "first")
   score <- cpp_score(problem$counts, stencil$means, stencil$offsets, FALSE)
   # At a bound the gradient is not zero, so the curvature would depend on the scale.
   if (observed && !any(at_bound(space, z))) {

@@ -12,7 +12,7 @@ find_nesting <- function(smaller, larger, call) {
     abort_not_nested("{.arg larger} must have more free parameters than {.arg smaller}.", call)
   }
   outer <- widen_bounds(larger$problem)
-  tolerance <- 1e-7
+  tolerance <- 1e-6
   inner <- linearize(smaller$problem, tolerance)
   if (restricts(smaller$problem, larger$problem)) {
     outer <- include_point(outer, smaller$problem$values)
