@@ -81,6 +81,18 @@ cpp_fold_cells <- function(cells, shape) {
     .Call(`_demefit_cpp_fold_cells`, cells, shape)
 }
 
+cpp_fold_mask <- function(mask) {
+    .Call(`_demefit_cpp_fold_mask`, mask)
+}
+
+cpp_survey_cells <- function(cells, mask) {
+    .Call(`_demefit_cpp_survey_cells`, cells, mask)
+}
+
+cpp_weighted_blocks <- function(blocks, weights, shape) {
+    .Call(`_demefit_cpp_weighted_blocks`, blocks, weights, shape)
+}
+
 cpp_project_cells <- function(cells, from, to) {
     .Call(`_demefit_cpp_project_cells`, cells, from, to)
 }

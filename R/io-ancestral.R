@@ -5,6 +5,10 @@ ancestral_method <- function(ancestral, names, call) {
   if (is.null(ancestral)) {
     return("none")
   }
+  if (!is.character(ancestral) || !length(ancestral)) {
+    expected <- 'NULL, "AA", "REF", the name of an outgroup or the path of a FASTA file'
+    abort_argument(ancestral, expected, "ancestral", call)
+  }
   if (length(ancestral) == 1L) {
     if (ancestral %in% c("AA", "REF")) {
       return(ancestral)
@@ -38,7 +42,7 @@ alt_is_ancestral <- function(scanned, sites, method, ancestral, call) {
   if (all(is.na(flipped))) {
     cause <- switch(method,
       AA = if (scanned$tagged == 0) "No record has an AA tag." else "No AA tag names an allele.",
-      FASTA = "The FASTA file matches no SNP. The calls name contigs like {.val {sites$contigs[1]}}.",
+      FASTA = "No FASTA base matches a SNP. The calls have contigs like {.val {sites$contigs[1]}}.",
       outgroup = "The outgroup has no SNP at which its calls agree."
     )
     abort(c(cause, i = "For a folded spectrum, leave {.arg ancestral} out."), "ancestral", call)

@@ -5,17 +5,17 @@
 #'
 #' Only biallelic SNPs and invariant records (`ALT` is `.`) whose `FILTER` is `PASS` or `.` are
 #' used. Ploidy is read from each call. A call with `DP` of 0 is missing, and in `./1` the called
-#' allele counts. Records may come in any order, and no index is needed. A damaged record is an error
-#' that names its line, and so is a file that ends early.
+#' allele counts. Records may come in any order, and no index is needed. A damaged record is an
+#' error that names its line, and so is a file that ends early.
 #'
 #' Files are streamed, so memory holds only the counts: up to a quarter of
 #' `options(demefit.memory_limit)`, which by default is 26 million SNPs in two populations. A file
 #' may have 2 million samples, a ploidy of 1,000, and lines of 128 MiB.
 #'
 #' @param x Paths of VCF (plain, gzip or bgzip) or BCF files, such as one for each chromosome; a
-#'   `vcfR` or `genlight` object; or a numeric matrix of each sample's copies of the alternate allele,
-#'   with `NA` for missing calls. A matrix has sample names on either its rows or its columns, and
-#'   its SNPs in the order of the genome.
+#'   `vcfR` or `genlight` object; or a numeric matrix of each sample's copies of the alternate
+#'   allele, with `NA` for missing calls. A matrix has sample names on either its rows or its
+#'   columns, and its SNPs in the order of the genome.
 #' @param popmap Each sample's population: the path of a text file with samples in its first column
 #'   and populations in its second, separated by tabs, commas, semicolons or spaces; a data frame
 #'   like that; or a vector named by sample. Samples that it omits are left out. With `NULL`, all
@@ -48,16 +48,13 @@
 count_alleles <- function(x, popmap = NULL, populations = NULL, ancestral = NULL, callable = NULL,
                           ploidy = NULL) {
   call <- environment()
-  if (!is.null(ancestral) && !(is.character(ancestral) && length(ancestral) && !anyNA(ancestral))) {
-    expected <- 'NULL, "AA", "REF", the name of an outgroup or the path of a FASTA file'
-    abort_argument(ancestral, expected, "ancestral", call)
-  }
   if (!is.null(callable)) check_file(callable)
-  source <- if (inherits(x, "vcfR")) {
+  if (inherits(x, "vcfR")) {
     file <- tempfile("vcfR-object-", fileext = ".vcf")
     on.exit(unlink(file))
-    call_source(write_vcfr(x, file), callable, ploidy, call)
-  } else if (is.character(x) && !is.matrix(x) && length(x)) {
+    x <- write_vcfr(x, file)
+  }
+  source <- if (is.character(x) && !is.matrix(x) && length(x)) {
     call_source(x, callable, ploidy, call)
   } else {
     genotype_source(x, popmap, callable, ploidy, call)

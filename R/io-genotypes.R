@@ -61,7 +61,7 @@ genlight_table <- function(x, ploidy, call) {
     # Unless it is told, adegenet takes a diploid with no homozygous alternate call as haploid.
     if (length(unique(ploidy)) > 1L) {
       abort(c(
-        "The samples of {.arg x} differ in ploidy, which adegenet may have guessed from their calls.",
+        "The samples of {.arg x} differ in ploidy, which adegenet may have guessed.",
         i = "Give {.code ploidy = 2} for diploids, or {.code ploidy = adegenet::ploidy(x)}."
       ), "argument", call)
     }
@@ -111,7 +111,7 @@ checked_genotypes <- function(table, i, call) {
   abort(c(
     "Sample {.val {table$samples[i]}} has the genotype
      {setdiff(values[!is.na(values)], 0:table$ploidy[i])[1]}, but a ploidy of {table$ploidy[i]}.",
-    i = "Genotypes count copies of one allele, from 0 to {.arg ploidy}. Missing calls are {.code NA}."
+    i = "Genotypes count one allele, from 0 to {.arg ploidy}. Missing calls are {.code NA}."
   ), "counts", call)
 }
 

@@ -41,10 +41,9 @@ read_sfs <- function(file, sample_sizes = NULL, populations = NULL, folded = NUL
   if (!is.null(sequence_length) && !isTRUE(sequence_length)) {
     check_number(sequence_length, above = 0)
   }
+  shape <- sample_sizes + 1
   read_file <- function(path) {
-    read <- read_checked(
-      cpp_read_spectra, path, call, text_limit(), as.double(sample_sizes + 1), !is.null(folded) && folded
-    )
+    read <- read_checked(cpp_read_spectra, path, call, text_limit(), shape, isTRUE(folded))
     lapply(read$spectra, function(parsed) {
       x <- parsed_sfs(parsed, read$format, path, folded, sequence_length, call)
       if (!is.null(sample_sizes)) x <- confirm_sample_sizes(x, sample_sizes, path, call)
@@ -65,19 +64,14 @@ warning_once <- function(code) {
 }
 
 parsed_sfs <- function(parsed, format, file, folded, sequence_length, call) {
-  if (!is.null(folded) && !folded && isTRUE(parsed$folded)) {
+  if (isFALSE(folded) && isTRUE(parsed$folded)) {
     abort("{.file {file}} is folded, and cannot be unfolded.", "spectrum", call)
   }
   folded <- folded %||% parsed$folded %||% if (format == "fastsimcoal") folded_by_name(file)
   cells <- parsed$cells
   if (length(cells) < 3L) abort_reading(file, "No site can vary in one gene copy.", call)
-  if (is.logical(sequence_length)) {
-    sequence_length <- sum(cells)
-    if (!is.finite(sequence_length) || cells[1L] + cells[length(cells)] <= 0) {
-      abort("{.file {file}} does not count every site, so it gives no length.", "spectrum", call)
-    }
-  } else if (is.null(sequence_length) && (format == "angsd" || format == "winsfs")) {
-    if (isTRUE(cells[1L] + cells[length(cells)] > sum(cells) / 2)) sequence_length <- sum(cells)
+  if (!is.numeric(sequence_length)) {
+    sequence_length <- counted_sites(cells, format, isTRUE(sequence_length), file, call)
   }
   populations <- if (length(parsed$populations)) {
     check_utf8(parsed$populations, "The name of population", file, call)
@@ -86,6 +80,20 @@ parsed_sfs <- function(parsed, format, file, folded, sequence_length, call) {
     cells, populations, parsed$mask, folded, sequence_length %||% parsed$sequence_length, NULL,
     cli::format_inline("{.file {file}}"), call
   )
+}
+
+# The sum of all cells where that is the sequence length, or NULL.
+counted_sites <- function(cells, format, asked, file, call) {
+  if (!asked && format != "angsd" && format != "winsfs") {
+    return(NULL)
+  }
+  sites <- sum(cells)
+  monomorphic <- cells[1L] + cells[length(cells)]
+  if (is.finite(sites) && monomorphic > if (asked) 0 else sites / 2) {
+    sites
+  } else if (asked) {
+    abort("{.file {file}} does not count every site, so it gives no length.", "spectrum", call)
+  }
 }
 
 # What the last sign in a fastsimcoal2 file's name says about folding, or NULL without one.

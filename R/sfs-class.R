@@ -37,9 +37,9 @@ population_labels <- function(x) {
 #' A spectrum, of class `demefit_sfs`, counts the sites with each combination of allele counts. It
 #' carries its population names, mask, folding, sequence length and genome blocks.
 #'
-#' `dim()` is the sample sizes plus one, so `x[i + 1, j + 1]` is the number of sites with `i` derived
-#' copies in the first population and `j` in the second. `sum()`, `max()` and their kin leave out
-#' masked cells.
+#' `dim()` is the sample sizes plus one, so `x[i + 1, j + 1]` is the number of sites with `i`
+#' derived copies in the first population and `j` in the second. `sum()`, `max()` and their kin
+#' leave out masked cells.
 #'
 #' Adding two spectra pools their sites: lengths add up and blocks are joined, where both have them.
 #' Multiplying or dividing by a positive number scales the blocks and the length too. Assigning to

@@ -75,7 +75,7 @@ name_populations <- function(x, populations, call) {
 # `x` as a bare double array.
 shape_cells <- function(x, sample_sizes, call) {
   shape <- dim(x) %||% length(x)
-  cells <- as.double(x)
+  cells <- if (is.double(x) && identical(attributes(x), list(dim = shape))) x else as.double(x)
   if (length(shape) == 1L && identical(shape + 1, as.double(sample_sizes))) {
     cells <- c(0, cells, 0)
     shape <- length(cells)
@@ -94,7 +94,7 @@ shape_cells <- function(x, sample_sizes, call) {
       i = "Each population is an axis that runs from 0 to its number of gene copies."
     ), "spectrum", call)
   }
-  dim(cells) <- unname(shape)
+  if (is.null(dim(cells))) dim(cells) <- unname(shape)
   cells
 }
 
@@ -102,14 +102,10 @@ stack_blocks <- function(blocks, cells, mask, sample_sizes, call) {
   if (!is.list(blocks) || is.object(blocks) || length(blocks) < 2L) {
     abort_argument(blocks, "a list of two or more arrays", "blocks", call)
   }
-  stack <- vapply(blocks, function(block) {
-    if (inherits(block, "demefit_sfs")) block <- block$counts
-    if (is.numeric(block) && !is.null(sample_sizes)) block <- shape_cells(block, sample_sizes, call)
-    if (!is.numeric(block) || !identical(dim(block) %||% length(block), dim(cells))) {
-      abort("Each of {.arg blocks} must be a numeric array shaped like {.arg x}.", "blocks", call)
-    }
-    block
-  }, numeric(length(cells)), USE.NAMES = FALSE)
+  stack <- vapply(
+    blocks, block_cells, numeric(length(cells)), dim(cells), sample_sizes, call,
+    USE.NAMES = FALSE
+  )
   hidden <- stack[mask, , drop = FALSE]
   stack[mask, ] <- replace(hidden, !is.finite(hidden) | hidden < 0, 0)
   if (anyNA(stack) || min(stack) < 0) {
@@ -124,6 +120,15 @@ stack_blocks <- function(blocks, cells, mask, sample_sizes, call) {
     )
   }
   stack
+}
+
+block_cells <- function(block, shape, sample_sizes, call) {
+  if (inherits(block, "demefit_sfs")) block <- block$counts
+  if (is.numeric(block) && !is.null(sample_sizes)) block <- shape_cells(block, sample_sizes, call)
+  if (!is.numeric(block) || !identical(dim(block) %||% length(block), shape)) {
+    abort("Each of {.arg blocks} must be a numeric array shaped like {.arg x}.", "blocks", call)
+  }
+  block
 }
 
 cell_name <- function(index, shape) paste0("[", toString(arrayInd(index, shape)), "]")
@@ -145,21 +150,24 @@ check_axis_names <- function(populations, count, call) {
 checked_sfs <- function(cells, populations, mask, folded, sequence_length, blocks, source, call) {
   shape <- dim(cells)
   check_axis_names(populations, length(shape), call)
-  cells <- checked_cells(cells, mask, source, call)
-  if (!isFALSE(folded)) {
-    beyond <- beyond_fold(shape)
-    if (is.null(folded)) {
-      folded <- sum(beyond) > 1L && !any(cells[beyond & !mask] > 0)
-      if (folded) warn_looks_folded(source)
-    }
-    if (folded) {
-      # What a source hides beyond its own fold is no part of the data.
-      outside <- mask & beyond
-      outside[length(outside)] <- FALSE
-      cells[outside] <- 0
-      if (!is.null(blocks)) blocks[outside, ] <- 0
-      mask <- mask & !outside
-    }
+  found <- cpp_survey_cells(cells, mask)
+  if (found$has_unusable) cells <- cleaned_cells(cells, mask, found$total, source, call)
+  if (found$total == 0) {
+    abort(
+      "{source} is an empty spectrum: it has no variable site in an unmasked cell.", "spectrum", call
+    )
+  }
+  if (is.null(folded)) {
+    folded <- found$beyond_fold == 0 && sum(shape - 1L) > 2L
+    if (folded) warn_looks_folded(source)
+  }
+  if (folded) {
+    # What a source hides beyond its own fold is no part of the data.
+    outside <- mask & beyond_fold(shape)
+    outside[length(outside)] <- FALSE
+    cells[outside] <- 0
+    if (!is.null(blocks)) blocks[outside, ] <- 0
+    mask[outside] <- FALSE
   }
   if (!is.null(sequence_length)) sequence_length <- as.double(sequence_length)
   x <- new_sfs(cells, as.vector(populations), mask, FALSE, sequence_length, blocks)
@@ -173,24 +181,16 @@ warn_looks_folded <- function(source) {
   ), "folded")
 }
 
-# `cells` with what is not a count in masked cells set to 0.
-checked_cells <- function(cells, mask, source, call) {
-  if (!is.finite(sum(cells)) || min(cells) < 0) {
-    unusable <- !is.finite(cells) | cells < 0
-    bad <- which(unusable & !mask)[1L]
-    if (!is.na(bad)) {
-      abort(c(
-        "{source} has {if (isTRUE(cells[bad] < 0)) 'the negative value' else 'the value'}
-         {tolower(cells[bad])} in the unmasked cell {cell_name(bad, dim(cells))}.",
-        i = "Cells count sites, so each must be a finite number of at least 0."
-      ), "spectrum", call)
-    }
-    cells[unusable] <- 0
+# Sets to 0 what is not a count in masked cells, and what rounding has left just below 0.
+cleaned_cells <- function(cells, mask, total, source, call) {
+  bad <- which(!mask & (!is.finite(cells) | cells < -1e-12 * total))[1L]
+  if (!is.na(bad)) {
+    abort(c(
+      "{source} has {if (isTRUE(cells[bad] < 0)) 'the negative value' else 'the value'}
+       {tolower(cells[bad])} in the unmasked cell {cell_name(bad, dim(cells))}.",
+      i = "Cells count sites, so each must be a finite number of at least 0."
+    ), "spectrum", call)
   }
-  if (!any(cells[!mask] > 0)) {
-    abort("{source} is an empty spectrum: it has no variable site in an unmasked cell.",
-      kind = "spectrum", call = call
-    )
-  }
+  cells[!is.finite(cells) | cells < 0] <- 0
   cells
 }

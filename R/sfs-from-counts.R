@@ -27,14 +27,14 @@
 #'   variable sites, within 100,000 cells; see [preview_projection()].
 #' @param sequence_length The number of sites, variable or not, in which SNPs were sought.
 #' @param ... Not used.
-#' @return A [spectrum][demefit_sfs]. Its element `records` has the numbers of variant records `used` and
-#'   `skipped`, and then each reason for skipping.
+#' @return A [spectrum][demefit_sfs]. Its element `records` has the numbers of variant records
+#'   `used` and `skipped`, and then each reason for skipping.
 #' @examples
 #' example <- function(name) system.file("extdata", name, package = "demefit")
 #' counts <- count_alleles(example("simulated_calls.vcf.gz"), example("simulated_popmap.txt"))
 #' as_sfs(counts, sample_sizes = c(north = 14, south = 12), sequence_length = 2e6)
 #' @export
-as_sfs.demefit_counts <- function(x, populations = NULL, folded = NULL, blocks = NULL,
+as_sfs.demefit_counts <- function(x, populations = NULL, folded = NULL, blocks = NULL, # nolint
                                   sample_sizes = NULL, sequence_length = NULL, ...) {
   rlang::check_dots_empty()
   call <- environment()
@@ -124,7 +124,7 @@ genome_blocks <- function(x, wanted, most) {
   }
   if (is.null(wanted) && most < 20) {
     warn(c(
-      "The memory limit leaves room for only {floor(most)} genome block{?s}, too few for good errors.",
+      "The memory limit leaves room for only {floor(most)} genome block{?s}: too few.",
       i = "Use smaller {.arg sample_sizes}, or raise {.code options(demefit.memory_limit = )}."
     ), "blocks")
   }

@@ -42,8 +42,8 @@ bootstrap_sfs <- function(x, n = 100) {
   }
   count <- ncol(x$blocks)
   check_memory(12 * count * n, "Resampling", "Use a smaller `n`")
-  cells <- x$blocks %*% stats::rmultinom(n, count, rep(1, count))
-  like_sfs(x, n, function(i) cells[, i])
+  cells <- cpp_weighted_blocks(x$blocks, stats::rmultinom(n, count, rep(1, count)), dim(x))
+  like_sfs(x, n, function(i) cells[[i]])
 }
 
 check_draws <- function(x, n, call = caller_env()) {
@@ -57,7 +57,7 @@ like_sfs <- function(x, n, draw) {
   x <- unclass(x)
   lapply(seq_len(n), function(i) {
     cells <- draw(i)
-    dim(cells) <- shape
+    if (is.null(dim(cells))) dim(cells) <- shape
     new_sfs(cells, x$populations, x$mask, x$folded, x$sequence_length)
   })
 }

@@ -35,8 +35,7 @@ fold_sfs <- function(x) {
   x <- unclass(x)
   shape <- dim(x$counts)
   new_sfs(
-    cpp_fold_cells(x$counts, shape), x$populations,
-    x$mask | x$mask[length(x$mask):1L] | beyond_fold(shape), TRUE, x$sequence_length, # nolint
+    cpp_fold_cells(x$counts, shape), x$populations, cpp_fold_mask(x$mask), TRUE, x$sequence_length,
     if (!is.null(x$blocks)) cpp_fold_cells(x$blocks, shape)
   )
 }
@@ -75,7 +74,9 @@ mask_sfs <- function(x, mask = NULL, min_count = 1) {
       expected <- paste("a logical array of", paste(shape, collapse = " x "), "cells")
       abort_argument(mask, expected, "mask", environment())
     }
-    hidden[mask] <- TRUE
+    hidden <- hidden | mask
+    if (anyNA(hidden)) hidden[is.na(hidden)] <- FALSE
+    attributes(hidden) <- list(dim = shape)
   }
   if (!missing(min_count)) {
     check_number(min_count, min = 1, whole = TRUE)

@@ -33,8 +33,8 @@ variable sites, within 100,000 cells; see \code{\link[=preview_projection]{previ
 \item{...}{Not used.}
 }
 \value{
-A \link[=demefit_sfs]{spectrum}. Its element \code{records} has the numbers of variant records \code{used} and
-\code{skipped}, and then each reason for skipping.
+A \link[=demefit_sfs]{spectrum}. Its element \code{records} has the numbers of variant records
+\code{used} and \code{skipped}, and then each reason for skipping.
 }
 \description{
 Projects each SNP down to the same sample sizes, by the hypergeometric distribution and without

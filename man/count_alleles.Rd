@@ -15,9 +15,9 @@ count_alleles(
 }
 \arguments{
 \item{x}{Paths of VCF (plain, gzip or bgzip) or BCF files, such as one for each chromosome; a
-\code{vcfR} or \code{genlight} object; or a numeric matrix of each sample's copies of the alternate allele,
-with \code{NA} for missing calls. A matrix has sample names on either its rows or its columns, and
-its SNPs in the order of the genome.}
+\code{vcfR} or \code{genlight} object; or a numeric matrix of each sample's copies of the alternate
+allele, with \code{NA} for missing calls. A matrix has sample names on either its rows or its
+columns, and its SNPs in the order of the genome.}
 
 \item{popmap}{Each sample's population: the path of a text file with samples in its first column
 and populations in its second, separated by tabs, commas, semicolons or spaces; a data frame
@@ -55,8 +55,8 @@ counts into a spectrum, and printing them accounts for every record.
 \details{
 Only biallelic SNPs and invariant records (\code{ALT} is \code{.}) whose \code{FILTER} is \code{PASS} or \code{.} are
 used. Ploidy is read from each call. A call with \code{DP} of 0 is missing, and in \code{./1} the called
-allele counts. Records may come in any order, and no index is needed. A damaged record is an error
-that names its line, and so is a file that ends early.
+allele counts. Records may come in any order, and no index is needed. A damaged record is an
+error that names its line, and so is a file that ends early.
 
 Files are streamed, so memory holds only the counts: up to a quarter of
 \code{options(demefit.memory_limit)}, which by default is 26 million SNPs in two populations. A file

@@ -29,9 +29,9 @@ A spectrum, of class \code{demefit_sfs}, counts the sites with each combination 
 carries its population names, mask, folding, sequence length and genome blocks.
 }
 \details{
-\code{dim()} is the sample sizes plus one, so \code{x[i + 1, j + 1]} is the number of sites with \code{i} derived
-copies in the first population and \code{j} in the second. \code{sum()}, \code{max()} and their kin leave out
-masked cells.
+\code{dim()} is the sample sizes plus one, so \code{x[i + 1, j + 1]} is the number of sites with \code{i}
+derived copies in the first population and \code{j} in the second. \code{sum()}, \code{max()} and their kin
+leave out masked cells.
 
 Adding two spectra pools their sites: lengths add up and blocks are joined, where both have them.
 Multiplying or dividing by a positive number scales the blocks and the length too. Assigning to

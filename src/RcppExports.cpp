@@ -256,6 +256,39 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_fold_mask
+Rcpp::LogicalVector cpp_fold_mask(const Rcpp::LogicalVector& mask);
+RcppExport SEXP _demefit_cpp_fold_mask(SEXP maskSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::LogicalVector& >::type mask(maskSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_fold_mask(mask));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_survey_cells
+Rcpp::List cpp_survey_cells(const Rcpp::NumericVector& cells, const Rcpp::LogicalVector& mask);
+RcppExport SEXP _demefit_cpp_survey_cells(SEXP cellsSEXP, SEXP maskSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type cells(cellsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::LogicalVector& >::type mask(maskSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_survey_cells(cells, mask));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_weighted_blocks
+Rcpp::List cpp_weighted_blocks(const Rcpp::NumericMatrix& blocks, const Rcpp::NumericMatrix& weights, const Rcpp::IntegerVector& shape);
+RcppExport SEXP _demefit_cpp_weighted_blocks(SEXP blocksSEXP, SEXP weightsSEXP, SEXP shapeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type blocks(blocksSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type weights(weightsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type shape(shapeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_weighted_blocks(blocks, weights, shape));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_project_cells
 Rcpp::NumericVector cpp_project_cells(const Rcpp::NumericVector& cells, const Rcpp::IntegerVector& from, const Rcpp::IntegerVector& to);
 RcppExport SEXP _demefit_cpp_project_cells(SEXP cellsSEXP, SEXP fromSEXP, SEXP toSEXP) {
@@ -354,6 +387,9 @@ static const R_CallMethodDef CallEntries[] = {
     {"_demefit_cpp_thread_count", (DL_FUNC) &_demefit_cpp_thread_count, 0},
     {"_demefit_cpp_derived_totals", (DL_FUNC) &_demefit_cpp_derived_totals, 1},
     {"_demefit_cpp_fold_cells", (DL_FUNC) &_demefit_cpp_fold_cells, 2},
+    {"_demefit_cpp_fold_mask", (DL_FUNC) &_demefit_cpp_fold_mask, 1},
+    {"_demefit_cpp_survey_cells", (DL_FUNC) &_demefit_cpp_survey_cells, 2},
+    {"_demefit_cpp_weighted_blocks", (DL_FUNC) &_demefit_cpp_weighted_blocks, 3},
     {"_demefit_cpp_project_cells", (DL_FUNC) &_demefit_cpp_project_cells, 3},
     {"_demefit_cpp_sfs_statistics", (DL_FUNC) &_demefit_cpp_sfs_statistics, 3},
     {"_demefit_cpp_projection_yields", (DL_FUNC) &_demefit_cpp_projection_yields, 2},

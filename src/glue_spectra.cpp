@@ -39,6 +39,44 @@ Rcpp::NumericVector cpp_fold_cells(const Rcpp::NumericVector& cells,
 }
 
 // [[Rcpp::export(rng = false)]]
+Rcpp::LogicalVector cpp_fold_mask(const Rcpp::LogicalVector& mask) {
+  const Rcpp::IntegerVector shape = mask.attr("dim");
+  Rcpp::LogicalVector folded(Rcpp::no_init(mask.size()));
+  demefit::spectra::fold_mask(as_shape(shape), mask.begin(), folded.begin());
+  folded.attr("dim") = shape;
+  return folded;
+}
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::List cpp_survey_cells(const Rcpp::NumericVector& cells, const Rcpp::LogicalVector& mask) {
+  const auto found =
+      demefit::spectra::survey(as_shape(cells.attr("dim")), cells.begin(), mask.begin());
+  return Rcpp::List::create(Rcpp::Named("total") = found.total,
+                            Rcpp::Named("beyond_fold") = found.beyond_fold,
+                            Rcpp::Named("has_unusable") = found.has_unusable);
+}
+
+// An array of `shape` for each column of `weights`.
+// [[Rcpp::export(rng = false)]]
+Rcpp::List cpp_weighted_blocks(const Rcpp::NumericMatrix& blocks,
+                               const Rcpp::NumericMatrix& weights,
+                               const Rcpp::IntegerVector& shape) {
+  Rcpp::List arrays(weights.ncol());
+  std::vector<double*> sums;
+  for (auto&& array : arrays) {
+    Rcpp::NumericVector cells(Rcpp::no_init(blocks.nrow()));
+    cells.attr("dim") = shape;
+    sums.push_back(cells.begin());
+    array = cells;
+  }
+  demefit::interruptibly([&] {
+    demefit::spectra::weighted_sums(blocks.nrow(), blocks.ncol(), blocks.begin(), weights.begin(),
+                                    sums);
+  });
+  return arrays;
+}
+
+// [[Rcpp::export(rng = false)]]
 Rcpp::NumericVector cpp_project_cells(const Rcpp::NumericVector& cells,
                                       const Rcpp::IntegerVector& from,
                                       const Rcpp::IntegerVector& to) {

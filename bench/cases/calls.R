@@ -43,7 +43,7 @@ calls_input <- function(snps, samples = 200, populations = 2, missing = 0, depth
     file.rename(draft, file)
   }
   popmap <- tempfile()
-  groups <- rep(LETTERS[seq_len(populations)], each = samples / populations)
+  groups <- rep(paste0("pop", seq_len(populations)), each = samples / populations)
   writeLines(paste0("s", seq_len(samples), "\t", groups), popmap)
   list(file = file, popmap = popmap)
 }
@@ -59,14 +59,14 @@ bcftools_seconds <- function(input) {
   if (status == 0) used[["user.child"]] + used[["sys.child"]] else NA
 }
 
-dadi_seconds <- function(job) {
+peer_job <- function(job) {
   function(input) peer_seconds("bench/peers/spectra.py", job, input$file, input$popmap, input$sizes)
 }
 
 bench_case(
   "million_snps_moments",
   setup = function() calls_input(1e6), run = blocked, target = 30, slow = TRUE,
-  peer = function(input) peer_seconds("bench/peers/spectra.py", "from_vcf", input$file, input$popmap)
+  peer = peer_job("from_vcf")
 )
 bench_case(
   "million_snps_bcftools",
@@ -97,7 +97,7 @@ projection_cases <- function(name, sizes, ...) {
   for (job in names(jobs)) {
     bench_case(
       paste0(job, "_", name),
-      setup = setup, run = jobs[[job]], peer = dadi_seconds(job), peer_name = "dadi", target = 10
+      setup = setup, run = jobs[[job]], peer = peer_job(job), peer_name = "dadi", target = 10
     )
   }
 }

@@ -71,7 +71,8 @@ std::string_view attribute(std::string_view line, std::string_view key) {
       ++at;
     } else if (line[at] == '"') {
       in_quotes = !in_quotes;
-    } else if (!in_quotes && (before == '<' || before == ',') && starts_with(line.substr(at), key)) {
+    } else if (!in_quotes && (before == '<' || before == ',') &&
+               starts_with(line.substr(at), key)) {
       line.remove_prefix(at + key.size());
       return line.substr(0, line.find_first_of(",>"));
     }

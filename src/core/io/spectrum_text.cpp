@@ -95,7 +95,8 @@ Shape checked_shape(const Lines& lines, const std::vector<double>& extents) {
 [[noreturn]] void wrong_count(const Lines& lines, const Shape& shape, std::size_t found,
                               const std::string& advice) {
   std::string sizes;
-  for (const std::size_t extent : shape) sizes += (sizes.empty() ? "" : ", ") + to_string(extent - 1);
+  for (const std::size_t extent : shape)
+    sizes += (sizes.empty() ? "" : ", ") + to_string(extent - 1);
   lines.fail("wrong number of cells: there are " + to_string(found) + ", but samples of " + sizes +
              " gene copies need " + to_string(cell_count(shape)) + "." + advice);
 }

@@ -37,6 +37,7 @@ std::string_view take_word(std::string_view& text) {
 std::optional<double> parse_number(std::string_view word) {
   if (word.empty()) return std::nullopt;
   const char* const end = word.data() + word.size();
+  if (word.size() == 1 && is_digit(word[0])) return word[0] - '0';
   std::uint64_t whole = 0;
   if (word.size() < 16 && std::from_chars(word.data(), end, whole).ptr == end) {
     return static_cast<double>(whole);

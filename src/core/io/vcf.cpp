@@ -131,7 +131,8 @@ class LineCounter {
                ((second == '0') | (second == top) | (second == '.')) &
                ((separators == 0x09002f00U) | (separators == 0x09007c00U));
       // Alternate alleles plus four times the missing ones. A true comparison is -1.
-      const auto code = -((first == '1') + (second == '1') + 4 * ((first == '.') + (second == '.')));
+      const auto code =
+          -((first == '1') + (second == '1') + 4 * ((first == '.') + (second == '.')));
       std::memcpy(codes, &code, sizeof code);
     };
     std::size_t at = 0;

@@ -124,8 +124,8 @@ std::vector<double> choose_cuts(const Layout& layout, std::size_t most) {
   const bool about_enough = contigs >= many_blocks / 2 && contigs <= 2 * many_blocks;
   if (about_enough && contigs <= most && unevenness(layout.ends) < 0.1) return layout.ends;
   const std::size_t aim = std::min(
-      most, std::clamp(std::max(contigs, layout.sites.size() / snps_per_block), few_blocks,
-                       many_blocks));
+      most,
+      std::clamp(std::max(contigs, layout.sites.size() / snps_per_block), few_blocks, many_blocks));
   const double whole = contigs >= few_blocks ? short_scaffold : 0;
   std::vector<double> best = cut(layout.ends, aim, whole);
   for (std::size_t step = 1; step <= aim / 2 && unevenness(best) > 0.03; ++step) {

@@ -2,39 +2,55 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 namespace demefit::spectra {
 
-Draw hypergeometric(std::size_t copies, std::size_t derived, std::size_t size) {
-  constexpr double negligible = 1e-30;
-  const std::size_t ancestral = copies - derived;
-  const std::size_t lowest = size > ancestral ? size - ancestral : 0;
-  const std::size_t highest = std::min(size, derived);
-  const std::size_t mode = std::clamp((size + 1) * (derived + 1) / (copies + 2), lowest, highest);
-  // P(k + 1) / P(k) = rise(k) / fall(k). Walking outward from the mode cannot overflow.
-  const auto rise = [&](std::size_t k) { return static_cast<double>((derived - k) * (size - k)); };
-  const auto fall = [&](std::size_t k) {
-    return static_cast<double>((k + 1) * (ancestral + k + 1 - size));
-  };
+namespace {
 
+// Weights from `lowest` to `highest` that sum to `total`, where ratio(k) is the numerator and the
+// denominator of w(k + 1) / w(k). Walking outward from the mode cannot overflow.
+template <class Ratio>
+Draw walk(std::size_t lowest, std::size_t mode, std::size_t highest, double total,
+          const Ratio& ratio) {
+  constexpr double negligible = 1e-30;
+  mode = std::clamp(mode, lowest, highest);
   Draw draw{mode, {}};
   auto& weights = draw.weights;
-  weights.reserve(std::min<std::size_t>(highest - lowest + 1, 256));
+  weights.reserve(std::min<std::size_t>(highest - lowest + 1, 64));
   weights.push_back(1.0);
   for (double weight = 1.0; draw.first > lowest && weight > negligible;) {
-    --draw.first;
-    weight *= fall(draw.first) / rise(draw.first);
-    weights.push_back(weight);
+    const auto [rise, fall] = ratio(--draw.first);
+    weights.push_back(weight *= static_cast<double>(fall) / static_cast<double>(rise));
   }
   std::reverse(weights.begin(), weights.end());
   double weight = 1.0;
   for (std::size_t k = mode; k < highest && weight > negligible; ++k) {
-    weight *= rise(k) / fall(k);
-    weights.push_back(weight);
+    const auto [rise, fall] = ratio(k);
+    weights.push_back(weight *= static_cast<double>(rise) / static_cast<double>(fall));
   }
-  const double scale = 1.0 / std::reduce(weights.begin(), weights.end());
+  const double scale = total / std::reduce(weights.begin(), weights.end());
   for (double& value : weights) value *= scale;
   return draw;
+}
+
+}  // namespace
+
+Draw hypergeometric(std::size_t copies, std::size_t derived, std::size_t size) {
+  const std::size_t ancestral = copies - derived;
+  return walk(size > ancestral ? size - ancestral : 0, (size + 1) * (derived + 1) / (copies + 2),
+              std::min(size, derived), 1, [&](std::size_t k) {
+                return std::pair{(derived - k) * (size - k), (k + 1) * (ancestral + k + 1 - size)};
+              });
+}
+
+Draw hypergeometric_sources(std::size_t copies, std::size_t drawn, std::size_t size) {
+  if (size == 0) return {0, std::vector<double>(copies + 1, 1.0)};
+  const std::size_t highest = copies - size + drawn;
+  const double total = static_cast<double>(copies + 1) / static_cast<double>(size + 1);
+  return walk(drawn, drawn * (copies + 1) / size, highest, total, [&](std::size_t k) {
+    return std::pair{(k + 1) * (highest - k), (k + 1 - drawn) * (copies - k)};
+  });
 }
 
 }  // namespace demefit::spectra

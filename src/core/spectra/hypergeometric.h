@@ -16,4 +16,8 @@ struct Draw {
 // Draws `size` of `copies` gene copies, of which `derived` are derived. Neither exceeds `copies`.
 Draw hypergeometric(std::size_t copies, std::size_t derived, std::size_t size);
 
+// The same probabilities the other way round: the chance of drawing `drawn` derived copies from a
+// sample with first, first + 1, ... of them.
+Draw hypergeometric_sources(std::size_t copies, std::size_t drawn, std::size_t size);
+
 }  // namespace demefit::spectra

@@ -28,6 +28,19 @@ double chance_of_all(std::size_t kind, std::size_t called, std::size_t size) {
   return chance;
 }
 
+// to[i] += scale * from[i], written out in fours so that R's default -O2 vectorises it.
+void add_scaled(double scale, const double* __restrict from, std::size_t count,
+                double* __restrict to) {
+  std::size_t i = 0;
+  for (; i + 4 <= count; i += 4) {
+    to[i] += scale * from[i];
+    to[i + 1] += scale * from[i + 1];
+    to[i + 2] += scale * from[i + 2];
+    to[i + 3] += scale * from[i + 3];
+  }
+  for (; i < count; ++i) to[i] += scale * from[i];
+}
+
 // Adds `weight` times the outer product of the draws for the axes up to `axis`.
 void add_product(const std::vector<const Draw*>& draws, const Shape& strides, std::size_t axis,
                  double weight, double* cells) {

@@ -2,9 +2,12 @@
 
 #include <algorithm>
 #include <functional>
+#include <limits>
 #include <numeric>
 
 #include "core/runtime/interrupt.h"
+#include "core/runtime/parallel.h"
+#include "core/runtime/simd.h"
 #include "core/spectra/hypergeometric.h"
 
 namespace demefit::spectra {
@@ -13,31 +16,88 @@ namespace {
 // Work between looks at the interrupt flag, in cells.
 constexpr std::size_t chunk_cells = std::size_t{1} << 15;
 
-// Maps an inner x from x outer array to an inner x to x outer one, which starts at zero.
+// sum[i] = the sum over k < terms of weights[k] * rows[k * stride + i], for i < count.
+struct AddRows {
+  template <int W>
+  DEMEFIT_INLINE static void run(const double* rows, std::size_t stride, std::size_t count,
+                                 const double* weights, std::size_t terms, double* sum) {
+    using Lanes = Pack<W>;
+    constexpr std::size_t lanes = kLanes;
+    if (stride == 1) {
+      Lanes products = 0.0;
+      std::size_t k = 0;
+      for (; k + lanes <= terms; k += lanes) {
+        products = products + Lanes::load(rows + k) * Lanes::load(weights + k);
+      }
+      *sum = std::inner_product(rows + k, rows + terms, weights + k, products.sum());
+    } else if (count < 2 * lanes) {
+      std::fill_n(sum, count, 0.0);
+      for (std::size_t k = 0; k < terms; ++k) {
+        for (std::size_t i = 0; i < count; ++i) sum[i] += weights[k] * rows[k * stride + i];
+      }
+    } else {
+      for (std::size_t next = 0; next < count; next += 2 * lanes) {
+        const std::size_t i = std::min(next, count - 2 * lanes);  // the last tile overlaps
+        Lanes low = 0.0;
+        Lanes high = 0.0;
+        for (std::size_t k = 0; k < terms; ++k) {
+          low = low + weights[k] * Lanes::load(rows + k * stride + i);
+          high = high + weights[k] * Lanes::load(rows + k * stride + i + lanes);
+        }
+        low.store(sum + i);
+        high.store(sum + i + lanes);
+      }
+    }
+  }
+};
+
+// Maps an inner x from x outer array to an inner x to x outer one.
 void project_axis(std::size_t inner, std::size_t from, std::size_t to, std::size_t outer,
                   const double* cells, double* projected) {
+  const Simd simd = widest_simd();
   const std::size_t chunk = std::max<std::size_t>(1, chunk_cells / (inner * from));
-  std::vector<Draw> draws(outer > 1 ? from : 1);
+  const bool reused = outer > chunk;
+  std::vector<Draw> draws(reused ? to : 1);
   for (std::size_t begin = 0; begin < outer; begin += chunk) {
-    for (std::size_t derived = 0; derived < from; ++derived) {
-      if (derived % 256 == 0) check_interrupt();
-      Draw& draw = draws[outer > 1 ? derived : 0];
-      if (begin == 0) draw = hypergeometric(from - 1, derived, to - 1);
+    for (std::size_t drawn = 0; drawn < to; ++drawn) {
+      if (drawn % 64 == 0) check_interrupt();
+      Draw& draw = draws[reused ? drawn : 0];
+      if (begin == 0) draw = hypergeometric_sources(from - 1, drawn, to - 1);
       for (std::size_t slab = begin; slab < std::min(outer, begin + chunk); ++slab) {
-        const double* source = cells + inner * (derived + from * slab);
-        double* target = projected + inner * (draw.first + to * slab);
-        if (inner == 1) {
-          if (*source != 0) add_scaled(*source, draw.weights.data(), draw.weights.size(), target);
-          continue;
-        }
-        for (const double weight : draw.weights) {
-          add_scaled(weight, source, inner, target);
-          target += inner;
-        }
+        run_kernel<AddRows>(simd, cells + inner * (draw.first + from * slab), inner, inner,
+                            draw.weights.data(), draw.weights.size(),
+                            projected + inner * (drawn + to * slab));
       }
     }
   }
 }
+
+// Tells the cells before the fold, on it and beyond it apart, a run along the first axis at a time.
+class FoldLine {
+ public:
+  explicit FoldLine(const Shape& shape) : run_(shape[0]), totals_(cell_count(shape) / run_) {
+    derived_totals({shape.begin() + 1, shape.end()}, totals_.data());
+  }
+
+  template <class Before, class On, class Beyond>
+  void visit(const Before& before, const On& on, const Beyond& beyond) const {
+    const auto run = static_cast<std::ptrdiff_t>(run_);
+    const std::ptrdiff_t copies = totals_.back() + run - 1;
+    std::size_t cell = 0;
+    for (const int total : totals_) {
+      const std::size_t start = cell;
+      const std::size_t tied = start + std::clamp<std::ptrdiff_t>((copies + 1) / 2 - total, 0, run);
+      const std::size_t past = start + std::clamp<std::ptrdiff_t>(copies / 2 + 1 - total, 0, run);
+      for (; cell < tied; ++cell) before(cell);
+      for (; cell < past; ++cell) on(cell);
+      for (; cell < start + run_; ++cell) beyond(cell);
+    }
+  }
+
+ private:
+  std::size_t run_;
+  std::vector<int> totals_;
+};
 
 }  // namespace
 
@@ -74,34 +134,69 @@ void reverse_axes(const Shape& shape, const double* cells, double* reversed) {
 }
 
 void fold(const Shape& shape, std::size_t stacked, const double* cells, double* folded) {
+  const FoldLine line(shape);
   const std::size_t count = cell_count(shape);
-  std::vector<int> totals(count);
-  derived_totals(shape, totals.data());
-  const int copies = totals.back();
   for (std::size_t spectrum = 0; spectrum < stacked; ++spectrum, cells += count, folded += count) {
-    for (std::size_t cell = 0; cell < count; ++cell) {
-      const double pair = cells[cell] + cells[count - 1 - cell];
-      const int excess = 2 * totals[cell] - copies;
-      folded[cell] = excess < 0 ? pair : (excess == 0 ? pair / 2 : 0.0);
-    }
+    line.visit([=](std::size_t i) { folded[i] = cells[i] + cells[count - 1 - i]; },
+               [=](std::size_t i) { folded[i] = (cells[i] + cells[count - 1 - i]) / 2; },
+               [=](std::size_t i) { folded[i] = 0; });
   }
+}
+
+void fold_mask(const Shape& shape, const int* mask, int* folded) {
+  const std::size_t last = cell_count(shape) - 1;
+  const auto either = [=](std::size_t i) { folded[i] = mask[i] | mask[last - i]; };
+  FoldLine(shape).visit(either, either, [=](std::size_t i) { folded[i] = 1; });
+}
+
+Survey survey(const Shape& shape, const double* cells, const int* mask) {
+  double within = 0;
+  double beyond = 0;
+  bool unusable = false;
+  const auto add = [&](std::size_t i, double& sum) {
+    if (!(cells[i] >= 0 && cells[i] <= std::numeric_limits<double>::max())) {
+      unusable = true;
+    } else if (mask[i] == 0) {
+      sum += cells[i];
+    }
+  };
+  const auto add_within = [&](std::size_t i) { add(i, within); };
+  FoldLine(shape).visit(add_within, add_within, [&](std::size_t i) { add(i, beyond); });
+  return {within + beyond, beyond, unusable};
+}
+
+void weighted_sums(std::size_t count, std::size_t stacked, const double* cells,
+                   const double* weights, const std::vector<double*>& sums) {
+  // A tile of every spectrum stays in the cache while each sum is taken from it.
+  const std::size_t tiles = std::max<std::size_t>(1, count / 64);
+  const Simd simd = widest_simd();
+  parallel_for(tiles, [&](std::size_t tile) {
+    const std::size_t begin = tile * 64;
+    const std::size_t size = tile + 1 == tiles ? count - begin : 64;
+    for (std::size_t k = 0; k < sums.size(); ++k) {
+      if (k % 64 == 0) check_interrupt();
+      run_kernel<AddRows>(simd, cells + begin, count, size, weights + k * stacked, stacked,
+                          sums[k] + begin);
+    }
+  });
 }
 
 void project(const Shape& from, const Shape& to, std::size_t stacked, const double* cells,
              double* projected) {
+  const std::size_t last = std::mismatch(from.begin(), from.end(), to.begin()).first - from.begin();
+  if (last == from.size()) std::copy_n(cells, stacked * cell_count(from), projected);
   std::vector<double> current;
   std::size_t inner = cell_count(from);
   std::size_t outer = stacked;
   // The last axis goes first: while the array is largest, the runs of adjacent cells are longest.
-  for (std::size_t axis = from.size(); axis-- > 0; outer *= to[axis]) {
+  for (std::size_t axis = from.size(); axis-- > last; outer *= to[axis]) {
     inner /= from[axis];
     if (from[axis] == to[axis]) continue;
-    std::vector<double> next(inner * to[axis] * outer);
-    project_axis(inner, from[axis], to[axis], outer, cells, next.data());
+    std::vector<double> next(axis == last ? 0 : inner * to[axis] * outer);
+    project_axis(inner, from[axis], to[axis], outer, cells, axis == last ? projected : next.data());
     current.swap(next);
     cells = current.data();
   }
-  std::copy_n(cells, outer, projected);
 }
 
 }  // namespace demefit::spectra

@@ -12,19 +12,6 @@ using Shape = std::vector<std::size_t>;
 
 std::size_t cell_count(const Shape& shape);
 
-// to[i] += scale * from[i], written out in fours so that R's default -O2 vectorises it.
-inline void add_scaled(double scale, const double* __restrict from, std::size_t count,
-                       double* __restrict to) {
-  std::size_t i = 0;
-  for (; i + 4 <= count; i += 4) {
-    to[i] += scale * from[i];
-    to[i + 1] += scale * from[i + 1];
-    to[i + 2] += scale * from[i + 2];
-    to[i + 3] += scale * from[i + 3];
-  }
-  for (; i < count; ++i) to[i] += scale * from[i];
-}
-
 // Writes each cell's number of derived copies, over all populations.
 void derived_totals(const Shape& shape, int* totals);
 
@@ -33,6 +20,21 @@ void reverse_axes(const Shape& shape, const double* cells, double* reversed);
 
 // Folds a stack as dadi does: cells at exactly half of all copies share their pair's sum.
 void fold(const Shape& shape, std::size_t stacked, const double* cells, double* folded);
+
+// Hides the cells beyond the fold, and those that are hidden or whose mirror is.
+void fold_mask(const Shape& shape, const int* mask, int* folded);
+
+// What a new spectrum holds.
+struct Survey {
+  double total = 0;           // of the positive cells that are not masked
+  double beyond_fold = 0;     // the part of `total` in cells with more than half derived
+  bool has_unusable = false;  // whether any cell, masked or not, is negative or not finite
+};
+Survey survey(const Shape& shape, const double* cells, const int* mask);
+
+// Sets sums[k] to the `stacked` spectra of `count` cells, weighted by column k of `weights`.
+void weighted_sums(std::size_t count, std::size_t stacked, const double* cells,
+                   const double* weights, const std::vector<double*>& sums);
 
 // Subsamples a stack to the shape `to`. An extent of 1 sums over that population.
 void project(const Shape& from, const Shape& to, std::size_t stacked, const double* cells,

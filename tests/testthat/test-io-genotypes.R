@@ -1,0 +1,41 @@
+map <- stats::setNames(rep(c("b", "a"), 3), paste0("s", 1:6))
+spectrum <- function(...) {
+  as_sfs(count_alleles(..., ancestral = "REF"), sample_sizes = c(4, 4), blocks = 0)
+}
+
+test_that("a matrix either way up gives the spectrum of its VCF", {
+  withr::local_seed(1)
+  genotypes <- random_genotypes(80, 6)
+  expected <- spectrum(local_vcf(as_calls(genotypes)), map)
+  expect_equal(spectrum(genotypes, map), expected)
+  rownames(genotypes) <- paste0("snp", 1:80)
+  expect_equal(spectrum(t(genotypes) + 0, map), expected)
+  expect_equal(spectrum(as.data.frame(genotypes), map), expected)
+  expect_equal(count_alleles(genotypes, map, ploidy = rep(c(2, 4), 3))$copies, c(6, 12))
+})
+
+test_that("a genlight object brings its populations and loci", {
+  skip_if_not_installed("adegenet")
+  withr::local_seed(2)
+  genotypes <- random_genotypes(80, 6)
+  genotypes[, 1] <- pmin(genotypes[, 1], 1)
+  loci <- rep(paste0("locus", 1:20), 4)
+  object <- suppressMessages(methods::new(
+    methods::getClass("genlight", where = asNamespace("adegenet")), t(genotypes),
+    pop = map, chromosome = loci, position = 1:80, parallel = FALSE
+  ))
+  expect_error(count_alleles(object), "ploidy = 2")
+  fields <- c("derived", "called", "contigs", "contig", "position")
+  from_file <- count_alleles(local_vcf(as_calls(genotypes), contig = loci), map)
+  expect_equal(count_alleles(object, ploidy = 2)[fields], from_file[fields])
+})
+
+test_that("genotypes that cannot be counts are refused", {
+  for (value in c(-1, 9, 0.5, Inf)) {
+    expect_error(count_alleles(cbind(s1 = 0:1, s2 = c(NA, value))), paste('"s2" has the genotype', value))
+  }
+  expect_error(count_alleles(matrix(0, 2, 2)), "rows or the columns")
+  expect_error(count_alleles(cbind(s1 = 1), ancestral = "AA"), "outgroup")
+  expect_error(count_alleles(cbind(s1 = 1), ploidy = 0), "ploidy")
+  expect_error(count_alleles(list()), "numeric matrix")
+})

@@ -1,0 +1,61 @@
+two <- as_sfs(matrix(c(900, 3, 6, 1, 4, 7, 2, 5, 8, 9, 10, 11), 3))
+cells <- "900 1 2 9 3 4 5 10 6 7 8 11"
+read_text <- function(lines, ..., name = "x.txt") read_sfs(local_text(lines, name), ...)
+
+test_that("each format puts its axes into our order", {
+  expect_equal(read_text(c("3 4", cells)), two)
+  expect_equal(read_text(c("A title", "# note", "3 4 UNFOLDED", "900 1 2 9 3 4", "5 10 6 7 8 11")), two)
+  expect_equal(read_text(c("1 observations. No. of demes", "2\t2 3", cells)), two)
+  rows <- c("d2_0 900 3 6", "d2_1 1 4 7", "d2_2 2 5 8", "d2_3 9 10 11")
+  expect_equal(read_text(c("1 observation", "\td1_0\td1_1\td1_2", rows)), two)
+  rows <- c("d0_0 900 1 2 9", "d0_1 3 4 5 10", "d0_2 6 7 8 11")
+  expect_equal(read_text(c("d1_0 d1_1 d1_2 d1_3", rows)), two)
+  with_length <- as_sfs(two, sequence_length = 966)
+  expect_equal(read_text(c("#SHAPE=<3/4>", cells)), with_length)
+  expect_equal(read_text(cells, sample_sizes = c(2, 3)), with_length)
+  expect_equal(read_text(c("3 4", cells), sequence_length = TRUE), with_length)
+  expect_null(sequence_length(read_text("1 9 5 3 1", sample_sizes = 4)))
+})
+
+test_that("several spectra or files give a list", {
+  expect_equal(read_text(rep(c("3 4 unfolded", cells), 3)), rep(list(two), 3))
+  file <- local_text(c("2 observations", "2 2 3", cells, cells))
+  expect_equal(read_sfs(c(file, file)), rep(list(two), 4))
+  expect_length(capture_warnings(read_text(rep("9 2 1 0 0", 3), sample_sizes = 4)), 1)
+})
+
+test_that("folding comes from the header, the name or the user", {
+  folded <- fold_sfs(two)
+  expect_equal(read_text(c("3 4 folded", cells)), folded)
+  multi <- c("1 observations", "2 2 3", cells)
+  expect_equal(read_text(multi, name = "x_MSFS.obs"), folded)
+  expect_equal(read_text(multi, name = "MAF05_DSFS.obs"), two)
+  expect_equal(read_text(multi, folded = TRUE), folded)
+  expect_equal(c(read_text("90 5 2", sample_sizes = 4, folded = TRUE)[2:4]), c(5, 2, NA))
+  expect_error(read_text("90 5 2", sample_sizes = 4), "folded = TRUE")
+  expect_error(read_text(c("3 4 folded", cells), folded = FALSE), "cannot be unfolded")
+})
+
+test_that("names in the file are never moved to other axes", {
+  lines <- c('3 4 unfolded "a" "b c"', cells)
+  swapped <- marginalize_sfs(as_sfs(two, c("a", "b c")), 2:1)
+  expect_equal(read_text(lines, populations = c("b c", "a")), swapped)
+  expect_equal(read_text(lines, sample_sizes = c("b c" = 3, a = 2)), swapped)
+  expect_error(read_text(lines, sample_sizes = c(2, 2)), "project_sfs")
+})
+
+test_that("a damaged file is refused with its line and cause", {
+  expect_error(read_text(c("3 5", cells)), "Line 2: .* 12, .* 15")
+  expect_error(read_text(c("4", "0 1,5 2 0")), '"1,5" is not a number')
+  expect_error(read_text(c("4", "0 {stop()} 2 0")), "{stop()}", fixed = TRUE)
+  expect_error(read_text(c("4", "0 1 2 0", "1 0 0")), "Line 3: .*mask")
+  expect_error(read_text(c("4", "0 1 2 0", "1 0 2 1")), "only 0 and 1")
+  expect_error(read_text(c("4", "0 nan 2 0")), "nan")
+  expect_error(read_text(c('4 unfolded "a" "b"', "0 1 2 0")), "population names")
+  expect_error(read_text(c("2 observations", "2 2 3", cells)), "truncated")
+  expect_error(read_text(c("1 observations", "d0_0 d0_2", "1 2")), "out of place")
+  expect_error(read_text(c("99999 99999 unfolded", "1")), "limit")
+  expect_error(read_text(cells), "sample_sizes")
+  expect_error(read_text("hello"), "does not start a spectrum")
+  expect_error(read_text(""), "empty")
+})

@@ -1,0 +1,41 @@
+gzip_bytes <- function(lines) {
+  path <- withr::local_tempfile()
+  connection <- gzfile(path, "wb")
+  writeLines(lines, connection)
+  close(connection)
+  readBin(path, "raw", file.size(path))
+}
+
+test_that("lines read the same with any ending, a byte order mark or gzip", {
+  for (text in c("a\n\nb\n", "a\r\n\r\nb", "a\r\rb\r", "\ufeffa\n\nb")) {
+    expect_identical(read_lines(local_text(charToRaw(text))), c("a", "", "b"))
+  }
+  expect_identical(read_lines(local_text(c(gzip_bytes("a"), gzip_bytes("b")))), c("a", "b"))
+})
+
+test_that("a gzip file that is cut anywhere, or damaged, is refused", {
+  bytes <- gzip_bytes(as.character(1:20000))
+  for (kept in c(2, 11, 5000, length(bytes) - c(8, 1))) {
+    expect_error(read_lines(local_text(bytes[seq_len(kept)])), "truncated")
+  }
+  bytes[length(bytes) - 6] <- !bytes[length(bytes) - 6]
+  expect_error(read_lines(local_text(bytes)), "damaged")
+})
+
+test_that("what is not UTF-8 text, or too large, is named", {
+  expect_error(read_lines(local_text(as.raw(c(0xff, 0xfe, 97, 0)))), "UTF-16")
+  expect_error(read_lines(local_text(as.raw(c(97, 10, 0xe9)))), "Line 2 is not UTF-8")
+  expect_error(read_lines(local_text(memCompress("a", "xz"))), "xz")
+  expect_error(read_lines("no such {file}"), "no such {file}", fixed = TRUE)
+  withr::local_options(demefit.memory_limit = 1e4)
+  expect_error(read_lines(local_text(gzip_bytes(strrep("a", 1e5)))), "too large")
+})
+
+test_that("FASTA sequences are joined across lines and pieces", {
+  long <- strrep("ACGT", 3e4)
+  file <- local_text(c("; note", ">a first\r", "AC GT\r", "", "ac", ">b", long, ">c"))
+  expect_identical(read_fasta(file), c(a = "ACGTac", b = long, c = ""))
+  names <- paste0("sequence", 1:5000)
+  expect_named(read_fasta(local_text(paste0(">", names, "\nA"))), names)
+  expect_error(read_fasta(local_text("ACGT")), "not FASTA")
+})

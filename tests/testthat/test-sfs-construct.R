@@ -1,0 +1,41 @@
+test_that("vectors, tables and arrays become spectra", {
+  expect_equal(as_sfs(3:1, sample_sizes = c(a = 4)), as_sfs(c(0, 3:1, 0), "a"))
+  counts <- table(north = c(0, 1, 1, 2), south = c(1, 0, 1, 0))
+  expect_identical(as_sfs(counts)$populations, c("north", "south"))
+  expect_identical(as_sfs(counts)$counts, matrix(c(0, 1, 1, 1, 1, 0), 3))
+  expect_identical(as.vector(as_sfs(c(NaN, 4, NA, 2, -1))$mask), c(TRUE, FALSE, TRUE, FALSE, TRUE))
+  expect_identical(as_sfs(c(0, 5, -1e-17, 1, 0))[3], 0)
+})
+
+test_that("folding is detected with a warning, or stated", {
+  cells <- c(0, 8, 3, 0, 0)
+  expect_warning(x <- as_sfs(cells), "taken as folded")
+  expect_equal(x, as_sfs(cells, folded = TRUE))
+  expect_equal(as_sfs(as.array(x), folded = TRUE), x)
+  expect_false(as_sfs(cells, folded = FALSE)$folded)
+  expect_false(expect_silent(as_sfs(c(0, 4, 0)))$folded)
+  expect_error(as_sfs(x, folded = FALSE), "cannot be unfolded")
+})
+
+test_that("a spectrum's own names reorder it, and new ones rename it", {
+  x <- as_sfs(matrix(1:12, 4), c("a", "b"))
+  expect_equal(as.array(as_sfs(x, c("b", "a"))), t(as.array(x)))
+  renamed <- as_sfs(x, c("c", "d"), sequence_length = 99, sample_sizes = c(c = 2))
+  expect_equal(as.array(renamed), as.array(project_sfs(x, c(2, 2))))
+  expect_equal(list(renamed$populations, sequence_length(renamed)), list(c("c", "d"), 99))
+})
+
+test_that("bad input names its cause", {
+  expect_error(as_sfs(matrix(c(0, 1, -2, 0), 2)), "negative value -2 .* \\[1, 2\\]")
+  expect_error(as_sfs(c(0, Inf, 1, 0)), "inf")
+  expect_error(as_sfs(c("0", "1", "0")), "numeric")
+  expect_error(as_sfs(c(9, 0, 0, 9)), "empty")
+  expect_error(as_sfs(numeric()), "empty")
+  expect_error(as_sfs(1:7, sample_sizes = 4), "Wrong number of cells")
+  expect_error(as_sfs(matrix(1:4, 2), c("a", "a")), "distinct")
+  expect_error(as_sfs(1:4, sequence_length = 0), "sequence_length")
+  expect_error(as_sfs(1:4, lenght = 9), "lenght")
+  expect_error(as_sfs(1:4, blocks = list(1:4, 1:4)), "must sum")
+  expect_error(as_sfs(1:4, blocks = list(1:4, 1:3)), "shaped like")
+  expect_error(as_sfs(1:4, blocks = list(2:5, rep(-1, 4))), "negative")
+})
