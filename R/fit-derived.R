@@ -93,7 +93,7 @@ derived_table <- function(intervals, quantities) {
     draws <- matrix(apply(intervals$refits, 2L, quantities$values), length(estimate))
     percentile_limits(scale$to(draws), errors, intervals$quantile)
   }
-  depends <- abs(scale$slopes[, intervals$profiled, drop = FALSE]) > 1e-7
+  depends <- abs(slopes[, intervals$profiled, drop = FALSE]) > 1e-6 * sqrt(rowSums(slopes^2))
   profiled <- rowSums(depends) > 0
   limits[profiled, ] <- follow_profiles(intervals, quantities, scale, depends)[profiled, ]
   limits <- within_domains(knee * sinh(limits), errors$space, quantities$table, estimate)
@@ -133,16 +133,22 @@ within_domains <- function(limits, space, table, estimate) {
 # that parameter held. The widest such interval over the parameters that it `depends` on is taken.
 follow_profiles <- function(intervals, quantities, scale, depends) {
   errors <- intervals$errors
-  known <- is_identified(errors)
-  doubted <- which(!is.na(intervals$doubts) & known)
+  doubted <- which(!is.na(intervals$doubts) & is_identified(errors))
   covariance <- Reduce(condition_on, doubted, joint_covariance(errors))
   below <- above <- numeric(length(scale$centre))
   for (k in which(colSums(depends) > 0)) {
     j <- intervals$profiled[k]
-    held <- if (known[j] && !j %in% doubted) condition_on(covariance, j) else covariance
+    sound <- is.na(intervals$doubts[j])
+    held <- if (sound) condition_on(covariance, j) else covariance
     rest <- (intervals$quantile * spread_along(scale$slopes, held))^2
     ends <- matrix(apply(intervals$profiles[[k]], 2L, quantities$values), ncol = 2L)
     moves <- scale$to(ends) - scale$centre
+    if (sound) {
+      # A profile follows the information, but under linkage the estimates vary along another line.
+      own <- seq_along(errors$z)
+      turn <- errors$covariance[, j] / errors$covariance[j, j] - errors$inverse[, j] / errors$inverse[j, j]
+      moves <- moves + scale$slopes[, own, drop = FALSE] %*% turn %*% (intervals$limits[j, ] - errors$z[j])
+    }
     below <- pmax(below, depends[, k] * sqrt(pmin(moves[, 1L], moves[, 2L], 0)^2 + rest))
     above <- pmax(above, depends[, k] * sqrt(pmax(moves[, 1L], moves[, 2L], 0)^2 + rest))
   }

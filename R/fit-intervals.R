@@ -12,8 +12,8 @@
 #'
 #' A parameter that is at a bound or not identified always gets a profile interval. So does one
 #' whose Wald interval would pass a bound, span more than a factor of about 7, or miss another
-#' maximum that fits as well. An interval that ends at a bound means that the data set no limit on
-#' that side.
+#' maximum that fits as well, and any that moves with such a weak one. An interval that ends at a bound
+#' means that the data set no limit on that side.
 #'
 #' @inheritParams vcov.demefit_fit
 #' @param parm Names or positions among `coef(object)`; all by default.
@@ -112,17 +112,30 @@ fit_intervals <- function(fit, level = 0.95, method = "wald", type = NULL, repli
 wald_doubts <- function(fit, errors, limits, quantile, refitting) {
   space <- errors$space
   doubts <- rep(NA_character_, length(errors$z))
-  if (!refitting) {
-    for (j in seq_along(doubts)) {
-      rivals <- rival_maxima(fit, errors, j, quantile)$z
-      if (any(rivals < limits[j, 1L] | rivals > limits[j, 2L])) doubts[j] <- "has another maximum"
-    }
-    doubts[limits[, 1L] < space$lower | limits[, 2L] > space$upper] <- "near a bound"
-    doubts[limits[, 2L] - limits[, 1L] > 2] <- "weakly determined"
-  }
+  if (!refitting) doubts <- shape_doubts(fit, errors, limits, quantile)
   doubts[diag(errors$covariance) < 1e-3 * diag(errors$inverse)] <- "no spread among replicates"
   doubts[!is_identified(errors)] <- "not identified"
   doubts[at_bound(space, errors$z)] <- "at a bound"
+  doubts
+}
+
+# Signs that the likelihood is far from quadratic.
+shape_doubts <- function(fit, errors, limits, quantile) {
+  space <- errors$space
+  width <- limits[, 2L] - limits[, 1L]
+  rival <- vapply(seq_along(width), function(j) {
+    z <- rival_maxima(fit, errors, j, quantile)$z
+    any(z < limits[j, 1L] | z > limits[j, 2L])
+  }, TRUE)
+  spread <- sqrt(pmax(diag(errors$covariance), 1e-300))
+  correlated <- abs(errors$covariance / tcrossprod(spread)) > 0.5
+  # A size or time that could be almost anything can move the others in ways that no slope shows.
+  loose <- any(space$logged & width > 4) | drop(correlated %*% (width > 2)) > 0
+  doubts <- rep(NA_character_, length(width))
+  doubts[loose] <- "tied to a weakly determined parameter"
+  doubts[rival] <- "has another maximum"
+  doubts[limits[, 1L] < space$lower | limits[, 2L] > space$upper] <- "near a bound"
+  doubts[width > 2] <- "weakly determined"
   doubts
 }
 

@@ -83,7 +83,11 @@ reproduce_means <- function(problem, smaller, means, tolerance, call) {
   target <- with_counts(problem, means)
   space <- search_space(target)
   sites <- sum(means)
-  control <- list(tolerance = tolerance, precision = 1e-14 * sites, iterations = 100L)
+  approach <- function(start, tolerance, gap) {
+    control <- list(tolerance = tolerance, precision = 0.1 * gap * sites, iterations = 60L)
+    best <- climb(target, start, control, space, enough = saturated(target) - gap * sites)
+    list(values = best$values, gap = (saturated(target) - best$log_likelihood) / sites)
+  }
   # Parameters of one name often agree, and the others often do nothing at 1 or 0.
   guess <- problem$values
   role <- problem$parameters$role
@@ -95,8 +99,9 @@ reproduce_means <- function(problem, smaller, means, tolerance, call) {
   guesses <- c(guesses, list(guess))
   for (attempt in 1:20) {
     start <- guesses[attempt][[1L]] %||% random_start(problem, space, guess, tolerance)
-    best <- climb(target, start, control, space, enough = saturated(target) - 1e-13 * sites)
-    if (saturated(target) - best$log_likelihood < 1e-10 * sites) {
+    best <- approach(start, 1e-4, 1e-8)
+    if (best$gap < 1e-6) best <- approach(best$values, tolerance, 1e-13)
+    if (best$gap < 1e-10) {
       return(best$values)
     }
   }

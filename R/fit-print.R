@@ -87,12 +87,14 @@ cat_fixed <- function(fit) {
   fixed <- problem$values[!names(problem$values) %in% problem$free]
   fixed <- fixed[names(fixed) != "misid" | fixed != 0]
   if (!is.null(problem$tied)) fixed <- fixed[names(fixed) != "theta"]
-  if (length(fixed)) cat("Fixed:", toString(paste(names(fixed), "=", format_estimates(fixed))), "\n")
+  if (length(fixed)) writeLines(paste("Fixed:", toString(paste(names(fixed), "=", format_estimates(fixed)))))
 }
 
 # Four digits, each number in its own best form.
 format_estimates <- function(x) {
-  vapply(signif(x, 4L), format, "", big.mark = ",", scientific = 3L, USE.NAMES = FALSE)
+  vapply(unname(signif(x, 4L)), function(number) {
+    format(number, big.mark = ",", scientific = if (isTRUE(abs(number) < 1e-3)) 0L else 6L)
+  }, "")
 }
 
 # One line for each row, however narrow the console.

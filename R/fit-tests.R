@@ -121,7 +121,8 @@ nested_test <- function(smaller, larger, label, method = "auto", replicates = 19
     if (!regular) seeds <- null_seeds(smaller, larger, nesting, errors$inflation)
     larger <- improve_fit(larger, seeds[-1L], call)
   }
-  ratio <- max(2 * (larger$log_likelihood - smaller$log_likelihood), 0)
+  ratio <- 2 * (larger$log_likelihood - smaller$log_likelihood)
+  if (ratio < 1e-4) ratio <- 0
   null <- if (regular) {
     ratio_distribution(errors, nesting$tested, nesting$bounded)
   } else {
@@ -130,7 +131,7 @@ nested_test <- function(smaller, larger, label, method = "auto", replicates = 19
   result <- if (simulated) {
     bootstrap_p_value(smaller, larger, errors, seeds, ratio, replicates, call)
   } else {
-    list(p.value = if (ratio < 1e-4) 1 else ratio_tail(ratio, null))
+    list(p.value = if (ratio == 0) 1 else ratio_tail(ratio, null))
   }
   statistic <- stats::setNames(ratio / mean(null$weights), "adjusted LR")
   if (is.null(errors$replicates) && is.null(errors$inherited)) names(statistic) <- "LR"

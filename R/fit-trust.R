@@ -1,25 +1,34 @@
 # Whether a fit can be trusted, in plain words.
 
-# Splits the search scale by `information`. The columns of `basis` have unit information, and
-# `flat` is an orthonormal basis for the directions that have less than `least`, or that have
-# next to none compared with their parameters' own.
-split_directions <- function(information, least = 1e-6) {
+# Splits the search scale by `information`. The columns of `basis` have unit information. Those of
+# `flat` have less than `least`, or next to none compared with their parameters' own, and are
+# orthonormal in units of `stride`.
+split_directions <- function(information, stride = 1, least = 1e-6) {
   if (!length(information)) {
     return(list(basis = information, flat = information))
   }
-  unit <- 1 / sqrt(diag(information) + least * 1e10)
+  unit <- 1 / sqrt(diag(information) + least * 1e10 / stride^2)
   parts <- eigen(information * tcrossprod(unit), symmetric = TRUE)
   flat <- parts$values < 1e-10
   vectors <- unit * parts$vectors
   list(
     basis = vectors[, !flat, drop = FALSE] / rep(sqrt(parts$values[!flat]), each = length(unit)),
-    flat = qr.Q(qr(vectors[, flat, drop = FALSE]))
+    flat = stride * qr.Q(qr(vectors[, flat, drop = FALSE] / stride))
   )
+}
+
+# A sizeable change in each parameter, on the search scale. Doubling a time that is nearly zero
+# changes nothing, which would hide what that time is confounded with.
+strides <- function(problem, space) {
+  table <- problem$parameters
+  brief <- 0.05 * table$unit[space$rows] / unname(problem$values[space$rows])
+  ifelse(table$role[space$rows] == "time", pmin(pmax(brief, 1), 500), 1)
 }
 
 # Groups of parameters that can change together by a factor of about 20 and hardly be noticed.
 confounded_groups <- function(fit, space) {
-  flat <- split_directions(fit$search$information, least = 0.1)$flat
+  stride <- strides(fit$problem, space)
+  flat <- split_directions(fit$search$information, stride, least = 0.1)$flat / stride
   linked <- abs(tcrossprod(flat)) > 0.02
   involved <- which(diag(linked))
   for (round in seq_along(involved)) linked <- linked %*% linked > 0

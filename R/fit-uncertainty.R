@@ -62,7 +62,7 @@ fit_errors <- function(fit, type = NULL, observed = TRUE, call = caller_env()) {
     variance <- replicates$factor * variance
   }
   if (!is.null(errors$inherited)) inherited <- tcrossprod(crossprod(errors$slopes, errors$inherited))
-  directions <- split_directions(errors$information)
+  directions <- split_directions(errors$information, strides(problem, errors$space))
   sandwich <- cpp_sandwich(directions$basis, errors$curvature %||% none, variance, inherited)
   errors[c("inverse", "covariance", "flat")] <- c(sandwich[1:2], directions["flat"])
   errors$replicates <- replicates
