@@ -3,7 +3,7 @@
 plot_tubes <- function(graph, axis) {
   outlines <- graph_outlines(graph, axis)
   widths <- vapply(split(outlines$size, outlines$population), max, 0)
-  layout <- list(graph = graph, axis = axis, centres = tube_centres(graph, widths))
+  layout <- list(graph = graph, axis = axis, widths = widths, centres = tube_centres(graph, widths))
   sides <- rbind(outlines, outlines[rev(seq_len(nrow(outlines))), ])
   half <- c(-outlines$size, rev(outlines$size)) / 2
   sides$x <- layout$centres[as.integer(sides$population)] + half
@@ -23,10 +23,11 @@ plot_tubes <- function(graph, axis) {
       guide = ggplot2::guide_axis(angle = if (sum(living) > 8L) 90 else 0)
     ) +
     time_scale(labels = axis_numbers, expand = c(0, 0)) +
-    scale_groups(limits = names(widths), guide = "none") +
+    scale_demes(graph, guide = "none") +
     ggplot2::coord_cartesian(clip = "off") +
-    ggplot2::labs(x = NULL, y = axis$title, caption = paste(
-      "Width is size, up to", widest, if (axis$scaled) "times the ancestral size." else "individuals."
+    ggplot2::labs(x = NULL, y = axis$title, caption = paste0(
+      "Widths are sizes. The largest is ", widest,
+      if (axis$scaled) ", relative to the ancestral size." else " individuals."
     )) +
     theme_demefit() +
     ggplot2::theme(
@@ -90,9 +91,11 @@ arrow_head <- function(points) {
 }
 
 share_labels <- function(flows) {
-  flows$x <- (flows$x + flows$xend) / 2
+  flows$hjust <- ifelse(flows$xend > flows$x, -0.2, 1.2)
   flows$label <- sprintf("%s%%", signif(100 * flows$share, 2L))
-  ggplot2::geom_text(ggplot2::aes(label = .data$label), flows, colour = "grey15", size = 3, vjust = -0.5)
+  ggplot2::geom_text(ggplot2::aes(label = .data$label, hjust = .data$hjust), flows,
+    colour = "grey15", size = 3, vjust = -0.5, check_overlap = TRUE
+  )
 }
 
 ancestry_layers <- function(layout) {
@@ -161,10 +164,18 @@ sample_layers <- function(layout) {
   )
 }
 
+# A name goes inside its tube or, where that is too narrow, to its left.
 name_layer <- function(layout, demes) {
-  labels <- data.frame(
-    name = field_of(demes, "name", ""), x = unname(layout$centres[names(demes)]),
-    time = layout$axis$at(0.5, field_of(demes, "start_time"), unname(vapply(demes, deme_end, 0)))
+  name <- field_of(demes, "name", "")
+  width <- layout$widths[name]
+  span <- max(layout$centres + layout$widths / 2) - min(layout$centres - layout$widths / 2)
+  outside <- width < 0.018 * nchar(name) * span
+  labels <- list2DF(list(
+    name = name, x = layout$centres[name] - outside * (width / 2 + 0.01 * span),
+    hjust = ifelse(outside, 1, 0.5),
+    time = layout$axis$at(0.5, field_of(demes, "start_time"), vapply(demes, deme_end, 0))
+  ))
+  ggplot2::geom_text(ggplot2::aes(label = .data$name, hjust = .data$hjust), labels,
+    colour = "grey10", size = 3.4
   )
-  ggplot2::geom_text(ggplot2::aes(label = .data$name), labels, colour = "grey10", size = 3.4)
 }

@@ -12,7 +12,7 @@
 #'   has its own.
 #' @param generation_time Years per generation, to draw time in years. It needs a reference size.
 #' @param log_time `TRUE` or `FALSE` for a logarithmic time axis. `NULL` uses one when the oldest
-#'   event is over 50 times as old as the youngest.
+#'   event is over 15 times as old as the youngest.
 #' @param ... Passed from `plot()` to `autoplot()`, and otherwise empty.
 #' @return A ggplot. `plot()` also draws it.
 #' @examples
@@ -64,8 +64,8 @@ time_axis <- function(graph, log_time) {
   times <- graph_times(graph)
   times <- times[times > 1000 * instant * unit]
   if (length(times) == 0L) times <- unit
-  log_time <- log_time %||% (max(times) > 50 * min(times))
-  bottom <- if (log_time) min(times) / 4 else 0
+  log_time <- log_time %||% (max(times) > 15 * min(times))
+  bottom <- if (log_time) min(times) / 3 else 0
   top <- max(times) * if (log_time) (max(times) / bottom)^0.12 else 1.2
   clamp <- function(time) pmin(pmax(time, bottom), top)
   at <- function(fraction, from, to) {
@@ -112,6 +112,17 @@ graph_outlines <- function(graph, axis) {
   outlines
 }
 
+# Living populations come first, so that they have the colours that their data have.
+scale_demes <- function(graph, guide) {
+  names <- names(graph$demes)[order(vapply(graph$demes, deme_end, 0) > 0)]
+  colours <- stats::setNames(group_colours(length(names)), names)
+  # Tubes are labelled, so strong colours that repeat serve better than many that are alike.
+  if (guide == "none") colours[] <- rep_len(group_colours(6L), length(names))
+  ggplot2::scale_colour_manual(
+    name = NULL, values = colours, breaks = names, guide = guide, aesthetics = c("colour", "fill")
+  )
+}
+
 # `bands` has the `lower` and `upper` sizes of each `population` at each `time`.
 plot_sizes <- function(graph, axis, bands = NULL) {
   outlines <- graph_outlines(graph, axis)
@@ -134,9 +145,9 @@ plot_sizes <- function(graph, axis, bands = NULL) {
       )
     }) +
     ggplot2::geom_path(ggplot2::aes(y = .data$size), linewidth = 0.8) +
-    time_scale(labels = axis_numbers, expand = ggplot2::expansion(c(0, 0.02))) +
+    time_scale(labels = axis_numbers, expand = ggplot2::expansion(c(0, 0.04))) +
     ggplot2::scale_y_log10(labels = axis_numbers) +
-    scale_groups(name = NULL, guide = if (length(graph$demes) %in% 2:20) "legend" else "none") +
+    scale_demes(graph, guide = if (length(graph$demes) %in% 2:20) "legend" else "none") +
     ggplot2::labs(x = axis$title, y = if (axis$scaled) quote("Size" / N[ref]) else "Individuals") +
     theme_demefit()
 }
