@@ -111,7 +111,7 @@ rename_demes <- function(graph) {
   mended <- gsub("(*UTF)[^\\p{L}\\p{Nd}]", "_", old[bad], perl = TRUE)
   mended <- ifelse(is_deme_name(mended), mended, paste0("_", mended))
   new <- replace(old, bad, utils::tail(make.unique(c(old[!bad], mended), sep = "_"), sum(bad)))
-  warn("Demes forbids the name{?s} {.val {old[bad]}}, written as {.val {new[bad]}}.", "demes")
+  warn("Demes forbids {.val {old[bad]}} as a name, so the file has {.val {new[bad]}}.", "demes")
   rename <- function(record) {
     fields <- intersect(names(record), c("name", "ancestors", "source", "sources", "dest"))
     record[fields] <- rapply(record[fields], \(name) new[match(name, old)], how = "replace")

@@ -4,12 +4,10 @@ yaml_limits <- list(bytes = 2^24, depth = 100L, values = 2e6)
 
 # A mapping becomes a named list, even when empty, and a sequence an unnamed one.
 read_yaml_document <- function(file, call) {
-  if (file.size(file) > yaml_limits$bytes) {
-    abort("{.file {file}} is larger than {yaml_limits$bytes / 2^20} MiB.", "demes", call)
-  }
-  lines <- readLines(file, warn = FALSE, encoding = "UTF-8")
-  refuse <- function(cause) abort("{.file {file}} is not valid YAML.", "demes", call, cause)
+  check_yaml_size(file.size(file), file, call)
+  lines <- read_lines(file, call)
   text <- paste(lines, collapse = "\n")
+  check_yaml_size(nchar(text, "bytes"), file, call)
   check_yaml_text(lines, text, file, call)
   document <- tryCatch(
     yaml::yaml.load(text,
@@ -18,9 +16,17 @@ read_yaml_document <- function(file, call) {
     ),
     error = identity, warning = identity
   )
-  if (inherits(document, "condition")) refuse(document)
+  if (inherits(document, "condition")) {
+    abort(c("{.file {file}} is not valid YAML.", x = "{conditionMessage(document)}"), "demes", call)
+  }
   check_yaml_extent(document, file, call)
   name_mappings(document, file, call)
+}
+
+check_yaml_size <- function(bytes, file, call) {
+  if (bytes > yaml_limits$bytes) {
+    abort("{.file {file}} holds more than {yaml_limits$bytes / 2^20} MiB of text.", "demes", call)
+  }
 }
 
 # The parser would ignore a second document, and takes quadratic time over open brackets.

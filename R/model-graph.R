@@ -187,6 +187,16 @@ size_at <- function(deme, times) {
   as.double(ifelse(straight, from + (to - from) * progress, from * (to / from)^progress))
 }
 
+# The size of each of the demes `names` at the matching one of `times`.
+sizes_at <- function(graph, names, times) {
+  sizes <- numeric(length(names))
+  places <- match(names, names(graph$demes))
+  for (rows in split(seq_along(names), places)) {
+    sizes[rows] <- size_at(graph$demes[[places[rows[1L]]]], times[rows])
+  }
+  sizes
+}
+
 # The times at which anything happens, youngest first.
 graph_times <- function(graph) {
   times <- c(

@@ -26,7 +26,7 @@ plot_tubes <- function(graph, axis) {
     scale_demes(graph, guide = "none") +
     ggplot2::coord_cartesian(clip = "off") +
     ggplot2::labs(x = NULL, y = axis$title, caption = paste0(
-      "Widths are sizes. The largest is ", widest,
+      "Widths are sizes. The widest is ", widest,
       if (axis$scaled) ", relative to the ancestral size." else " individuals."
     )) +
     theme_demefit() +
@@ -41,7 +41,9 @@ plot_tubes <- function(graph, axis) {
 # succeed it lie under it, and those that bud from it lie to its right, the youngest nearest.
 tube_centres <- function(graph, widths) {
   demes <- graph$demes
-  parent <- vapply(demes, \(deme) min(match(deme$ancestors, names(demes)), Inf), 0)
+  ancestors <- lapply(demes, `[[`, "ancestors")
+  child <- factor(rep(seq_along(demes), lengths(ancestors)), seq_along(demes))
+  parent <- vapply(split(match(unlist(ancestors), names(demes)), child), min, 0, Inf)
   start <- field_of(demes, "start_time")
   succeeds <- start == vapply(demes, deme_end, 0)[parent]
   children <- split(order(start), factor(parent[order(start)], seq_along(demes)))
@@ -66,11 +68,7 @@ tube_centres <- function(graph, widths) {
 # Adds to `flows` (`from`, `to`, `time`) the `x` and `xend` of a line between the facing walls.
 between_walls <- function(flows, layout) {
   wall <- function(names, side) {
-    sizes <- numeric(length(names))
-    for (rows in split(seq_along(names), names)) {
-      sizes[rows] <- size_at(layout$graph$demes[[names[rows[1L]]]], flows$time[rows])
-    }
-    unname(layout$centres[names] + side * sizes / 2)
+    unname(layout$centres[names] + side * sizes_at(layout$graph, names, flows$time) / 2)
   }
   side <- sign(layout$centres[flows$to] - layout$centres[flows$from])
   flows$x <- wall(flows$from, side)
@@ -139,7 +137,7 @@ pulse_layers <- function(layout) {
   if (length(pulses) == 0L) {
     return(NULL)
   }
-  pulses <- between_walls(ancestry_table(layout$graph, pulses), layout)
+  pulses <- between_walls(ancestry_table(pulses), layout)
   heads <- pulses
   heads$x <- heads$xend + 0.01 * (heads$x - heads$xend)
   list(

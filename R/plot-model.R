@@ -128,6 +128,7 @@ plot_sizes <- function(graph, axis, bands = NULL) {
   outlines <- graph_outlines(graph, axis)
   first <- outlines[!duplicated(outlines$population), ]
   links <- ancestry_links(graph)
+  links$source_size <- sizes_at(graph, links$from, links$time)
   links$time <- axis$clamp(links$time)
   links$size <- first$size[match(links$to, first$population)]
   time_scale <- if (axis$log) ggplot2::scale_x_log10 else ggplot2::scale_x_continuous
@@ -149,24 +150,24 @@ plot_sizes <- function(graph, axis, bands = NULL) {
     ggplot2::scale_y_log10(labels = axis_numbers) +
     scale_demes(graph, guide = if (length(graph$demes) %in% 2:20) "legend" else "none") +
     ggplot2::labs(x = axis$title, y = if (axis$scaled) quote("Size" / N[ref]) else "Individuals") +
-    theme_demefit()
+    theme_demefit() +
+    ggplot2::theme(plot.margin = ggplot2::margin(5.5, 18, 5.5, 5.5))
 }
 
 # One row for each source of each of `events`, which have `sources`, `proportions`, `to` and `time`.
-ancestry_table <- function(graph, events) {
+ancestry_table <- function(events) {
   rows <- lapply(events, function(event) {
     from <- as.character(event$sources)
     list(
       from = from, to = rep(event$to, length(from)), time = rep(event$time, length(from)),
-      share = unlist(event$proportions),
-      source_size = vapply(graph$demes[from], size_at, 0, event$time)
+      share = as.double(event$proportions)
     )
   })
-  stack_records(rows, c("from", "to", "time", "share", "source_size"))
+  stack_records(rows, c("from", "to", "time", "share"))
 }
 
 ancestry_links <- function(graph) {
-  ancestry_table(graph, lapply(graph$demes, function(deme) {
+  ancestry_table(lapply(graph$demes, function(deme) {
     list(
       sources = deme$ancestors, proportions = deme$proportions, to = deme$name,
       time = deme$start_time

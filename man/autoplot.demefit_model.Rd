@@ -30,7 +30,7 @@ has its own.}
 \item{generation_time}{Years per generation, to draw time in years. It needs a reference size.}
 
 \item{log_time}{\code{TRUE} or \code{FALSE} for a logarithmic time axis. \code{NULL} uses one when the oldest
-event is over 50 times as old as the youngest.}
+event is over 15 times as old as the youngest.}
 
 \item{...}{Passed from \code{plot()} to \code{autoplot()}, and otherwise empty.}
 }

@@ -6,6 +6,7 @@ Run from the package's root: $PEER_PYTHON tools/make_examples.py
 import gzip
 from pathlib import Path
 
+import demes
 import msprime
 import numpy as np
 
@@ -34,6 +35,11 @@ def split_with_migration():
     return history
 
 
+def island():
+    """the model in simulated_history.yaml."""
+    return msprime.Demography.from_demes(demes.load(OUT / "simulated_history.yaml"))
+
+
 def contigs(history, individuals, count, length, seed):
     ancestries = msprime.sim_ancestry(
         individuals, demography=history, sequence_length=length, num_replicates=count,
@@ -46,9 +52,10 @@ def contigs(history, individuals, count, length, seed):
 
 
 def write_spectrum(name, history, individuals, seed, count=2000, length=10_000):
+    ids = [history()[population].id for population in individuals]
     cells = sum(
         contig.allele_frequency_spectrum(
-            [contig.samples(population=i) for i in range(len(individuals))],
+            [contig.samples(population=i) for i in ids],
             polarised=True, span_normalise=False,
         )
         for contig in contigs(history(), individuals, count, length, 10_000 * seed)
@@ -107,4 +114,5 @@ def write_calls(individuals, seed, count=100, length=20_000, missing=0.1):
 
 write_spectrum("simulated_one_population.fs", expansion, {"north": 10}, seed=1)
 write_spectrum("simulated_two_populations.fs", split_with_migration, {"north": 10, "south": 8}, 2)
+write_spectrum("simulated_history.fs", island, {"mainland": 10, "island": 8}, seed=4)
 write_calls({"north": 10, "south": 8}, seed=3)

@@ -90,3 +90,30 @@ many_population_cases <- function() {
     five_isolated = reference_case(five(), rep(6, 5))
   )
 }
+
+# A history of up to three populations, whose events often fall at one time or at the present.
+random_history <- function(steps = 8L) {
+  model <- demefit::demography("p0")
+  living <- "p0"
+  size <- function() exp(stats::runif(1L, -1, 1))
+  for (name in paste0("p", seq_len(steps))) {
+    pair <- living[sample.int(length(living))]
+    room <- length(model$populations) < 3L
+    kinds <- c("epoch", "split", "sample", "admixture", "pulse", "end")
+    kind <- sample(kinds, 1L, prob = c(2, room * c(2, 0.3), c(room, 1, 1) * (length(living) > 1L)))
+    shape <- sample(list(demefit::exponential, demefit::linear, \(from, to) from), 1L)[[1L]]
+    model <- switch(kind,
+      epoch = demefit::add_epoch(
+        model, sample(c(0, 0.05, 0.2), 1L), stats::setNames(list(shape(size(), size())), pair[1L]),
+        if (length(living) > 1L) stats::setNames(sample(0:2, 1L), paste(pair[1L], "->", pair[2L]))
+      ),
+      split = demefit::add_split(model, pair[1L], c(sample(c(pair[1L], toupper(name)), 1L), name)),
+      sample = demefit::add_sample(model, pair[1L], name),
+      admixture = demefit::add_admixture(model, name, stats::setNames(c(0.3, 0.7), pair[1:2])),
+      pulse = demefit::add_pulse(model, pair[1L], pair[2L], 0.4),
+      end = demefit::end_population(model, pair[1L])
+    )
+    living <- names(model$draft$sizes)
+  }
+  model
+}

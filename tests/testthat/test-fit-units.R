@@ -1,0 +1,50 @@
+estimates <- function(...) with(physical_values(...), stats::setNames(estimate, term))
+
+test_that("N_ref comes from theta, or else from a demes file", {
+  built <- builtin_model("constant")
+  expect_equal(reference_size(built, NULL, 4000, 1e7, 1e-8), 1e4)
+  expect_null(reference_size(built, NULL, 4000, NULL, 1e-8))
+  expect_equal(reference_size(two_demes(), NULL, 4000, NULL, NULL), 1000)
+  expect_equal(reference_size(island_model(), c(N_ancestral = 5), 5, NULL, NULL), 5)
+  loose <- two_demes(parameters = list(N = "demes/A/epochs/1/start_size"))
+  expect_null(reference_size(loose, c(N = 5), 5, NULL, NULL))
+})
+
+test_that("scaled values become individuals, years, fractions and migrants", {
+  model <- builtin_model("split_asym_mig", c("A", "B"))
+  params <- c(nu1 = 2, nu2 = 0.5, T = 0.3, m12 = 1, m21 = 4)
+  expect_equal(estimates(model, params, 1e4, 5), c(
+    N_ref = 1e4, nu1 = 2e4, nu2 = 5e3, T = 3e4, T_generations = 6e3, m12 = 5e-5, m12_migrants = 1,
+    m21 = 2e-4, m21_migrants = 1
+  ))
+  table <- physical_values(model, params, 1e4)
+  expect_equal(table$unit[table$term == "T"], "generations")
+  expect_equal(table$description[table$term == "m12"], "migration from B into A")
+})
+
+test_that("a factor within a formula is not converted, but the formula is", {
+  model <- add_epoch(add_epoch(demography(), ~t1, ~nu), ~t2, ~ nu * k)
+  values <- estimates(model, c(t1 = 0.1, nu = 2, t2 = 0.2, k = 3), 100)
+  expect_equal(values[c("k", "nu * k", "start_of_epoch_1")], c(3, 600, 60), ignore_attr = TRUE)
+})
+
+test_that("migrants are counted at the size that the receiver has when they stop", {
+  model <- add_split(demography("A"), "A", c("A", "B")) |>
+    add_epoch(0.1, list(B = exponential(1, 4)), list("A -> B" = ~m)) |>
+    add_epoch(0.7, list(B = 100))
+  expect_equal(estimates(model, c(m = 3), 7777, 29)[["m_migrants"]], 6)
+})
+
+test_that("a demes model's values return as they are, or scale with another N_ref", {
+  model <- island_model()
+  params <- starts_of(model)
+  expect_equal(estimates(model, params, 1e4)[names(params)], params)
+  expect_equal(estimates(model, params, 2e4)[names(params)], params * c(2, 2, 2, 2, 2, 0.5))
+})
+
+test_that("curves have the same rows at any values", {
+  curves <- history_curves(
+    builtin_model("split_no_mig"), c(nu1 = 2, nu2 = 3, T = 0.1), 1000, 10, c(1000, 3000)
+  )
+  expect_equal(curves$size, c(NA, 1000, 2000, NA, 3000, NA))
+})

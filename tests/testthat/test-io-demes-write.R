@@ -1,0 +1,51 @@
+round_trip <- function(x, ...) {
+  file <- withr::local_tempfile(fileext = ".yaml")
+  write_demes(x, file, ...)
+  read_demes(file)
+}
+
+test_that("random histories keep their spectra, simultaneous events included", {
+  withr::local_seed(3)
+  for (i in 1:40) {
+    model <- random_history()
+    sizes <- rlang::rep_named(model$populations, 2)
+    back <- round_trip(model, reference_size = 7300, generation_time = 29)
+    expect_same_spectrum(expected_sfs(back, sizes), expected_sfs(model, sizes), 1e-6)
+  }
+})
+
+test_that("values are written in individuals, years and fractions, the right way round", {
+  params <- c(nu1 = 2, nu2 = 0.5, T = 0.3, m12 = 1, m21 = 0)
+  graph <- round_trip("split_asym_mig", params, 1e4, 5)$graph
+  expect_equal(graph$time_units, "years")
+  expect_equal(graph$demes$pop2$epochs[[1L]]$start_size, 5000)
+  expect_equal(
+    graph$migrations, list(list(source = "pop2", dest = "pop1", start_time = 3e4, end_time = 0, rate = 5e-5))
+  )
+})
+
+test_that("a demes model comes back as it was", {
+  model <- two_demes(
+    "- {name: \u03c0, description: 'no', epochs: [{start_size: 0.1234567890123456789, selfing_rate: 0.5}]}",
+    "migrations: [{demes: [A, B], rate: 1e-7, end_time: 3}]", "doi: ['1e4']", "metadata: {a: [1, true]}"
+  )
+  expect_identical(round_trip(model)$graph, model$graph)
+  expect_equal(round_trip(island_model(), c(T_split = 99))$graph$demes$island$start_time, 99)
+})
+
+test_that("names that demes forbids are changed, and a nominal size is declared", {
+  model <- builtin_model("split_mig", c("1st pop", "_1st_pop"))
+  expect_warning(back <- round_trip(model, starts_of(model), 100), class = "demefit_warning_demes")
+  expect_equal(back$populations, c("_1st_pop_1", "_1st_pop"))
+  expect_message(back <- round_trip("constant"), class = "demefit_message_units")
+  expect_match(back$graph$description, "nominal")
+})
+
+test_that("nothing is written from values that make no model", {
+  file <- local_text("kept")
+  params <- c(nu1 = 1, nu2 = 1, T = 1, m = 50)
+  expect_refusal(write_demes("split_mig", file, params[-1L], 100), 'no value for "nu1"')
+  expect_refusal(write_demes("split_mig", file, params, 10), "rate must be a number from 0 to 1")
+  expect_refusal(write_demes(sum, file), "no history")
+  expect_equal(readLines(file), "kept")
+})
