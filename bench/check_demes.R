@@ -33,29 +33,29 @@ check_written <- function() {
   stopifnot(max(errors) < 1e-6)
 }
 
-# Each example of the specification, against the mean branch lengths of msprime's genealogies.
-check_spectra <- function(replicates = 10000L) {
-  for (file in c(shared("public/demes-spec/examples/*.yaml"), shared("public/*/*/tutorial/*"))) {
+# Each example of the specification, against the mean branch lengths of msprime's genealogies. Where
+# demes share no ancestry their joint spectrum is infinite, and the first is checked alone.
+check_spectra <- function() {
+  for (file in shared("public/demes-spec/examples", c("*.yaml", "tutorial/*.yaml"))) {
     model <- read_demes(file)
-    populations <- head(model$populations, 5L)
-    sizes <- setNames(rep(max(6L %/% length(populations), 2L), length(populations)), populations)
-    ours <- tryCatch(expected_sfs(model, sizes), demefit_error = conditionMessage)
-    if (is.character(ours)) {
-      cat(sprintf("%-50s %s\n", basename(file), sub("\n.*", "", ours)))
-      next
+    for (populations in list(head(model$populations, 5L), names(model$graph$demes)[1L])) {
+      sizes <- setNames(rep(max(6L %/% length(populations), 2L), length(populations)), populations)
+      ours <- tryCatch(expected_sfs(model, sizes), demefit_error = conditionMessage)
+      verdict <- if (is.character(ours)) sub("\n.*", "", ours) else against_msprime(ours, file, sizes)
+      cat(sprintf("%-48s %d deme(s): %s\n", basename(file), length(sizes), verdict))
+      if (!grepl("share no", verdict)) break
     }
-    out <- tempfile()
-    python("spectrum", file, out, replicates, paste0(populations, "=", sizes))
-    theirs <- setNames(read.table(out), c("mean", "error", "reached"))
-    ours <- as.vector(as.array(ours))
-    kept <- theirs$reached >= 200 & !is.na(ours)
-    z <- ((ours - theirs$mean) / theirs$error)[kept]
-    cat(sprintf(
-      "%-50s %3d cells, largest |z| %.1f, total off by %+.1f%%\n", basename(file), length(z),
-      max(abs(z)), 100 * (sum(ours, na.rm = TRUE) / sum(theirs$mean[!is.na(ours)]) - 1)
-    ))
-    stopifnot(max(abs(z)) < 4.5)
   }
+}
+
+against_msprime <- function(ours, file, sizes, replicates = 10000L) {
+  out <- tempfile()
+  python("spectrum", file, out, replicates, paste0(names(sizes), "=", sizes))
+  theirs <- setNames(read.table(out), c("mean", "error", "reached"))
+  z <- (as.vector(as.array(ours)) - theirs$mean) / theirs$error
+  z <- z[theirs$reached >= 200 & !is.na(z)]
+  stopifnot(length(z) > 0L, abs(z) < 4.5)
+  sprintf("%d cells, largest |z| %.1f", length(z), max(abs(z)))
 }
 
 # msprime's data from a model in years come back in years, with migration the right way round.

@@ -13,13 +13,10 @@ two_demes <- function(..., parameters = NULL) {
   )
 }
 
-# The error's text on one line, so that patterns do not depend on where it wraps.
-error_text <- function(code, class = "demefit_error") {
-  gsub("\\s+", " ", conditionMessage(testthat::expect_error(code, class = class)))
-}
-
+# The error's text is put on one line, so that `cause` does not depend on where it wraps.
 expect_refusal <- function(code, cause, class = "demefit_error") {
-  testthat::expect_match(error_text(code, class), cause, fixed = TRUE)
+  text <- gsub("\\s+", " ", conditionMessage(testthat::expect_error(code, class = class)))
+  testthat::expect_match(text, cause, fixed = TRUE)
 }
 
 expect_same_spectrum <- function(x, y, tolerance = 1e-7) {
