@@ -22,7 +22,7 @@ fit_reference_size <- function(fit, params = fit$params, theta = fit$theta) {
 physical_values <- function(model, params, reference_size, generation_time = NULL) {
   rows <- list(physical_row("N_ref", "theta", reference_size, "individuals", "ancestral size"))
   if (!is.function(model)) {
-    scope <- parameter_scope(params)
+    scope <- model_scope(model, params)
     units <- list(size = reference_size, years = generation_time %||% file_years(model))
     values <- stated_values(model)
     kinds <- field_of(values, "kind", "")
@@ -57,7 +57,8 @@ file_years <- function(model) {
 physical_rows <- function(uses, term, scope, units) {
   use <- uses[[1L]]
   value <- eval(use$scaled, scope)
-  parameter <- if (is.symbol(use$stated)) as.character(use$stated) else NA_character_
+  single <- is.symbol(use$stated) && is.null(use$term)
+  parameter <- if (single) as.character(use$stated) else NA_character_
   about <- unique(field_of(uses, "about", ""))
   about <- paste(c(utils::head(about, 3L), if (length(about) > 3L) "and more"), collapse = "; ")
   row <- function(estimate, unit, suffix = "", description = about) {

@@ -1,88 +1,76 @@
 # YAML 1.2 on top of the yaml package, which reads and writes YAML 1.1.
 
-yaml_limits <- list(bytes = 2^24, depth = 100L, values = 2e6)
+yaml_limits <- list(bytes = 2^23, fields = 1e5, depth = 100L, values = 1e6)
 
 # A mapping becomes a named list, even when empty, and a sequence an unnamed one.
 read_yaml_document <- function(file, call) {
-  check_yaml_size(file.size(file), file, call)
+  refuse <- function(excess) {
+    if (!is.null(excess)) abort("{.file {file}} {excess}.", "demes", call)
+  }
+  refuse(size_excess(file.size(file)))
   lines <- read_lines(file, call)
   text <- paste(lines, collapse = "\n")
-  check_yaml_size(nchar(text, "bytes"), file, call)
-  check_yaml_text(lines, text, file, call)
+  refuse(size_excess(nchar(text, "bytes")) %||% text_excess(lines, text))
+  excess <- NULL
+  guard <- function(x) {
+    excess <<- excess %||% tree_excess(x)
+    if (is.null(excess)) x else no_fields
+  }
+  # The parser would itself expand an alias that is used as a key, so none may grow too large.
+  handlers <- yaml_handlers
+  if (grepl("*", text, fixed = TRUE)) handlers[c("seq", "map")] <- list(guard)
   document <- tryCatch(
-    yaml::yaml.load(text,
-      as.named.list = FALSE, handlers = yaml_handlers, eval.expr = FALSE,
-      merge.precedence = "override"
-    ),
+    yaml::yaml.load(text, handlers = handlers, eval.expr = FALSE, merge.precedence = "override"),
     error = identity, warning = identity
   )
+  refuse(excess %||% tree_excess(document))
   if (inherits(document, "condition")) {
     abort(c("{.file {file}} is not valid YAML.", x = "{conditionMessage(document)}"), "demes", call)
   }
-  check_yaml_extent(document, file, call)
-  name_mappings(document, file, call)
+  document
 }
 
-check_yaml_size <- function(bytes, file, call) {
-  if (bytes > yaml_limits$bytes) {
-    abort("{.file {file}} holds more than {yaml_limits$bytes / 2^20} MiB of text.", "demes", call)
-  }
+# Each of these gives the limit that is passed, in words, or NULL.
+size_excess <- function(bytes) {
+  if (bytes > yaml_limits$bytes) paste("holds more than", yaml_limits$bytes / 2^20, "MiB of text")
 }
 
-# The parser would ignore a second document, and takes quadratic time over open brackets.
-check_yaml_text <- function(lines, text, file, call) {
+depth_excess <- function() paste("is nested more than", yaml_limits$depth, "levels deep")
+
+# The parser would ignore a second document, and takes quadratic time over fields and open brackets.
+text_excess <- function(lines, text) {
   markers <- which(startsWith(lines, "---"))
   if (length(markers) > 0L) {
     content <- which(!grepl("^(\\s*(#.*)?|%.*|(---|[.]{3})\\s*(#.*)?)$", lines))
     if (any(markers > min(content, Inf) & markers <= max(content, 0))) {
-      abort("{.file {file}} holds several YAML documents. Give each its own file.", "demes", call)
+      return("holds several YAML documents. Give each its own file")
     }
   }
-  bytes <- as.integer(charToRaw(text))
-  open <- cumsum((bytes == 91L | bytes == 123L) - (bytes == 93L | bytes == 125L))
-  if (any(open - cummin(open) > 10L * yaml_limits$depth)) abort_yaml_depth(file, call)
-}
-
-abort_yaml_depth <- function(file, call) {
-  abort("{.file {file}} is nested more than {yaml_limits$depth} levels deep.", "demes", call)
+  bytes <- charToRaw(text)
+  is_byte <- function(character) bytes == charToRaw(character)
+  open <- cumsum(is_byte("[") + is_byte("{") - is_byte("]") - is_byte("}"))
+  if (any(open - cummin(open) > 10L * yaml_limits$depth)) {
+    depth_excess()
+  } else if (sum(is_byte(":")) > yaml_limits$fields) {
+    paste("has more than", format_count(yaml_limits$fields), "fields")
+  }
 }
 
 # Aliases share their memory until they are walked, so each level is counted before it is opened.
-check_yaml_extent <- function(document, file, call) {
-  level <- list(document)
+tree_excess <- function(x) {
+  level <- list(x)
   count <- 0
   for (depth in 0:yaml_limits$depth) {
-    count <- count + sum(lengths(level))
+    count <- count + sum(lengths(level, use.names = FALSE))
     if (count > yaml_limits$values) {
-      abort(
-        "{.file {file}} expands to more than {format_count(yaml_limits$values)} values.",
-        "demes", call
-      )
+      return(paste("expands to more than", format_count(yaml_limits$values), "values"))
     }
-    level <- unlist(level[vapply(level, is.list, TRUE)], recursive = FALSE)
+    level <- unlist(level[vapply(level, is.list, TRUE)], recursive = FALSE, use.names = FALSE)
     if (length(level) == 0L) {
-      return(invisible())
+      return(NULL)
     }
   }
-  abort_yaml_depth(file, call)
-}
-
-name_mappings <- function(x, file, call) {
-  if (!is.list(x)) {
-    return(x)
-  }
-  keys <- attr(x, "keys")
-  attr(x, "keys") <- NULL
-  for (i in seq_along(x)) {
-    if (is.list(x[[i]])) x[[i]] <- name_mappings(x[[i]], file, call)
-  }
-  if (!is.null(keys)) {
-    if (is.list(unlist(keys, recursive = FALSE))) {
-      abort("{.file {file}} has a list or a mapping as a key.", "demes", call)
-    }
-    names(x) <- as.character(keys)
-  }
-  x
+  depth_excess()
 }
 
 is_mapping <- function(x) is.list(x) && !is.null(names(x))
@@ -91,7 +79,7 @@ is_sequence <- function(x) is.list(x) && is.null(names(x))
 
 # The number that `text` spells, or `text` itself.
 yaml_numeral <- function(text) {
-  if (grepl("[,:]", text)) text else as.numeric(text)
+  if (grepl(",", text, fixed = TRUE)) text else as.numeric(text)
 }
 
 yaml_flag <- function(text) {
@@ -124,13 +112,14 @@ format_yaml <- function(document) {
   ))
 }
 
-verbatim <- function(text) structure(text, class = "verbatim")
+verbatim <- function(text) `class<-`(text, "verbatim")
 
 # Enough digits to read the same number back, spelled so that YAML 1.1 and 1.2 both take it.
 format_yaml_number <- function(x) {
+  if (!is.finite(x)) {
+    return(sub("^(-?)", "\\1.", tolower(x)))
+  }
   text <- sprintf("%.15g", x)
-  inexact <- which(as.numeric(text) != x)
-  text[inexact] <- sprintf("%.17g", x[inexact])
-  text <- sub("^(-?[0-9]+)e", "\\1.0e", text)
-  sub("Inf", ".inf", sub("NaN", ".nan", text, fixed = TRUE), fixed = TRUE)
+  if (as.numeric(text) != x) text <- sprintf("%.17g", x)
+  if (grepl(".", text, fixed = TRUE)) text else sub("e", ".0e", text, fixed = TRUE)
 }

@@ -6,8 +6,8 @@
 #' [expected_sfs()], \eqn{N_{ref}} is the first size of the first deme.
 #'
 #' A model with selfing or cloning can be read, plotted and written, but has no spectrum. A file may
-#' hold up to 16 MiB, 100 levels of nesting, 2 million values once its aliases are expanded, and
-#' 200,000 one-way migrations.
+#' hold up to 8 MiB, 100,000 fields, 100 levels of nesting, a million values once its aliases are
+#' expanded, and 200,000 one-way migrations.
 #'
 #' @section Free parameters:
 #' `parameters` says which of the file's values [fit_demography()] estimates; it starts from the

@@ -191,34 +191,31 @@ open_draft <- function(model, population, arg = caller_arg(population), call = c
 }
 
 finish_draft <- function(draft) {
-  times <- c(list(Inf), times_before_present(draft$epochs))
+  clock <- epoch_times(draft$epochs)
+  times <- c(list(Inf), clock$times)
   events <- lapply(draft$events, function(event) {
     event$time <- times[[event$step + 2L]]
     if (event$kind == "size") event$until <- times[[event$last_step + 2L]]
     event
   })
   new_model(events, draft$populations, draft_parameters(draft$uses), draft$uses$constraints,
-    draft = draft[c("epochs", "names", "sizes", "uses")]
+    definitions = clock$definitions, draft = draft[c("epochs", "names", "sizes", "uses")]
   )
 }
 
-# The time at each epoch's start, then 0. The sums share their terms as a Fenwick tree does, so
-# that n epochs take O(n) calls, nested O(log n) deep.
-times_before_present <- function(epochs) {
-  blocks <- rev(lapply(epochs, `[[`, "duration"))
-  times <- list(0)
-  for (i in seq_along(blocks)) {
-    width <- 1L
-    while (i %% (2L * width) == 0L) {
-      blocks[[i]] <- add_values(blocks[[i]], blocks[[i - width]])
-      width <- 2L * width
-    }
-    times[[i + 1L]] <- add_values(blocks[[i]], times[[i + 1L - width]])
+# The `times` at each epoch's start, then 0. Each sum of durations gets a name in `definitions` and
+# is built on the next, so that n epochs take n additions.
+epoch_times <- function(epochs) {
+  times <- rep(list(0), length(epochs) + 1L)
+  definitions <- list()
+  for (i in rev(seq_along(epochs))) {
+    time <- epochs[[i]]$duration
+    if (!identical(times[[i + 1L]], 0)) time <- fold_call("+", time, times[[i + 1L]])
+    times[[i]] <- if (is.call(time)) as.name(paste("start of epoch", i)) else time
+    if (is.call(time)) definitions[[length(definitions) + 1L]] <- call("<-", times[[i]], time)
   }
-  rev(times)
+  list(times = times, definitions = definitions)
 }
-
-add_values <- function(a, b) if (identical(b, 0)) a else fold_call("+", a, b)
 
 size_event <- function(population, from, to = from, shape = "constant") {
   list(kind = "size", population = population, from = from, to = to, shape = shape)

@@ -1,13 +1,17 @@
 # The one form of every model: `events` whose values are expressions in `parameters`, in scaled
-# units, with times counted back from the present. `...` holds what only one kind of model needs.
+# units, with times counted back from the present. Expressions may also use the names that the
+# calls in `definitions` assign. `...` holds what only one kind of model needs.
 new_model <- function(events, populations, parameters, constraints = constraint_table(),
-                      theta = NULL, time_unit = NULL, ...) {
+                      theta = NULL, time_unit = NULL, definitions = list(), ...) {
   model <- list(
     events = events, populations = populations, parameters = parameters,
-    constraints = constraints, theta = theta, time_unit = time_unit, ..., format_version = 1L
+    constraints = constraints, theta = theta, time_unit = time_unit, definitions = definitions, ...,
+    format_version = 1L
   )
   class(model) <- "demefit_model"
   model$program <- compile_program(model)
+  # The first value is the present, so what is defined there is in scope for all the others.
+  if (length(definitions) > 0L) model$program$values[[2L]] <- as.call(c(quote(`{`), definitions, 0))
   model
 }
 
@@ -18,7 +22,8 @@ constraint_table <- function(greater = character(), lesser = character()) {
 # Models and functions pass through; a built-in model's name takes `populations` in order.
 as_model <- function(model, populations = NULL, call = caller_env()) {
   if (inherits(model, "demefit_model")) {
-    return(if (is.null(model$graph)) model else ready_demes_model(model, populations, call))
+    from_demes <- !is.null(.subset2(model, "graph"))
+    return(if (from_demes) ready_demes_model(model, populations, call) else model)
   }
   if (is.function(model)) {
     return(model)
@@ -34,6 +39,12 @@ parameter_scope <- function(params) {
   list2env(as.list(params), parent = asNamespace("stats"))
 }
 
+model_scope <- function(model, params) {
+  scope <- parameter_scope(params)
+  for (definition in model$definitions) eval(definition, scope)
+  scope
+}
+
 # As `as_model()`, for uses that need the history itself and no spectrum.
 history_model <- function(model, call) {
   if (is.function(model)) {
@@ -45,7 +56,9 @@ history_model <- function(model, call) {
 # A value for each parameter, checked to be in range. With `fill`, starts stand in for those absent.
 history_parameters <- function(model, params, fill, call) {
   values <- complete_parameters(model$parameters, params, if (fill) model$parameters$name, call)
-  check_stated_values(model, parameter_scope(values), call)
+  if (is.null(model$graph) || length(params) > 0L) {
+    check_stated_values(model, model_scope(model, values), call)
+  }
   values
 }
 

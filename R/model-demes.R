@@ -16,7 +16,7 @@ demes_model <- function(graph, options) {
 root_size <- function(graph) graph$demes[[1L]]$epochs[[1L]]$start_size
 
 fold_call <- function(operator, a, b) {
-  if (is.numeric(a) && is.numeric(b)) match.fun(operator)(a, b) else call(operator, a, b)
+  if (is.numeric(a) && is.numeric(b)) .Primitive(operator)(a, b) else call(operator, a, b)
 }
 
 # Functions that take a value of the graph to its expression in scaled units.
@@ -126,7 +126,7 @@ mating_refusal <- function(graph) {
 # Called when a spectrum is asked for. moments names an ancient sample of A, taken at time 12.5,
 # "A_sampled_12_5"; such names among `populations` become samples.
 ready_demes_model <- function(model, populations, call) {
-  refusal <- model$refusal
+  refusal <- .subset2(model, "refusal")
   if (!is.null(refusal)) {
     abort(c(
       "Deme {.val {refusal$deme}} has a {.field {refusal$field}}, but spectra assume random mating.",

@@ -34,7 +34,7 @@ rate_value <- function(rate, from, to, until, scale = identity) {
 
 builder_values <- function(model) {
   epochs <- model$draft$epochs
-  times <- times_before_present(epochs)
+  times <- epoch_times(epochs)$times
   instants <- events_by_step(model)
   lives <- table(unlist(lapply(epochs, \(epoch) names(epoch$sizes))))
   of_epoch <- function(epoch, i) {

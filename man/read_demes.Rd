@@ -27,8 +27,8 @@ parameters are individuals, the file's time units and fractions per generation. 
 }
 \details{
 A model with selfing or cloning can be read, plotted and written, but has no spectrum. A file may
-hold up to 16 MiB, 100 levels of nesting, 2 million values once its aliases are expanded, and
-200,000 one-way migrations.
+hold up to 8 MiB, 100,000 fields, 100 levels of nesting, a million values once its aliases are
+expanded, and 200,000 one-way migrations.
 }
 \section{Free parameters}{
 
