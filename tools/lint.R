@@ -19,7 +19,15 @@ run_tool <- function(tool, arguments) {
   if (!is.null(attr(output, "status"))) c(output, paste(tool, "failed."))
 }
 
-check_r <- function(file) utils::capture.output(print(lintr::lint(file)))
+# lintr takes a method for a badly named function unless its generic is in the same file.
+check_r <- function(file) {
+  methods <- getNamespaceInfo("demefit", "S3methods")[, 3]
+  is_method <- function(lint) {
+    grepl("^object_(name|length)_", lint$linter) && sub(" .*", "", lint$line) %in% methods
+  }
+  lints <- Filter(Negate(is_method), unclass(lintr::lint(file)))
+  utils::capture.output(for (lint in lints) print(lint))
+}
 
 # clang-tidy sees a header through the files that include it.
 check_cpp <- function(file) {

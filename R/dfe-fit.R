@@ -1,0 +1,138 @@
+#' Fit the distribution of fitness effects
+#'
+#' Infers the distribution of selection coefficients among new mutations from the spectrum of
+#' selected sites, such as nonsynonymous ones, given a history fitted to neutral sites.
+#'
+#' @section The model:
+#' The genotypes with no, one and two copies of a mutation have fitnesses 1, 1 + 2hs and 1 + 2s, and
+#' gamma = 2 N_ref s, as in dadi. The distribution is of -gamma, the same in all populations.
+#'
+#' | `distribution` | parameters |
+#' |---|---|
+#' | `"gamma"` | `shape`, `scale` |
+#' | `"lognormal"` | `meanlog`, `sdlog` |
+#' | `"exponential"` | `scale`, which is its mean |
+#' | `"bins"` | `p_bin1`, `p_bin2` and so on, for all bins but the last; uniform within each |
+#'
+#' Each `p_` parameter is a share of all new mutations. The curve, or the last bin, has the rest.
+#'
+#' Spectra are solved on a grid of gamma that is refined until it is accurate for the fitted
+#' distribution. Beyond gamma = -10,000 they follow their asymptotic form.
+#'
+#' @section Uncertainty:
+#' Standard errors, intervals and tests include the uncertainty of `fit`, in its parameters and its
+#' theta. They take the two spectra as independent, and `theta_ratio` and `h` as known. Each
+#' spectrum needs its own genome blocks or bootstraps to allow for linkage within it.
+#'
+#' @param data The [spectrum][demefit_sfs] of the selected sites, folded or not. It may have other
+#'   sample sizes than the neutral one, or fewer populations if they are named.
+#' @param fit A fit from [fit_demography()] to neutral sites. Its model cannot be a function.
+#' @param distribution `"gamma"`, `"lognormal"`, `"exponential"` or `"bins"`.
+#' @param theta_ratio A number: theta of the selected sites over theta of the neutral ones, which is
+#'   the ratio of their numbers of new mutations.
+#' @param neutral A flag: whether a share `p_neutral` of mutations has no effect.
+#' @param beneficial A flag: whether a share `p_beneficial` has the positive gamma
+#'   `gamma_beneficial`. A folded spectrum says little about these.
+#' @param breaks For `"bins"`, their increasing limits in -gamma; `NULL` is
+#'   `c(0, 1, 10, 100, 1000)`.
+#' @param h The dominance of all mutations, a number from 0 to 1.
+#' @param misid As in [fit_demography()]. `NULL` does as `fit` did: if that estimated
+#'   misidentification, it is estimated afresh for these sites.
+#' @param starts The number of starts. `NULL` adds starts until several agree.
+#' @param control Settings from [fit_control()].
+#' @inheritParams fit_demography
+#' @return A fit of class `demefit_dfe`. It has the [methods of any fit][demefit_fit], and works in
+#'   [confint()][confint.demefit_fit], [likelihood_ratio_test()] and [compare_models()].
+#'   [dfe_shares()] gives the share of mutations in each band of selection, and
+#'   [autoplot()][autoplot.demefit_dfe] draws them.
+#' @examples
+#' example <- function(name) read_sfs(system.file("extdata", name, package = "demefit"))
+#' history <- fit_demography(example("simulated_one_population.fs"), "two_epoch")
+#' dfe <- fit_dfe(example("simulated_selected.fs"), history, "gamma", theta_ratio = 2.3)
+#' dfe
+#' confint(dfe)
+#' @export
+fit_dfe <- function(data, fit, distribution = "gamma", theta_ratio, neutral = FALSE,
+                    beneficial = FALSE, breaks = NULL, h = 0.5, start = NULL, lower = NULL,
+                    upper = NULL, fixed = NULL, misid = NULL, bootstraps = NULL, starts = NULL,
+                    control = fit_control(min_starts = 5)) {
+  call <- environment()
+  check_sfs(data)
+  check_neutral_fit(fit, call)
+  rlang::check_required(theta_ratio)
+  check_number(theta_ratio, above = 0)
+  check_number(h, min = 0, max = 1)
+  check_class(control, "demefit_control", "the result of fit_control()")
+  arguments <- mget(setdiff(names(formals(fit_dfe)), c("data", "fit", "bootstraps")))
+  distribution <- new_distribution(distribution, breaks, neutral, beneficial, call)
+  problem <- new_problem(
+    data, dfe_parameters(distribution),
+    distribution = distribution, class = "demefit_dfe_problem",
+    start = start, lower = lower, upper = upper, fixed = fixed, theta = theta_ratio * fit$theta,
+    misid = misid %||% usual_misid(fit, data), call = call
+  )
+  selected <- list(fit = fit, data = data, h = h, tolerance = control$tolerance, call = call)
+  problem <- with_gamma_grid(problem, selected, density = 1)
+  dfe <- fit_problem(
+    problem, data,
+    history = fit, theta_ratio = theta_ratio, h = h, arguments = arguments, class = "demefit_dfe",
+    bootstraps = bootstraps, starts = starts, control = control, call = call
+  )
+  with_history_errors(refine_gamma_grid(dfe, selected), selected)
+}
+
+check_neutral_fit <- function(fit, call) {
+  check_fit(fit, call = call)
+  if (inherits(fit, "demefit_dfe") || !identical(fit$arguments[["gamma"]], 0)) {
+    abort("{.arg fit} must be a neutral fit, and this one has selection.", "argument", call)
+  }
+  if (is.function(fit$model)) {
+    abort(c(
+      "Selection cannot be added to a model that is a function.",
+      i = "State the history with {.fn demography} or {.fn read_demes}."
+    ), "model", call)
+  }
+}
+
+usual_misid <- function(fit, data) {
+  if (data$folded) FALSE else if ("misid" %in% fit$problem$free) TRUE else fit$misid
+}
+
+#' @export
+problem_spectra.demefit_dfe_problem <- function(problem, points, tolerance, plan) {
+  weights <- mixture_weights(problem$distribution, problem$grid, problem$basis, points)
+  spectra <- problem$grid$spectra %*% weights
+  # Interpolation may take a cell that is all but empty below zero.
+  spectra[] <- pmax.int(spectra, rep(spectrum_floor * abs(colSums(spectra)), each = nrow(spectra)))
+  over <- remaining_share(points) < -1e-12
+  if (any(over)) {
+    spectra[, over] <- NaN
+    attr(spectra, "problems") <- ifelse(over, "The shares of mutations sum to more than 1.", NA)
+  }
+  spectra
+}
+
+#' @export
+inherited_errors.demefit_dfe_problem <- function(problem, tolerance) problem$inherited
+
+#' @rdname fit_dfe
+#' @param object A fit from `fit_dfe()`.
+#' @param ... Named arguments of `fit_dfe()` to change. A new `distribution` drops the old one's
+#'   breaks, starts, bounds and fixed values.
+#' @export
+update.demefit_dfe <- function(object, ...) {
+  changes <- rlang::list2(...)
+  if (!rlang::is_dictionaryish(changes) || !all(names(changes) %in% names(formals(fit_dfe)))) {
+    abort("Name each change after an argument of {.fn fit_dfe}.", "argument", environment())
+  }
+  arguments <- c(list(data = object$data, fit = object$history), object$arguments)
+  # Bootstraps belong to their data, and values for parameters to their distribution.
+  if (!"data" %in% names(changes) && !is.null(object$bootstraps)) {
+    arguments$bootstraps <- structure(object$bootstraps, class = "demefit_stack")
+  }
+  if ("distribution" %in% names(changes)) {
+    arguments[c("breaks", "start", "lower", "upper", "fixed")] <- NULL
+  }
+  arguments[names(changes)] <- changes
+  eval(rlang::call2("fit_dfe", !!!sapply(names(arguments), as.symbol)), arguments, topenv())
+}

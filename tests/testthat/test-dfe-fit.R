@@ -1,0 +1,65 @@
+withr::local_seed(1)
+history <- exact_history()
+selected <- gamma_sfs()
+
+expect_recovers <- function(fit, truth, tolerance = 2e-3) {
+  expect_lt(max(abs(coef(fit)[names(truth)] / truth - 1)), tolerance)
+}
+
+test_that("each distribution is recovered from its own spectrum", {
+  expect_recovers(fit_dfe(selected, history, "gamma", 2), c(shape = 0.3, scale = 100, theta = 8000))
+  lognormal <- curve_sfs(\(x) stats::dlnorm(x, 1, 1.5))
+  expect_recovers(fit_dfe(lognormal, history, "lognormal", 2), c(meanlog = 1, sdlog = 1.5))
+  exponential <- curve_sfs(\(x) 0.7 * stats::dexp(x, 1 / 20))
+  expect_recovers(
+    fit_dfe(exponential, history, "exponential", 2, neutral = TRUE), c(scale = 20, p_neutral = 0.3)
+  )
+  middles <- stats::ppoints(100, a = 0.5)
+  bins <- mixed_sfs(-c(2 * middles, 2 + 18 * middles), rep(c(0.004, 0.006), each = 100))
+  expect_recovers(fit_dfe(bins, history, "bins", 2, breaks = c(0, 2, 20)), c(p_bin1 = 0.4))
+})
+
+test_that("beneficial mutations, dominance, misidentification and folding are allowed for", {
+  truth <- c(shape = 0.3, scale = 100)
+  favoured <- selected * 0.98 + mixed_sfs(8, 0.02)
+  expect_recovers(
+    fit_dfe(favoured, history, "gamma", 2, beneficial = TRUE),
+    c(truth, p_beneficial = 0.02, gamma_beneficial = 8), 0.01
+  )
+  expect_recovers(fit_dfe(gamma_sfs(h = 0.1), history, "gamma", 2, h = 0.1), truth)
+  mistaken <- misidentify_sfs(selected, 0.03)
+  with_misid <- update(history, data = misidentify_sfs(history$data, 0.05), misid = TRUE)
+  expect_recovers(fit_dfe(mistaken, with_misid, "gamma", 2), c(truth, misid = 0.03), 0.01)
+  expect_recovers(fit_dfe(fold_sfs(mistaken), with_misid, "gamma", 2), truth, 0.01)
+})
+
+test_that("nested distributions are tested, and any are compared", {
+  fit <- fit_dfe(simulate_sfs(selected, 1)[[1]], history, "gamma", 2)
+  simpler <- update(fit, distribution = "exponential")
+  expect_equal(simpler$log_likelihood, update(fit, fixed = c(shape = 1))$log_likelihood)
+  test <- likelihood_ratio_test(simpler, fit)
+  expect_equal(test$weights, vcov(fit)[1, 1] / fit_errors(fit)$inverse[1, 1] / coef(fit)[[1]]^2)
+  expect_lt(test$p.value, 1e-6)
+  expect_identical(compare_models(simpler, fit)$model, c("fit", "simpler"))
+  expect_identical(confint(unserialize(serialize(fit, NULL))), confint(fit))
+})
+
+test_that("bad input gets an error that names the cause", {
+  expect_error(fit_dfe(selected, history, "gamma"), "theta_ratio")
+  expect_error(fit_dfe(history, selected, "gamma", 2), "`data` must be")
+  expect_error(fit_dfe(selected, update(history, gamma = -1), "gamma", 2), "has selection")
+  plain <- fit_demography(selected, \(params, sample_sizes) c(0, 1 / 1:11, 0))
+  expect_error(fit_dfe(selected, plain, "gamma", 2), "a function")
+  expect_error(fit_dfe(as_sfs(as.array(selected), "B"), history, "gamma", 2), "no population")
+  expect_error(fit_dfe(selected, history, "gamma", 2, fixed = c(shape = 200)), "shape must stay")
+  expect_error(
+    fit_dfe(selected, history, "bins", 2, fixed = c(p_bin1 = 0.7, p_bin2 = 0.7)), "more than 1"
+  )
+})
+
+test_that("the reference distribution is recovered", {
+  read <- \(name) read_sfs(shared_path("reference", "dfe", name))
+  neutral <- fit_demography(read("neutral.fs"), "two_epoch")
+  fit <- fit_dfe(read("selected.fs"), neutral, "gamma", 2.31)
+  expect_recovers(fit, c(shape = 0.2, scale = 300), 1e-3)
+})

@@ -1,0 +1,46 @@
+withr::local_seed(1)
+
+test_that("errors in the neutral data move the estimates as refitting both does", {
+  neutral <- exact_history()$data
+  for (selected in list(gamma_sfs(), fold_sfs(gamma_sfs(sample_sizes = c(A = 16))))) {
+    estimate <- function(change) {
+      data <- as_sfs(neutral$counts + change, "A")
+      control <- fit_control(precision = 1e-12)
+      history <- fit_demography(data, "two_epoch", starts = 1, control = control)
+      fit_dfe(selected, history, "gamma", 2, starts = 1, control = control)
+    }
+    fit <- estimate(0)
+    moves <- vapply(2:12, function(i) {
+      (coef(estimate(0.01 * sqrt(neutral$counts) * (1:13 == i))) - coef(fit)) / 0.01
+    }, coef(fit))
+    known <- fit
+    known$problem$inherited <- known$history_errors <- NULL
+    expect_lt(max(abs((vcov(fit) - vcov(known)) / tcrossprod(moves) - 1)), 0.02)
+  }
+})
+
+test_that("a history with nothing free adds no error", {
+  history <- exact_history(fixed = c(nu = 2, T = 0.1, theta = 4000))
+  fit <- fit_dfe(gamma_sfs(), history, "gamma", 2)
+  expect_null(inherited_errors(fit$problem))
+  expect_identical(vcov(fit)["theta", "theta"], 0)
+})
+
+test_that("the grid is refined for a narrow distribution", {
+  selected <- curve_sfs(\(x) stats::dgamma(x, 60, scale = 0.5), step = 0.05)
+  fit <- fit_dfe(selected, exact_history(), "gamma", 2, fixed = c(shape = 60, scale = 0.5))
+  expect_gt(fit$problem$grid$density, 1)
+  exact <- selected$counts[2:12]
+  expect_lt(max(abs(fit$means / exact - 1)[exact > 1e-6 * sum(exact)]), 1e-3)
+})
+
+test_that("selected samples are matched to the history by name", {
+  params <- c(nu1 = 2, nu2 = 0.5, T = 0.1, m = 1)
+  history <- exact_history("split_mig", c(A = 4, B = 4), params)
+  model <- builtin_model("split_mig", c("A", "B"))
+  for (sizes in list(c(B = 5, A = 3), c(B = 8))) {
+    selected <- gamma_sfs(model = model, sample_sizes = sizes, params = params, step = 0.5)
+    estimates <- coef(fit_dfe(selected, history, "gamma", 2))
+    expect_lt(max(abs(estimates / c(0.3, 100, 8000) - 1)), 5e-3)
+  }
+})

@@ -1,0 +1,33 @@
+withr::local_seed(1)
+# N_ref = 4000 / (4 * 1e-8 * 1e7) = 10,000.
+fit <- fit_dfe(gamma_sfs(), exact_history(mutation_rate = 1e-8), "gamma", 2)
+true_shares <- \(limits) diff(stats::pgamma(c(0, limits, Inf), 0.3, scale = 100))
+
+test_that("shares are those of the distribution, in gamma and in s", {
+  shares <- dfe_shares(fit)
+  expect_identical(shares$band, c("0 to 1", "1 to 10", "10 to 100", "over 100"))
+  expect_equal(shares$estimate, true_shares(c(1, 10, 100)), tolerance = 1e-3)
+  expect_true(all(shares$conf.low < shares$estimate & shares$estimate < shares$conf.high))
+  expect_equal(dfe_shares(fit, 1e-3, "physical")$estimate, true_shares(20), tolerance = 1e-3)
+  expect_equal(tidy(fit, "physical")$estimate, c(1e4, 30 / 2e4, 100 / 2e4), tolerance = 2e-3)
+})
+
+test_that("physical values carry the error of N_ref, and its covariance with the scale", {
+  slopes <- c(0, 1, -1) / coef(fit)
+  relative <- sqrt(c(vcov(fit$history)[3, 3] / 4000^2, slopes %*% vcov(fit) %*% slopes))
+  physical <- tidy(fit, "physical")[c(1, 3), ]
+  expect_equal(physical$std.error / physical$estimate, relative, tolerance = 1e-3)
+})
+
+test_that("point masses take their shares from the curve", {
+  masses <- c(shape = 0.3, scale = 100, p_neutral = 0.2, p_beneficial = 0.1, gamma_beneficial = 2)
+  shares <- dfe_shares(update(fit, neutral = TRUE, beneficial = TRUE, fixed = masses), 10)
+  expect_equal(shares$estimate, c(0.7 * true_shares(10) + c(0.2, 0), 0.1))
+})
+
+test_that("reports state the convention and what the errors rest on", {
+  expect_output(print(fit), "gamma DFE.*by -gamma.*by -s.*1, 1 \\+ 2hs and 1 \\+ 2s, with h = 0.5")
+  expect_output(print(summary(fit)), "those of the neutral fit.*97.5 %.*over 100")
+  expect_error(dfe_shares(update(fit, fit = exact_history()), units = "physical"), "mutation_rate")
+  expect_error(dfe_shares(fit$history), "a fit from fit_dfe")
+})

@@ -1,0 +1,11 @@
+test_that("plots show the fitted shares with their intervals", {
+  withr::local_seed(1)
+  fit <- fit_dfe(gamma_sfs(), exact_history(mutation_rate = 1e-8), "gamma", 2)
+  shares <- dfe_shares(fit, units = "physical")
+  bars <- autoplot(fit, units = "physical")
+  expect_equal(ggplot2::layer_data(bars, 1)$y, shares$estimate)
+  expect_equal(ggplot2::layer_data(bars, 2)$ymax, shares$conf.high)
+  curve <- ggplot2::layer_data(autoplot(fit, "cumulative"), 2)
+  expect_equal(curve$y, stats::pgamma(10^curve$x, 0.3, scale = 100), tolerance = 1e-3)
+  expect_identical(autoplot(fit, "fit")$data$value[1:11], as.vector(fit$data$counts[2:12]))
+})
