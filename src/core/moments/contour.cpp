@@ -1,5 +1,7 @@
 // Two neutral populations of constant size. The exponential of their generator is a contour
 // integral, which a sum over eight complex nodes, one in each lane, gives to rounding.
+#include <algorithm>
+
 #include "core/moments/resolvents.h"
 #include "core/moments/steppers.h"
 #include "core/runtime/interrupt.h"
@@ -46,25 +48,30 @@ struct Contour {
   template <int W>
   DEMEFIT_INLINE static void run(const GroupEpoch& group, std::vector<double>& state) {
     const Fibres& fibres = group.plan.fibres;
-    const double time = group.epoch.duration / TUNE("CS", 1);
     const Complex<W> node{Pack<W>::load(kNodeReal), Pack<W>::load(kNodeImaginary)};
     const Complex<W> weight{Pack<W>::load(kWeightReal), Pack<W>::load(kWeightImaginary)};
-    const Pack<W> drift[2] = {time / group.population(0).size.end(),
-                              time / group.population(1).size.end()};
     PairResolvent<W, Complex<W>> resolvent(group.basis, fibres.max_degree, group.rate(0, 1),
                                            group.rate(1, 0));
-    for (int rep = 0; rep < TUNE("CS", 1); ++rep)
-    for (const Fibre& fibre : fibres.list) {
-      const int* positions = fibres.positions.data() + fibre.start;
-      const Complex<W> source = inverse(node) * (time * fibre.mutation);
-      const auto right = [&](int p) DEMEFIT_LAMBDA {
-        return source * fibres.mutation[p] + Pack<W>(state[positions[p]]);
-      };
-      const auto sink = [&](int p, const Complex<W>& u) DEMEFIT_LAMBDA {
-        state[positions[p]] = (weight * u).re.sum();
-      };
-      resolvent.solve(node, time, drift, fibre.degree, right, sink);
-      if (fibre.degree > 20) check_interrupt();
+    double* moments = state.data();
+    const double* mutation = fibres.mutation.data();
+    for (const Step& step : group.plan.steps) {
+      const double time = (step.from - step.to) * group.epoch.duration;
+      const Pack<W> drift[2] = {time / group.population(0).size.end(),
+                                time / group.population(1).size.end()};
+      for (const Fibre& fibre : fibres.list) {
+        const int degree = std::min(step.degree, fibre.degree);
+        const int* positions = fibres.positions.data() + fibre.start;
+        const Complex<W> source = inverse(node) * (time * fibre.mutation);
+        const auto right = [&](int p) DEMEFIT_LAMBDA {
+          return source * mutation[p] + Pack<W>(moments[positions[p]]);
+        };
+        const auto sink = [&](int p, const Complex<W>& u) DEMEFIT_LAMBDA {
+          moments[positions[p]] = (weight * u).re.sum();
+        };
+        resolvent.solve(node, time, drift, degree, right, sink);
+        fibres.clear_above(degree, fibre, state);
+        if (fibres.order.count(degree) > kLongSweep) check_interrupt();
+      }
     }
   }
 };

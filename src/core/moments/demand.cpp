@@ -7,17 +7,6 @@
 
 namespace demefit::moments {
 
-double branching_rate(const Population& population, double size) {
-  const double strength = std::abs(population.gamma);
-  const double h = population.dominance;
-  const double steepest = 2 * strength * std::max(std::abs(h), std::abs(1 - h));
-  if (population.gamma >= 0 || h < 0) return steepest;
-  // Harmful alleles stay rare, so only the heterozygote counts, down to where the rare homozygote
-  // takes over.
-  constexpr double kRecessive = 6;
-  return std::min(steepest, 2 * strength * h + kRecessive * std::sqrt(strength / size));
-}
-
 Demand::Demand(const History& history, const std::vector<Sample>& samples)
     : history_(history),
       samples_(samples),
@@ -85,9 +74,8 @@ Lineages Demand::age(int stage, Axes axes, Lineages lineages, double from, doubl
     for (int i = 0; i < epoch.axes; ++i) {
       if (!has_axis(axes, i)) continue;
       const Population& population = epoch.populations[i];
-      const double own = population.frozen ? HUGE_VAL : population.size.at(middle);
-      size += own;
-      if (population.gamma != 0) branching = std::max(branching, branching_rate(population, own));
+      size += population.frozen ? HUGE_VAL : population.size.at(middle);
+      branching = std::max(branching, population.push());
     }
     const double time = epoch.duration * (to - from) / pieces;
     const double span = branching > 0 ? -std::expm1(-branching * time) / branching : time;
@@ -117,8 +105,7 @@ Lineages Demand::at_root() {
   const Lineages lineages = at(0, 1);
   const Population& root = history_.root;
   if (root.gamma == 0) return lineages;
-  const double size = root.size.end();
-  return {HUGE_VAL, std::max(lineages.effective, branching_rate(root, size) * size), lineages.apart};
+  return {HUGE_VAL, std::max(lineages.effective, root.push() * root.size.end()), lineages.apart};
 }
 
 }  // namespace demefit::moments

@@ -49,8 +49,4 @@ class Demand {
   std::vector<std::vector<std::pair<Axes, Lineages>>> known_;
 };
 
-// The rate at which selection makes a lineage branch, going back in time, as far as that shapes
-// the density of allele frequencies.
-double branching_rate(const Population& population, double size);
-
 }  // namespace demefit::moments

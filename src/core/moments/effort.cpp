@@ -14,10 +14,10 @@ struct Rarity {
   void add(const Population& population, double back, bool alone) {
     const double h = population.dominance;
     const double strength = -population.gamma * population.size.at(back);
-    // Powers converge only while heterozygotes, not homozygotes, are what selection acts on.
-    constexpr double kHeterozygotesRule = 5;
     const double rarity = h > 0 && strength > 0 ? 4 * h * strength : 0;
-    const double usable = std::min(rarity, rarity * h * kHeterozygotesRule);
+    // The series in powers is asymptotic. Its least term is set by the density at x = 1, or by that
+    // at the saddle x = -h / (1 - 2h) if the allele is recessive enough.
+    const double usable = rarity == 0 ? 0 : 2 * strength * (h < 0.5 ? std::min(1.0, h * h / (1 - 2 * h)) : 1);
     sampled = std::min(sampled, rarity * purged);
     fixing = std::min(fixing, alone ? usable * purged : usable);
   }
@@ -59,7 +59,7 @@ int powers_needed(const History& history, const std::vector<Sample>& samples, do
   double copies = 0;
   for (const Sample& sample : samples) copies += sample.copies;
   // The k-th moment is about k! / rarity^k, and the sample's chances are alternating sums of them.
-  constexpr double kMostCancellation = 1e3;
+  constexpr double kMostCancellation = 10;
   constexpr int kMostPowers = 120;
   const double enough = std::exp(-depth);
   double term = 1;

@@ -1,6 +1,7 @@
 #include "core/moments/fibres.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "core/runtime/simd.h"
 
@@ -72,6 +73,14 @@ Fibres::Fibres(const IndexSet& set, const std::vector<int>& axes, int degree, co
     }
     k[last] = 0;
   });
+}
+
+void Fibres::discard_fixed_sites() {
+  int k[kMaxAxes] = {};
+  for (int p = 0; p < order.count(std::min(max_degree, order.axes())); ++p, order.next(k)) {
+    const bool corner = *std::max_element(k, k + order.axes()) == 1;
+    if (corner && std::accumulate(k, k + order.axes(), 0) % 2 == 1) mutation[p] -= 1;
+  }
 }
 
 }  // namespace demefit::moments

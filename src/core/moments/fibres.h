@@ -54,6 +54,18 @@ struct Fibres {
   Fibres() = default;
   Fibres(const IndexSet& set, const std::vector<int>& axes, int degree, const Basis& basis);
 
+  // Sets to zero the moments of a fibre that a step has left out.
+  void clear_above(int degree, const Fibre& fibre, std::vector<double>& state) const {
+    for (int p = order.count(degree); p < order.count(fibre.degree); ++p) {
+      state[positions[fibre.start + p]] = 0;
+    }
+  }
+
+  // Mass where every allele is derived is no part of the spectrum. If the group is the whole state
+  // and is neutral, this makes the source take away that mass as fast as sites fix, so that it does
+  // not pile up and swamp the rest in rounding.
+  void discard_fixed_sites();
+
   int max_degree = 0;
   Graded order;
   std::vector<Fibre> list;

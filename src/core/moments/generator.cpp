@@ -3,10 +3,14 @@
 namespace demefit::moments {
 namespace {
 
-// Where the rest is as large as the diagonal, long steps of Krogstad's scheme are stable only if
-// the rest's eigenvalues are above -0.62 times it. Adding this share of the diagonal to both
-// sides moves -1 there.
-#define kDamping TUNE("DAMP", 0.25)
+// In the Legendre basis only drift goes into the diagonal. It acts locally in frequency, so the
+// error of a step stays in proportion to each cell; with migration's diagonal too, the smallest
+// cells' errors are hundreds of times larger.
+//
+// Powers take their whole diagonal, and long steps. Krogstad's scheme is then stable only if the
+// rest's eigenvalues are above -0.62 times the diagonal, and adding this share of it to both sides
+// moves -1 there.
+constexpr double kDamping = 0.25;
 
 }  // namespace
 
@@ -38,7 +42,7 @@ void Generator::fill_tables(int axis) {
     Band band = basis_.selection(k, population.dominance);
     for (double& entry : band) entry *= population.gamma;
     const double own = band[kBandReach] - inflow * k;
-    const double diagonal = (1 + kDamping) * (basis_.legendre() ? -inflow * k : own);
+    const double diagonal = basis_.legendre() ? 0 : (1 + kDamping) * own;
     band[kBandReach] = own - diagonal;
     const double outflow = k > 0 && basis_.legendre() ? -inflow : 0;
     const double fields[kFields] = {basis_.slope(k), basis_.carry(k), basis_.up(k), basis_.down(k),

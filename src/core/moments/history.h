@@ -1,6 +1,8 @@
 // A program at one set of values: stages in order of time, which act on numbered axes.
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <vector>
 
@@ -20,6 +22,12 @@ struct Population {
   double gamma = 0;
   double dominance = 0.5;
   bool frozen = false;
+
+  // The most that one copy of the allele changes fitness, which is also the rate at which
+  // selection makes a lineage branch, going back in time.
+  double push() const {
+    return 2 * std::abs(gamma) * std::max(std::abs(dominance), std::abs(1 - dominance));
+  }
 };
 
 // Which forces act in a stage. Histories that share a plan share the union of theirs, so that a

@@ -1,5 +1,5 @@
 // Groups whose resolvent is cheap. Lane j crosses each step in j + 1 implicit Euler substeps, and
-// the eight results are extrapolated to substeps of no length. That has order 8 and damps stiff
+// the eight results are extrapolated to substeps of no length. That has order 6 and damps stiff
 // moments at any step size.
 #include <algorithm>
 #include <array>
@@ -11,18 +11,32 @@
 namespace demefit::moments {
 namespace {
 
-// Lagrange's weights at 0 for the nodes 1, 1/2, ..., 1/8.
+// Order 8 is possible, but it would multiply rounding errors by 1,800 where this does by 40.
+constexpr int kOrder = 6;
+
+// The smallest weights that take polynomials of degree below kOrder from their values at 1, 1/2,
+// ..., 1/8 to their value at 0. They come from the orthogonal polynomials on those nodes.
 constexpr std::array<double, kLanes> extrapolation_weights() {
   std::array<double, kLanes> weights{};
-  for (int j = 1; j <= kLanes; ++j) {
-    double above = 1;
-    double below = 1;
-    for (int i = 1; i <= kLanes; ++i) {
-      if (i == j) continue;
-      above *= j;
-      below *= j - i;
+  // The last entry is the value at 0.
+  std::array<double, kLanes + 1> now{1, 1, 1, 1, 1, 1, 1, 1, 1};
+  std::array<double, kLanes + 1> before{};
+  double norm_before = 1;
+  for (int degree = 0; degree < kOrder; ++degree) {
+    double norm = 0;
+    double moment = 0;
+    for (int j = 0; j < kLanes; ++j) {
+      norm += now[j] * now[j];
+      moment += now[j] * now[j] / (j + 1);
     }
-    weights[j - 1] = above / below;
+    for (int j = 0; j < kLanes; ++j) weights[j] += now[j] * now[kLanes] / norm;
+    for (int j = 0; j <= kLanes; ++j) {
+      const double node = j < kLanes ? 1.0 / (j + 1) : 0;
+      const double next = (node - moment / norm) * now[j] - norm / norm_before * before[j];
+      before[j] = now[j];
+      now[j] = next;
+    }
+    norm_before = norm;
   }
   return weights;
 }
@@ -78,8 +92,8 @@ DEMEFIT_INLINE void extrapolate(const GroupEpoch& group, Resolvent& resolvent,
         const double finest = lanes[p][kLanes - 1];
         state[positions[p]] = finest + ((lanes[p] - finest) * weights).sum();
       }
-      for (int p = fibres.order.count(fibre.degree) - 1; p >= count; --p) state[positions[p]] = 0;
-      if (count > 100) check_interrupt();
+      fibres.clear_above(degree, fibre, state);
+      if (count > kLongSweep) check_interrupt();
     }
   }
 }

@@ -58,6 +58,10 @@ double run_pass(const History& history, const Plan& plan, const std::vector<Samp
       if (stage.duration > 0) evolve({stage, group, next, plan.basis, simd}, state);
       if (state.size() > kLongStage) check_interrupt();
     }
+    // With one population, the moment of degree 1 only counts fixed sites, and feeds no other.
+    const std::vector<Cap>& classes = next.bounds().classes;
+    const bool alone = classes.size() == 1 && __builtin_popcountll(classes[0].axes) == 1;
+    if (alone && plan.basis.legendre()) state[1] = 0;
   }
   sample_spectrum(state, *set, history.sample_of_axis, samples, plan.basis, simd, spectrum);
   return apply_floor(spectrum, cell_count(samples));

@@ -102,14 +102,14 @@ void add_footprint(const Stage& stage, const Bounds& bounds, Footprint& footprin
       footprint.kept += chunks * axes * sizeof(Stencil::Links);
     }
     footprint.largest = std::max(footprint.largest, size);
-    stepper = std::max(stepper, size * kStepperBytes * (axes == 1 ? 4 : 1));
+    stepper = std::max(stepper, size * kStepperBytes * (axes == 1 ? 6 : 1));
   }
   footprint.working = std::max(footprint.working, moments * kStateBytes + stepper);
 }
 
 double bytes_needed(const History& history, const std::vector<Sample>& samples,
                     const std::vector<Bounds>& bounds, int root_degree, double memory_limit) {
-  constexpr double kRootBytes = 40 * sizeof(double);
+  constexpr double kRootBytes = 64 * sizeof(double);
   constexpr double kCellBytes = 4 * sizeof(double);
   double cells = 1;
   for (const Sample& sample : samples) cells *= sample.copies + 1.0;
@@ -135,7 +135,9 @@ std::vector<GroupPlan> plan_groups(const History& history, int stage, const Inde
     group.degree = std::min(cap.degree, set.bounds().total);
     if (group.method == Method::kClosedForm) continue;
     group.fibres = Fibres(set, group.axes, group.degree, basis);
-    if (group.method == Method::kContour) continue;
+    if (set.bounds().classes.size() == 1 && (epoch.forces.selected & cap.axes) == 0) {
+      group.fibres.discard_fixed_sites();
+    }
     group.steps = plan_steps(history, stage, cap.axes, effort, demand);
     if (group.method == Method::kExplicit) group.stencil = Stencil(group.fibres.order, group.degree);
   }

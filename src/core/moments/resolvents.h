@@ -12,6 +12,9 @@
 
 namespace demefit::moments {
 
+// A solve of more moments than this is worth a look for an interrupt.
+constexpr int kLongSweep = 200;
+
 template <int W>
 DEMEFIT_INLINE Pack<W> inverse(const Pack<W>& a) {
   return 1.0 / a;
@@ -115,7 +118,8 @@ class PairResolvent {
   std::vector<Pack<W>> own_;
 };
 
-// One population under selection, which is a banded system.
+// One population under selection, which is a banded system. With dominance its leading minors can
+// vanish, so each lane picks its own pivots.
 template <int W>
 class BandResolvent {
  public:
@@ -131,36 +135,72 @@ class BandResolvent {
   DEMEFIT_INLINE void solve(const Pack<W>& shift, const Pack<W>& time, const Pack<W>* drift,
                             int degree, const Right& right, const Sink& sink) {
     const Pack<W> push = time * -gamma_;
-    Row older{0.0, 0.0, 0.0};
-    Row old = older;
-    for (int k = first_; k <= degree; ++k) {
+    const auto equation = [&](int k) DEMEFIT_LAMBDA {
+      if (k > degree) return Row{{0.0, 0.0, 0.0, 0.0, 0.0}, 0.0};
       const Band& band = bands_[k];
       const Pack<W> pairs = Basis::pairs(k) * drift[0];
-      const Pack<W> far = push * band[0];
-      const Pack<W> near = push * band[1] - pairs * merging_ - far * older.next;
-      const Pack<W> pivot =
-          inverse(shift + pairs + push * band[2] - far * older.second - near * old.next);
-      const Row row{(push * band[3] - near * old.second) * pivot, push * band[4] * pivot,
-                    (right(k) - far * older.value - near * old.value) * pivot};
-      older = old;
-      rows_[k] = old = row;
+      return Row{{push * band[0], push * band[1] - pairs * merging_, push * band[2] + pairs + shift,
+                  push * band[3], push * band[4]},
+                 right(k)};
+    };
+    // The three rows that reach column k, each starting there.
+    Row top = shifted(shifted(equation(first_)));
+    Row middle = shifted(equation(first_ + 1));
+    for (int k = first_; k <= degree; ++k) {
+      Row bottom = equation(k + 2);
+      put_larger_first(top, middle);
+      put_larger_first(top, bottom);
+      const Pack<W> pivot = inverse(top.entry[0]);
+      DEMEFIT_UNROLL for (int i = 1; i < kWidth; ++i) top.entry[i] = top.entry[i] * pivot;
+      top.value = top.value * pivot;
+      rows_[k] = top;
+      top = reduced(middle, rows_[k]);
+      middle = reduced(bottom, rows_[k]);
     }
-    Pack<W> next = 0.0;
-    Pack<W> second = 0.0;
+    Pack<W> known[kWidth] = {0.0, 0.0, 0.0, 0.0, 0.0};
     for (int k = degree; k >= first_; --k) {
-      const Pack<W> value = rows_[k].value - rows_[k].second * second - rows_[k].next * next;
-      second = next;
-      next = value;
+      Pack<W> value = rows_[k].value;
+      DEMEFIT_UNROLL for (int i = kWidth - 1; i > 0; --i) {
+        known[i] = known[i - 1];
+        value = value - rows_[k].entry[i] * known[i];
+      }
+      known[0] = value;
       sink(k, value);
     }
   }
 
  private:
+  static constexpr int kWidth = 2 * kBandReach + 1;
+
   struct Row {
-    Pack<W> next;
-    Pack<W> second;
+    Pack<W> entry[kWidth];
     Pack<W> value;
   };
+
+  DEMEFIT_INLINE static Row shifted(const Row& row) {
+    return {{row.entry[1], row.entry[2], row.entry[3], row.entry[4], 0.0}, row.value};
+  }
+
+  // Takes the scaled pivot row from `row`, and moves on one column.
+  DEMEFIT_INLINE static Row reduced(const Row& row, const Row& pivot) {
+    Row out = shifted(row);
+    DEMEFIT_UNROLL for (int i = 1; i < kWidth; ++i) {
+      out.entry[i - 1] = row.entry[i] - row.entry[0] * pivot.entry[i];
+    }
+    out.value = row.value - row.entry[0] * pivot.value;
+    return out;
+  }
+
+  DEMEFIT_INLINE static void put_larger_first(Row& a, Row& b) {
+    const Pack<W> margin = a.entry[0] * a.entry[0] - b.entry[0] * b.entry[0];
+    const auto exchange = [&](Pack<W>& x, Pack<W>& y) DEMEFIT_LAMBDA {
+      const Pack<W> first = Pack<W>::choose(margin, y, x);
+      y = Pack<W>::choose(margin, x, y);
+      x = first;
+    };
+    DEMEFIT_UNROLL for (int i = 0; i < kWidth; ++i) exchange(a.entry[i], b.entry[i]);
+    exchange(a.value, b.value);
+  }
 
   double merging_;
   double gamma_;

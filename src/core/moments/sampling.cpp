@@ -45,7 +45,7 @@ class HahnWeights {
     weights[1] = (now[0] - now[1]) * 0.5;
     weights[0] = weights[1] * weights[1] * 2.0;
     for (int l = 0; l + 2 < degrees; ++l) {
-      _Pragma("GCC unroll 2") for (int side = 0; side < 2; ++side) {
+      DEMEFIT_UNROLL for (int side = 0; side < 2; ++side) {
         const Pack<W> next = (u[side] * terms_[l].now) * now[side] - before[side] * terms_[l].before;
         before[side] = now[side];
         now[side] = next;
@@ -111,7 +111,7 @@ struct Transform {
     Pack<W> even[Rows];
     Pack<W> odd[Rows];
     const double* in = axis.in + row;
-    _Pragma("GCC unroll 4") for (int r = 0; r < Rows; ++r) {
+    DEMEFIT_UNROLL for (int r = 0; r < Rows; ++r) {
       even[r] = weights[0] * in[r];
       odd[r] = 0.0;
     }
@@ -119,12 +119,12 @@ struct Transform {
       const double* odd_in = in + k * axis.rest;
       // Past the last degree the weight is 0, so any row will do.
       const double* even_in = k + 1 < axis.degrees ? odd_in + axis.rest : in;
-      _Pragma("GCC unroll 4") for (int r = 0; r < Rows; ++r) {
+      DEMEFIT_UNROLL for (int r = 0; r < Rows; ++r) {
         odd[r] = odd[r] + weights[k] * odd_in[r];
         even[r] = even[r] + weights[k + 1] * even_in[r];
       }
     }
-    _Pragma("GCC unroll 4") for (int r = 0; r < Rows; ++r) {
+    DEMEFIT_UNROLL for (int r = 0; r < Rows; ++r) {
       double low[kLanes];
       double high[kLanes];
       (even[r] + odd[r]).store(low);

@@ -19,7 +19,7 @@ struct Pace {
   double approach;     // For each e-fold of the time left, as late errors have no time to fade.
   double refinement;   // The factor between one effort and the next.
 };
-#define kImplicitPace (Pace{TUNE("I0", 0.7), TUNE("I1", 0.3), TUNE("I2", 0.15), 1.5})
+#define kImplicitPace (Pace{TUNE("I0", 1.2), TUNE("I1", 0.6), TUNE("I2", 0.15), 1.5})
 #define kExplicitPace (Pace{TUNE("E0", 2), TUNE("E1", 1.5), TUNE("E2", 1), TUNE("ER", 1.6)})
 
 class StepDensity {
@@ -31,13 +31,20 @@ class StepDensity {
         is_explicit_(method_for(epoch, group) == Method::kExplicit),
         pace_(is_explicit_ ? kExplicitPace : kImplicitPace) {
     double fastest = 0;
+    double largest_inflow = 0;
     for (const int axis : axes_) {
       const Population& population = epoch.populations[axis];
       const double* rates = &epoch.migration[static_cast<std::size_t>(axis) * epoch.axes];
-      migration_ = std::max(migration_, std::accumulate(rates, rates + epoch.axes, 0.0));
-      fastest = std::max(fastest, at_end.effective / population.size.end() + std::abs(population.gamma));
+      const double inflow = std::accumulate(rates, rates + epoch.axes, 0.0);
+      mixing_ += inflow;
+      largest_inflow = std::max(largest_inflow, inflow);
+      const double push = population.push();
+      pushing_ = std::max(pushing_, push);
+      sweeping_ = sweeping_ || population.gamma > 0;
+      fastest = std::max(fastest, at_end.effective / population.size.end() + push);
     }
-    const bool graded = is_explicit_ || (epoch.forces.changing & group) != 0;
+    mixing_ = std::min(mixing_, 2 * largest_inflow);
+    const bool graded = (epoch.forces.changing & group) != 0;
     memory_ = graded ? 1 / (epoch.duration * fastest) : HUGE_VAL;
   }
 
@@ -46,37 +53,34 @@ class StepDensity {
   // Steps for each unit of `back`.
   double at(double back, const Lineages& lineages) const {
     double steepness = 0;
-    double selection = 0;
+    double size = 0;
     for (const int axis : axes_) {
       steepness = std::max(steepness, epoch_.populations[axis].size.steepness(back));
-      selection = std::max(selection, for_selection(epoch_.populations[axis], back, lineages));
+      size += epoch_.populations[axis].size.at(back);
     }
-    const double migration = is_explicit_ ? TUNE("E3", 0.1) * migration_ * effort_.degree(lineages) : 0;
-    return pace_.least + pace_.size_change * steepness + pace_.approach / (back + memory_) +
-           migration * epoch_.duration + selection;
+    const double shape = pace_.least + pace_.size_change * steepness + pace_.approach / (back + memory_);
+    // Selection's transient must be followed, until it is over.
+    constexpr double kSettled = 30;
+    const double transient = std::min(pushing_ * epoch_.duration, kSettled);
+    if (!is_explicit_) return shape + (sweeping_ ? TUNE("I4", 0.3) : TUNE("I5", 0.05)) * transient;
+    if (effort_.family == Family::kPowers) return shape + TUNE("E5", 0.3) * transient;
+    // Migration and selection move degree k at up to k times this speed, which an explicit step
+    // must resolve at every degree that drift does not damp.
+    const double speed = mixing_ + pushing_ / 2;
+    const double undamped = std::min<double>(effort_.degree(lineages), TUNE("E6", 4) * speed * size + 2 * lineages.apart);
+    return std::hypot(shape, TUNE("E3", 0.25) * speed * undamped * epoch_.duration);
   }
 
  private:
-  double for_selection(const Population& population, double back, const Lineages& lineages) const {
-    const double h = population.dominance;
-    const double rate = 2 * std::abs(population.gamma) * std::max(std::abs(h), std::abs(1 - h));
-    // A sweep must be followed, until it is over.
-    constexpr double kSettled = 30;
-    const double sweeps = std::min(rate * epoch_.duration, kSettled);
-    if (!is_explicit_) return (population.gamma > 0 ? TUNE("I4", 0.3) : TUNE("I5", 0.05)) * sweeps;
-    if (effort_.family == Family::kPowers) return TUNE("E5", 0.3) * sweeps;
-    // An explicit step must be stable at each degree that drift does not damp.
-    const double undamped = std::min<double>(effort_.degree(lineages), 2 * rate * population.size.at(back));
-    return rate * epoch_.duration * (TUNE("E6", 1) + TUNE("E4", 0.2) * undamped * static_cast<double>(1));
-  }
-
   const Stage& epoch_;
   std::vector<int> axes_;
   const Effort& effort_;
   bool is_explicit_;
   Pace pace_;
-  double migration_ = 0;
-  double memory_ = 0;
+  double mixing_ = 0;   // A bound on the eigenvalues of the matrix of migration rates.
+  double pushing_ = 0;  // The largest selective difference that one allele makes.
+  bool sweeping_ = false;
+  double memory_ = 0;  // The fraction of the epoch in which the sample forgets the sizes.
 };
 
 struct Mark {
@@ -94,15 +98,27 @@ Method method_for(const Stage& epoch, Axes group) {
   return (epoch.forces.changing & group) != 0 ? Method::kImplicit : Method::kContour;
 }
 
+bool is_exact(const Stage& epoch, Axes group) {
+  const Method method = method_for(epoch, group);
+  if (method != Method::kContour) return method == Method::kClosedForm;
+  // When migration carries many lineages across before drift merges them, the generator is far
+  // from normal, and its exponential is no longer set by its eigenvalues on the real axis.
+  const std::vector<int> axes = list_axes(group);
+  const auto carried = [&](int into, int from) {
+    return epoch.rate(into, from) * epoch.populations[into].size.end();
+  };
+  return std::max(carried(axes[0], axes[1]), carried(axes[1], axes[0])) <= TUNE("CC", 5);
+}
+
 std::vector<Step> plan_steps(const History& history, int stage, Axes group, const Effort& effort,
                              Demand& demand) {
-  Lineages at_end = demand.at(stage + 1, group);
-  at_end = demand.age(stage, group, at_end, 0, 1e-300);
+  const Lineages at_end = demand.at(stage + 1, group);
+  if (is_exact(history.stages[stage], group)) return {{1, 0, effort.degree(demand.peak(stage, group))}};
   const StepDensity density(history.stages[stage], group, effort, at_end);
 
   // The running integral of the density, taken more finely where the density changes fast.
   std::vector<Mark> marks{{0, 0}};
-  for (Lineages lineages = at_end; marks.back().back < 1;) {
+  for (Lineages lineages = demand.age(stage, group, at_end, 0, 0); marks.back().back < 1;) {
     const Mark mark = marks.back();
     const double here = density.at(mark.back, lineages);
     const double next = std::min(1.0, mark.back + std::max(0.1, 0.02 * mark.steps) / here);
@@ -131,6 +147,11 @@ std::vector<Step> plan_steps(const History& history, int stage, Axes group, cons
     lineages = demand.age(stage, group, lineages, to, from, &peak);
     steps[steps.size() - i] = {from, to, effort.degree(peak)};
     to = from;
+  }
+  // While selection is still multiplying the lineages their number has a long tail, which the
+  // effective number misses. So the degree never falls.
+  for (std::size_t i = 1; i < steps.size(); ++i) {
+    steps[i].degree = std::max(steps[i].degree, steps[i - 1].degree);
   }
   return steps;
 }

@@ -18,6 +18,9 @@ enum class Method {
 
 Method method_for(const Stage& epoch, Axes group);
 
+// Whether the method is exact to rounding in one step, so that its result needs no check.
+bool is_exact(const Stage& epoch, Axes group);
+
 // Times are fractions back from the epoch's end, so `from` is the larger.
 struct Step {
   double from;

@@ -11,7 +11,8 @@
 
 #define DEMEFIT_INLINE inline __attribute__((always_inline))
 #define DEMEFIT_LAMBDA __attribute__((always_inline))
-#define DEMEFIT_EACH_PART(i) _Pragma("GCC unroll 4") for (int i = 0; (i) < kParts; ++(i))
+#define DEMEFIT_UNROLL _Pragma("GCC unroll 8")
+#define DEMEFIT_EACH_PART(i) DEMEFIT_UNROLL for (int i = 0; (i) < kParts; ++(i))
 
 // MinGW misaligns stack slots wider than 128 bits.
 #if defined(__x86_64__) && !defined(_WIN32)
@@ -51,7 +52,7 @@ struct alignas(W * sizeof(double)) Pack {
   Pack() = default;
   DEMEFIT_INLINE Pack(double value) {  // NOLINT(google-explicit-constructor): lanes mix with scalars
     double lanes[kLanes];
-    _Pragma("GCC unroll 8") for (double& lane : lanes) lane = value;
+    DEMEFIT_UNROLL for (double& lane : lanes) lane = value;
     DEMEFIT_EACH_PART(i) part[i] = *reinterpret_cast<const Unaligned*>(lanes + i * W);
   }
 
