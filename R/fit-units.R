@@ -20,34 +20,33 @@ fit_reference_size <- function(fit, params = fit$params, theta = fit$theta) {
 # The same rows at any `params`. `parameter` is the one that a row converts, or NA for a row that
 # depends on several.
 physical_values <- function(model, params, reference_size, generation_time = NULL) {
-  rows <- list(physical_row("N_ref", "theta", reference_size, "individuals", "ancestral size"))
-  if (!is.function(model)) {
-    scope <- model_scope(model, params)
-    units <- list(size = reference_size, years = generation_time %||% file_years(model))
-    values <- stated_values(model)
-    kinds <- field_of(values, "kind", "")
-    if ("rate" %in% kinds) units$graph <- model_graph(model, params, reference_size)
-    terms <- vapply(values, \(value) value$term %||% deparse1(value$stated), "")
-    # A parameter converts only as what it is: the `s` of `size = ~s` may be a proportion.
-    role <- model$parameters$role[match(terms, model$parameters$name)]
-    terms <- ifelse(is.na(role) | role == kinds, terms, paste0(terms, "_", kinds))
-    groups <- split(values, factor(paste(kinds, terms), unique(paste(kinds, terms))))
-    terms <- terms[!duplicated(paste(kinds, terms))]
-    converted <- Map(physical_rows, groups, terms, list(scope), list(units))
-    others <- lapply(setdiff(model$parameters$name, terms), function(name) {
-      list(physical_row(name, name, params[[name]], "none", "as in the model"))
-    })
-    terms <- c(terms, setdiff(model$parameters$name, terms))
-    sorted <- c(converted, others)[order(match(terms, model$parameters$name))]
-    rows <- c(rows, unlist(unname(sorted), recursive = FALSE))
-  }
-  columns <- list(term = "", parameter = "", estimate = 0, unit = "", description = "")
-  table <- list2DF(Map(field_of, list(rows), names(columns), columns) |> stats::setNames(names(columns)))
+  first <- physical_row("N_ref", "theta", reference_size, "individuals", "ancestral size")
+  rest <- if (!is.function(model)) model_rows(model, params, reference_size, generation_time)
+  table <- stack_records(c(list(first), rest), names(formals(physical_row)))
   table$term <- make.unique(table$term, sep = "_")
   table
 }
 
 physical_row <- function(term, parameter, estimate, unit, description) as.list(environment())
+
+model_rows <- function(model, params, reference_size, generation_time) {
+  values <- stated_values(model)
+  kinds <- field_of(values, "kind", "")
+  units <- list(size = reference_size, years = generation_time %||% file_years(model))
+  if ("rate" %in% kinds) units$graph <- model_graph(model, params, reference_size)
+  terms <- vapply(values, \(value) value$term %||% deparse1(value$stated), "")
+  # A parameter converts only as what it is: the `s` of `size = ~s` may be a proportion.
+  names <- model$parameters$name
+  role <- model$parameters$role[match(terms, names)]
+  terms <- ifelse(is.na(role) | role == kinds, terms, paste0(terms, "_", kinds))
+  group <- match(paste(kinds, terms), paste(kinds, terms))
+  terms <- terms[unique(group)]
+  scope <- model_scope(model, params)
+  converted <- Map(physical_rows, split(values, group), terms, list(scope), list(units))
+  others <- setdiff(names, terms)
+  kept <- lapply(others, \(x) list(physical_row(x, x, params[[x]], "none", "as in the model")))
+  join_lists(c(converted, kept)[order(match(c(terms, others), names))])
+}
 
 file_years <- function(model) {
   if (isTRUE(tolower(model$graph$time_units) %in% c("years", "year"))) model$graph$generation_time
@@ -59,7 +58,7 @@ physical_rows <- function(uses, term, scope, units) {
   value <- eval(use$scaled, scope)
   single <- is.symbol(use$stated) && is.null(use$term)
   parameter <- if (single) as.character(use$stated) else NA_character_
-  about <- unique(field_of(uses, "about", ""))
+  about <- if (use$kind == "time") use$about else unique(field_of(uses, "about", ""))
   about <- paste(c(utils::head(about, 3L), if (length(about) > 3L) "and more"), collapse = "; ")
   row <- function(estimate, unit, suffix = "", description = about) {
     physical_row(paste0(term, suffix), parameter, estimate, unit, description)

@@ -48,3 +48,19 @@ test_that("curves have the same rows at any values", {
   )
   expect_equal(curves$size, c(NA, 1000, 2000, NA, 3000, NA))
 })
+
+test_that("msprime's data come back in years and individuals, with migration the right way", {
+  data <- read_sfs(example_file("simulated_history.fs"))
+  model <- add_split(demography(), "ancestral", c("mainland", "island")) |>
+    add_epoch(~split, list(mainland = ~main, island = exponential(~founders, ~now)),
+      migration = list("mainland -> island" = ~outward, "island -> mainland" = ~back)
+    )
+  # Projection must leave N_ref as it was.
+  for (spectrum in list(data, project_sfs(data, c(12, 12)))) {
+    fit <- fit_demography(spectrum, model, mutation_rate = 1.25e-8, generation_time = 5, starts = 1)
+    values <- with(tidy(fit, units = "physical"), stats::setNames(estimate, term))
+    truth <- c(N_ref = 1e4, split = 3e4, main = 2e4, outward = 1e-4)
+    expect_lt(max(abs(values[names(truth)] / truth - 1)), 0.15)
+    expect_lt(values[["back"]], 1e-5)
+  }
+})

@@ -49,3 +49,15 @@ test_that("nothing is written from values that make no model", {
   expect_refusal(write_demes(sum, file), "no history")
   expect_equal(readLines(file), "kept")
 })
+
+test_that("a fit is written with its estimates, if it has physical units", {
+  data <- read_sfs(example_file("simulated_history.fs"))
+  fit <- fit_demography(data, island_model(), starts = 1)
+  expect_equal(round_trip(fit)$graph$demes$island$start_time, coef(fit)[["T_split"]])
+
+  fit <- fit_demography(data, "split_mig", mutation_rate = 1.25e-8, generation_time = 5, starts = 1)
+  back <- round_trip(fit)
+  theta <- 4 * root_size(back$graph) * 1.25e-8 * sequence_length(data)
+  expect_same_spectrum(expected_sfs(back, c(20, 16), theta = theta), fitted(fit), 2e-4)
+  expect_refusal(round_trip(fit_demography(data, "split_mig", starts = 1)), "no physical units")
+})

@@ -31,3 +31,11 @@ test_that("line endings and a byte order mark change nothing", {
   expect_identical(read_demes(local_text(windows)), read_demes(file))
   expect_refusal(read_demes("absent.yaml"), "There is no file")
 })
+
+test_that("moments' example fits from its own files", {
+  folder <- shared_path("public", "moments", "demes_inference")
+  files <- file.path(folder, c("gutenkunst_ooa.yml", "inference_options.yml", "data.uL_0.36.fs"))
+  fit <- fit_demography(read_sfs(files[3L]), read_demes(files[1L], files[2L]), starts = 1)
+  expect_gt(as.numeric(logLik(fit)), -3189.8)
+  expect_equal(fit$theta, 4 * 0.36 * coef(fit)[["Ne"]])
+})

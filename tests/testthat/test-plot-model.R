@@ -17,3 +17,10 @@ test_that("any history draws without complaint", {
     expect_silent(ggplot2::ggplot_build(autoplot(models[[i]], type = "sizes")))
   }
 })
+
+test_that("a fit's history is drawn in its own units", {
+  data <- read_sfs(example_file("simulated_one_population.fs"))
+  fit <- fit_demography(data, "two_epoch", mutation_rate = 1.25e-8, starts = 1)
+  expect_equal(plot_history(fit)$labels$y, "Generations ago")
+  expect_equal(range(plot_history(fit, "sizes")$data$size), c(1e4, 3e4), tolerance = 0.1)
+})
