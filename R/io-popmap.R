@@ -24,11 +24,21 @@ choose_populations <- function(samples, map, populations, call) {
        {.val {absent}}.", "popmap"
     )
   }
-  alike <- chosen[tolower(chosen) %in% tolower(chosen)[duplicated(tolower(chosen))]]
-  if (length(alike)) {
-    warn("Populations {.val {alike}} differ only in case, and are kept apart.", "popmap")
-  }
+  check_spelling(chosen, unique(map$population), call)
   factor(map$population[match(samples, map$sample)], levels = chosen)
+}
+
+# "west" beside "West" or "west." is nearly always a slip, which would split a population in two.
+check_spelling <- function(chosen, populations, call) {
+  keys <- tolower(gsub("[.,;:]+$", "", populations))
+  slipped <- intersect(keys[duplicated(keys)], keys[populations %in% chosen])
+  if (length(slipped)) {
+    abort(c(
+      "The population map has {.val {populations[keys == slipped[1]]}}, which differ only in case or
+       punctuation.",
+      i = "Spell them alike if they are one population, and more differently if they are not."
+    ), "popmap", call)
+  }
 }
 
 # A list of `sample` and `population`, with each sample once and at least one among `samples`.

@@ -12,10 +12,11 @@
 #'
 #' @section Genome blocks:
 #' The spectrum is also kept in parts, one for each block of the genome, so that standard errors and
-#' tests allow for linkage. Blocks hold equal lengths of sequence. By default there are about 100,
-#' or down to 20 where a few long contigs would leave them under 250 SNPs each; RAD loci and short
-#' scaffolds stay whole. Blocks must be long beside the reach of linkage disequilibrium, so ask for
-#' fewer in a selfing or highly inbred species.
+#' tests allow for linkage. Blocks hold equal lengths of sequence, and RAD loci and short scaffolds
+#' stay whole. By default there is one for each contig or each 5,000 SNPs, whichever gives more, up
+#' to about 100; fewer than five contigs are cut into at least 10. Blocks that are short beside the
+#' reach of linkage give intervals that are too narrow, so ask for fewer after very recent admixture
+#' or in a selfing species.
 #'
 #' @param x Allele counts from [count_alleles()].
 #' @param populations A character vector that picks and orders populations. By default those named
@@ -122,7 +123,7 @@ genome_blocks <- function(x, wanted, most) {
   if (!is.null(wanted) && wanted <= 1) {
     return(list(of_site = integer(length(x$contig)), count = 1L))
   }
-  if (is.null(wanted) && most < 20) {
+  if (is.null(wanted) && most < 10) {
     warn(c(
       "The memory limit leaves room for only {floor(most)} genome block{?s}: too few.",
       i = "Use smaller {.arg sample_sizes}, or raise {.code options(demefit.memory_limit = )}."

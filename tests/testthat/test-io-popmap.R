@@ -21,11 +21,13 @@ test_that("populations are picked and ordered, and absent samples are named", {
   expect_identical(levels(groups), c("a", "b"))
   expect_identical(expect_silent(assign_populations(samples, map, "b")), factor(c("b", NA, NA, NA)))
   expect_error(assign_populations(samples, map, "c"), 'no population "c"')
-  expect_warning(assign_populations(samples, c(e1 = "a", w2 = "A")), "only in case")
 })
 
 test_that("maps that cannot be right are refused", {
   expect_error(assign_populations(samples, c(e1 = "a", e1 = "b")), '"e1" in two populations')
+  for (slip in c("A", "a.")) {
+    expect_error(assign_populations(samples, c(e1 = "a", w2 = slip), "a"), "only in case")
+  }
   expect_error(assign_populations(samples, c(a = "e1")), "sample first")
   expect_error(assign_populations(samples, local_text(c("e1", "w2"))), "sample first")
   expect_error(assign_populations(samples, local_text(raw())), "No sample")

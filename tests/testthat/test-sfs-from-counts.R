@@ -50,7 +50,9 @@ test_that("complete data keep all copies, within a limit on cells", {
 test_that("blocks hold equal lengths of sequence, not equal numbers of SNPs", {
   position <- c(1:400 * 250, 1e5 + 1:100 * 1000)
   expect_equal(block_sizes("chr1", position, blocks = 2), c(400, 100), tolerance = 0.01)
-  expect_length(block_sizes("chr1", position), 20)
+  expect_length(block_sizes("chr1", position), 10)
+  expect_length(block_sizes(c(rep("chr1", 500), 1:30), c(position, rep(9, 30))), 10)
+  expect_length(block_sizes(rep(1:6, each = 500), rep(position, 6)), 6)
   far <- c(5e7 + 1:500 * 400, 9e7 + 1:500 * 400)
   expect_equal(block_sizes("chr1", far, blocks = 4), rep(250, 4), tolerance = 0.06)
   bed <- local_text(c("chr1 0 50000", "chr1 150000 200000", "empty 0 5000"))
@@ -82,4 +84,14 @@ test_that("spectra that cannot be made are refused", {
   expect_error(as_sfs(count_alleles(local_vcf("0/1 ./.")), sample_sizes = 4), "empty")
   withr::local_options(demefit.memory_limit = 1e4)
   expect_error(as_sfs(counts, sample_sizes = c(16, 16)), class = "demefit_error_memory")
+})
+
+test_that("simulated calls lead to sizes and times whose intervals hold the truth", {
+  withr::local_seed(1)
+  x <- suppressMessages(as_sfs(example_counts(ancestral = "AA"), sequence_length = 2e6))
+  fit <- fit_demography(x, "split_mig", mutation_rate = 1.25e-8, generation_time = 5, starts = 2)
+  found <- tidy(fit, units = "physical", conf.int = TRUE)
+  truth <- c(N_ref = 1e4, nu1 = 2e4, nu2 = 5e3, T = 3e4, m = 5e-5)
+  found <- found[match(names(truth), found$term), ]
+  expect_true(all(found$conf.low < truth & truth < found$conf.high))
 })

@@ -9,12 +9,13 @@
 namespace demefit::spectra {
 namespace {
 
-constexpr double locus_span = 1000;       // a cluster of SNPs this short is one RAD locus
-constexpr double short_scaffold = 1e5;    // by default, contigs up to this length stay whole
-constexpr std::size_t few_blocks = 20;    // fewer give a poor estimate of a covariance
-constexpr std::size_t many_blocks = 100;  // more add little, and are more tightly linked
-// Where recombination is about as frequent as mutation, linkage reaches over far fewer SNPs.
-constexpr std::size_t snps_per_block = 250;
+constexpr double locus_span = 1000;  // a cluster of SNPs this short is one RAD locus
+// Recent migrants leave tracts of a megabase or more, and blocks cut across them understate errors.
+// Intervals widen to allow for few blocks, but nothing mends short ones, so the default errs long.
+constexpr std::size_t snps_per_block = 5000;
+constexpr std::size_t enough_contigs = 5;  // with fewer, they are cut into `few_blocks` at least
+constexpr std::size_t few_blocks = 10;
+constexpr std::size_t many_blocks = 100;
 
 // The contigs laid end to end: where each SNP lies, and where each contig ends.
 struct Layout {
@@ -88,11 +89,11 @@ std::vector<std::size_t> locus_starts(const Genome& genome) {
   return starts;
 }
 
-// Where each of up to `count` blocks ends. Contigs up to `whole`, or near a block's length, are
-// never cut.
-std::vector<double> cut(const std::vector<double>& ends, std::size_t count, double whole) {
+// Where each of up to `count` blocks ends. Contigs that are not much longer than a block stay
+// whole.
+std::vector<double> cut(const std::vector<double>& ends, std::size_t count) {
   const double total = ends.back();
-  whole = std::max(whole, 1.5 * total / static_cast<double>(count));
+  const double whole = 1.5 * total / static_cast<double>(count);
   std::vector<double> cuts;
   for (double reached = 0; reached < total && cuts.size() < count; cuts.push_back(reached)) {
     const double even = reached + (total - reached) / static_cast<double>(count - cuts.size());
@@ -121,19 +122,22 @@ double unevenness(const std::vector<double>& cuts) {
 // Whole contigs fill some numbers of blocks much more evenly than others, so several are tried.
 std::vector<double> choose_cuts(const Layout& layout, std::size_t most) {
   const std::size_t contigs = layout.ends.size();
-  const bool about_enough = contigs >= many_blocks / 2 && contigs <= 2 * many_blocks;
-  if (about_enough && contigs <= most && unevenness(layout.ends) < 0.1) return layout.ends;
-  const std::size_t aim = std::min(
-      most,
-      std::clamp(std::max(contigs, layout.sites.size() / snps_per_block), few_blocks, many_blocks));
-  const double whole = contigs >= few_blocks ? short_scaffold : 0;
-  std::vector<double> best = cut(layout.ends, aim, whole);
-  for (std::size_t step = 1; step <= aim / 2 && unevenness(best) > 0.03; ++step) {
-    for (const std::size_t count : {aim + step, aim - step}) {
-      if (count > most || count < few_blocks) continue;
-      std::vector<double> cuts = cut(layout.ends, count, whole);
-      if (unevenness(cuts) < 0.8 * unevenness(best)) best.swap(cuts);
-    }
+  const double spread = unevenness(layout.ends);
+  // As many equal contigs as these are worth: a chromosome and a few scraps count as one.
+  const auto worth =
+      static_cast<std::size_t>(std::lround(static_cast<double>(contigs) / (1 + spread * spread)));
+  const std::size_t by_snps = layout.sites.size() / snps_per_block;
+  if (spread < 0.1 && contigs >= std::max(enough_contigs, std::min(by_snps, many_blocks)) &&
+      contigs <= std::min(2 * many_blocks, most)) {
+    return layout.ends;
+  }
+  const std::size_t fewest = worth < enough_contigs ? few_blocks : std::min(worth, few_blocks);
+  const std::size_t aim = std::min(most, std::clamp(std::max(worth, by_snps), fewest, many_blocks));
+  std::vector<double> best = cut(layout.ends, aim);
+  for (std::size_t count = aim - 1; count >= std::max(fewest, aim / 2); --count) {
+    if (unevenness(best) < 0.03) break;
+    std::vector<double> cuts = cut(layout.ends, count);
+    if (unevenness(cuts) < 0.8 * unevenness(best)) best.swap(cuts);
   }
   return best;
 }
@@ -148,7 +152,7 @@ Blocks assign_blocks(const Genome& genome, std::size_t wanted, std::size_t most)
   const bool keep_loci = !genome.positions.empty() && wanted <= loci;
   const Layout layout = lay_out(genome, keep_loci ? locus_span : 0);
   const std::vector<double> cuts =
-      wanted == 0 ? choose_cuts(layout, std::min(most, loci)) : cut(layout.ends, wanted, 0);
+      wanted == 0 ? choose_cuts(layout, std::min(most, loci)) : cut(layout.ends, wanted);
 
   Blocks blocks{std::vector<int>(starts.size()), cuts.size()};
   std::size_t block = 0;
