@@ -71,7 +71,9 @@ null_counts <- function(null, errors, count) {
 # reaches the observed `ratio`.
 bootstrap_p_value <- function(smaller, larger, errors, seeds, ratio, replicates, call) {
   control <- rough_control(larger$control)
-  control[c("precision", "iterations")] <- list(max(control$precision, 0.005 * errors$inflation), 60L)
+  # A replicate need only show which side of the observed ratio it is on.
+  control$precision <- max(control$precision, 0.005 * errors$inflation, min(0.002 * ratio, 0.1 * errors$inflation))
+  control$iterations <- min(control$iterations, 60L)
   reached <- logical()
   while (sum(reached) < 10L && length(reached) < replicates) {
     count <- min(max(12L, length(reached) %/% 2L), replicates - length(reached), 500L)

@@ -27,9 +27,9 @@ stencil_at <- function(problem, space, z, step, moves, tolerance, plan) {
     offsets <- step * (2 * up - 1)
     if (moves == 2L) offsets <- c(offsets, offsets * (2 - 3 * (up & down)))
     dim(offsets) <- c(count, moves)
-    columns <- matrix(z, count, 1L + count * moves)
-    moved <- seq_len(count) + count * seq_len(count * moves)
-    columns[moved] <- z + offsets
+    columns <- rep.int(z, 1L + count * moves)
+    columns[seq_len(count) + count * seq_len(count * moves)] <- z + offsets
+    dim(columns) <- c(count, 1L + count * moves)
     means <- means_at(problem, space, columns, tolerance, plan)
     failed <- is.na(means[1L, ])
     if (failed[1L] || !any(failed)) break

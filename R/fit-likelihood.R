@@ -83,12 +83,11 @@ paired_cells <- function(data, expected, call = caller_env()) {
 align_spectrum <- function(x, data, what, call) {
   theirs <- x$populations
   ours <- data$populations
-  if (!is.null(theirs) && !is.null(ours) && !identical(theirs, ours)) {
+  # A built-in model calls unnamed samples pop1, pop2 and so on, which are no names at all.
+  unnamed <- all(theirs == paste0("pop", seq_along(theirs))) && !setequal(theirs, ours)
+  if (!unnamed && !is.null(ours) && !identical(theirs, ours)) {
     if (!setequal(theirs, ours)) {
-      abort(
-        "The data have the population{?s} {.val {ours}}, but {what} has {.val {theirs}}.",
-        "populations", call
-      )
+      abort("The data have {.val {ours}}, but {what} has {.val {theirs}}.", "populations", call)
     }
     x <- marginalize_sfs(x, keep = ours)
   }

@@ -14,7 +14,8 @@ find_nesting <- function(smaller, larger, call) {
   outer <- widen_bounds(larger$problem)
   tolerance <- 1e-6
   inner <- linearize(smaller$problem, tolerance)
-  if (restricts(smaller$problem, larger$problem)) {
+  restricted <- restricts(smaller$problem, larger$problem)
+  if (restricted) {
     outer <- include_point(outer, smaller$problem$values)
   } else {
     outer$values <- reproduce_means(outer, smaller, inner$means, tolerance, call)
@@ -24,23 +25,26 @@ find_nesting <- function(smaller, larger, call) {
   # Cells near the solver's floor have noisy derivatives.
   weights[weights < 1e-4] <- 0
   moves <- weights * inner$slopes
-  spanned <- qr(weights * null$slopes, tol = 1e-9)
-  left <- svd(qr.resid(qr(moves, tol = 1e-9), weights * null$slopes), 0L, 0L)$d
-  regular <- length(left) >= count && left[count] > 3e-5
-  if (regular && any(colSums(qr.resid(spanned, moves)^2) > 1e-4 * colSums(moves^2) + 1e-9)) {
-    abort_not_nested("The larger model cannot follow the smaller one's parameters.", call)
-  }
-  regular <- regular && spanned$rank == ncol(null$slopes) || regular && same_model(smaller, larger)
-  nesting <- list(values = outer$values, regular = regular, count = count)
-  if (!regular) {
+  all_moves <- weights * null$slopes
+  nesting <- list(values = outer$values, regular = is_regular(moves, all_moves), count = count)
+  if (!nesting$regular) {
     return(nesting)
   }
-  followed <- if (same_model(smaller, larger)) {
-    1 * outer(larger$problem$free, smaller$problem$free, "==")
-  } else {
-    qr.coef(spanned, moves)
+  spanned <- qr(all_moves, tol = 1e-12)
+  if (any(colSums(qr.resid(spanned, moves)^2) > 1e-4 * colSums(moves^2) + 1e-9)) {
+    abort_not_nested("The larger model cannot follow the smaller one's parameters.", call)
   }
-  c(nesting, tested_directions(followed, null, count))
+  followed <- qr.coef(spanned, moves)
+  if (restricted) followed[] <- outer(larger$problem$free, smaller$problem$free, "==")
+  c(nesting, tested_directions(replace(followed, is.na(followed), 0), null, count))
+}
+
+# Whether every parameter still does something of its own at the null. The columns are the relative
+# changes in the spectrum for the smaller model's parameters and for the larger one's.
+is_regular <- function(moves, all_moves) {
+  sizes <- \(x) if (ncol(x)) c(svd(x, 0L, 0L)$d, numeric(ncol(x)))[seq_len(ncol(x))] else Inf
+  added <- sizes(qr.resid(qr(moves, tol = 1e-12), all_moves))
+  min(sizes(moves)) > 1e-6 && added[ncol(all_moves) - ncol(moves)] > 3e-5
 }
 
 abort_not_nested <- function(reason, call) {
@@ -48,8 +52,6 @@ abort_not_nested <- function(reason, call) {
     "The models are not nested.", x = reason, i = "{.fn compare_models} ranks any models."
   ), "nesting", call)
 }
-
-same_model <- function(smaller, larger) restricts(smaller$problem, larger$problem)
 
 # Whether `inner` is `outer` with more parameters fixed.
 restricts <- function(inner, outer) {

@@ -54,16 +54,22 @@ fitted_cells <- function(data, call) {
 
 # The expected counts in the fitted cells. `points` has a row for each of `problem$values`.
 problem_means <- function(problem, points, tolerance, plan = NULL) {
-  rows <- nrow(points)
+  # This runs at every step, and fields of a list with no class are quicker to reach.
+  fields <- unclass(problem)
+  rows <- dim(points)[1L]
   inner <- points[seq_len(rows - 2L), , drop = FALSE]
   misid <- points[rows - 1L, ]
-  theta <- if (is.null(problem$tied)) points[rows, ] else tied_theta(problem, inner)
-  # Points that differ only in misid and theta share a spectrum.
-  twin <- if (any(misid != misid[1L], points[rows, ] != points[rows, 1L])) first_equal(inner)
-  if (!is.null(twin)) inner <- inner[, unique(twin), drop = FALSE]
-  solved <- problem_spectra(problem, inner, tolerance, plan)
-  spectra <- if (is.null(twin)) solved else solved[, match(twin, unique(twin)), drop = FALSE]
-  means <- cpp_observe(spectra, problem$position, problem$share, misid, theta)
+  theta <- points[rows, ]
+  if (any(misid != misid[1L], theta != theta[1L])) {
+    # Points that differ only in misid and theta share a spectrum.
+    twin <- first_equal(inner)
+    solved <- problem_spectra(problem, inner[, unique(twin), drop = FALSE], tolerance, plan)
+    spectra <- solved[, match(twin, unique(twin)), drop = FALSE]
+  } else {
+    spectra <- solved <- problem_spectra(problem, inner, tolerance, plan)
+  }
+  if (!is.null(fields$tied)) theta <- tied_theta(problem, inner)
+  means <- cpp_observe(spectra, fields$position, fields$share, misid, theta)
   attr(means, "plan") <- attr(solved, "plan")
   attr(means, "problems") <- attr(solved, "problems")
   means
@@ -71,9 +77,10 @@ problem_means <- function(problem, points, tolerance, plan = NULL) {
 
 # For each column, an earliest one that equals it.
 first_equal <- function(x) {
-  key <- colSums(x * sqrt(seq_len(nrow(x)) + 0.5))
+  key <- .colSums(x * sqrt(seq_len(nrow(x)) + 0.5), nrow(x), ncol(x))
   first <- match(key, key)
-  ifelse(colSums(x != x[, first, drop = FALSE]) > 0, seq_along(key), first)
+  unlike <- which(.colSums(x != x[, first, drop = FALSE], nrow(x), ncol(x)) > 0)
+  replace(first, unlike, unlike)
 }
 
 tied_theta <- function(problem, points) {
@@ -83,10 +90,13 @@ tied_theta <- function(problem, points) {
 
 # `count` copies of `values`, as points.
 repeat_point <- function(values, count = 1L) {
-  matrix(values, length(values), count, dimnames = list(names(values), NULL))
+  points <- rep.int(values, count)
+  dim(points) <- c(length(values), count)
+  dimnames(points) <- list(names(values), NULL)
+  points
 }
 
-fits_theta <- function(problem) "theta" %in% problem$free
+fits_theta <- function(problem) any(.subset2(problem, "free") == "theta")
 
 # The problem with some parameters fixed at `values`.
 hold <- function(problem, values) {

@@ -9,12 +9,11 @@
 climb <- function(problem, values, control, space = search_space(problem), enough = Inf) {
   search <- list(
     problem = problem, space = space, tolerance = control$tolerance, precision = control$precision,
-    enough = enough + problem$constant
+    enough = enough + problem$constant, iterations = control$iterations
   )
   z <- make_feasible(space, to_search(space, values[space$rows]))
-  state <- score_at(problem, space, z, search$tolerance)
-  state[c("radius", "iterations")] <- list(1, 0L)
-  while (!finished(search, state) && state$iterations < control$iterations) {
+  state <- move_to(search, list(radius = 1, iterations = -1L), z, "first")
+  while (!finished(search, state)) {
     before <- state$value
     state <- score_steps(search, state)
     if (!finished(search, state)) state <- quasi_newton(search, state)
@@ -30,7 +29,11 @@ climb <- function(problem, values, control, space = search_space(problem), enoug
 }
 
 finished <- function(search, state) {
-  state$value >= search$enough || remaining_gain(search, state) < search$precision
+  called_off(search, state) || remaining_gain(search, state) < search$precision
+}
+
+called_off <- function(search, state) {
+  state$value >= search$enough || state$iterations >= search$iterations
 }
 
 remaining_gain <- function(search, state) {
@@ -38,18 +41,18 @@ remaining_gain <- function(search, state) {
 }
 
 scoring_step <- function(search, state, radius, gradient = state$gradient, damping = 0) {
-  normals <- cbind(search$space$normals, state$wall$normal)
-  slack <- pmax.int(drop(state$z %*% normals) - c(search$space$floor, state$wall$floor), 0)
-  cpp_scoring_step(state$information, gradient, normals, slack, radius, damping)
+  cpp_scoring_step(state$information, gradient, state$normals, state$slack, radius, damping)
 }
 
 # The state at `z`, which keeps the solver's plan if it has hardly moved.
 move_to <- function(search, state, z, plan = NULL) {
   plan <- plan %||% if (sum((z - state$z)^2) < 0.01) state$plan else "first"
   moved <- score_at(search$problem, search$space, z, search$tolerance, plan)
-  moved$radius <- state$radius
-  moved$iterations <- state$iterations + 1L
-  moved
+  normals <- search$space$normals
+  c(moved, list(
+    radius = state$radius, iterations = state$iterations + 1L, normals = normals,
+    slack = pmax.int(z %*% normals - search$space$floor, 0), walled = FALSE
+  ))
 }
 
 # Scores until the maximum is near, or until it is time to see if L-BFGS-B does better.
@@ -57,16 +60,15 @@ score_steps <- function(search, state) {
   first <- state$iterations == 0L
   for (attempt in 1:20) {
     step <- scoring_step(search, state, state$radius)
-    if (step$gain < 0.1 * search$precision || state$value >= search$enough) break
+    if (step$gain < 0.1 * search$precision || called_off(search, state)) break
     trial <- try_step(search, state, step)
     ratio <- (trial$value - state$value) / step$gain
     length <- sqrt(sum(step$move^2))
-    if (ratio == -Inf && is.null(state$wall)) {
-      state$wall <- find_wall(search, state, length)
-      if (!is.null(state$wall)) next
+    if (ratio == -Inf && !state$walled) {
+      state <- add_wall(search, state, length)
+      next
     }
-    if (ratio < 0.25) state$radius <- length / if (ratio > 0) 2 else 3
-    if (ratio > 0.6 && step$cut_off) state$radius <- min(2 * state$radius, 3)
+    state$radius <- next_radius(state$radius, step, length, ratio)
     if (ratio > 0) {
       moved <- move_to(search, state, trial$z)
       if (is.finite(moved$value)) state <- moved
@@ -74,6 +76,14 @@ score_steps <- function(search, state) {
     }
   }
   state
+}
+
+# `ratio` is the gain of a step over what was predicted.
+next_radius <- function(radius, step, length, ratio) {
+  if (ratio < 0.25) {
+    return(length / if (ratio > 0) 2 else 3)
+  }
+  if (ratio > 0.6 && step$cut_off) min(2 * radius, 3) else radius
 }
 
 # Near a maximum L-BFGS-B has the first turn. After that, scoring goes on while it predicts well.
@@ -99,9 +109,10 @@ try_step <- function(search, state, step) {
   if (second$value > trial$value) second else trial
 }
 
-# Where impossible histories begin, as the plane through the first of them along each axis. Steps
-# can then slide along an edge that no constraint declares, such as proportions that sum to 1.
-find_wall <- function(search, state, length) {
+# Adds a limit where impossible histories begin: the plane through the first of them on each axis.
+# Steps can then slide along an edge that no constraint declares, such as proportions that sum to 1.
+add_wall <- function(search, state, length) {
+  state$walled <- TRUE
   space <- search$space
   reach <- 2 * length
   moves <- c(pmin.int(reach, space$upper - state$z), pmax.int(-reach, space$lower - state$z))
@@ -113,7 +124,7 @@ find_wall <- function(search, state, length) {
   }
   blocked <- fails(axis, moves)
   if (!any(blocked)) {
-    return(NULL)
+    return(state)
   }
   axis <- axis[blocked]
   # The edge may be very near, so the logarithm of its distance is bisected.
@@ -123,8 +134,9 @@ find_wall <- function(search, state, length) {
   order <- order(low, decreasing = TRUE)
   normal[axis[order]] <- -1 / (moves[blocked] * exp(low))[order]
   distance <- 1 / sqrt(sum(normal^2))
-  normal <- normal * distance
-  list(normal = normal, floor = sum(normal * state$z) - 0.9 * distance)
+  state$normals <- cbind(state$normals, normal * distance)
+  state$slack <- c(state$slack, 0.9 * distance)
+  state
 }
 
 # L-BFGS-B along the limits that the state is up against, with the best point that it met.
@@ -163,9 +175,8 @@ quasi_newton <- function(search, state) {
 # the next scoring step would end on.
 round_coordinates <- function(search, state) {
   step <- scoring_step(search, state, state$radius)
-  normals <- cbind(search$space$normals, state$wall$normal)
-  slack <- drop((state$z + step$move) %*% normals) - c(search$space$floor, state$wall$floor)
-  open <- complement(normals[, slack < 1e-8, drop = FALSE])
+  slack <- state$slack + drop(step$move %*% state$normals)
+  open <- complement(state$normals[, slack < 1e-8, drop = FALSE])
   if (!ncol(open)) {
     return(open)
   }

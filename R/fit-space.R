@@ -20,7 +20,7 @@ search_space <- function(problem, free = problem$free[problem$free != "theta"]) 
   space <- list(
     names = free, rows = rows, logged = logged, linear = linear, arched = !logged & !linear,
     width = ifelse(logged, 1, unname(scale_widths[role]) * table$unit[rows]),
-    least = table$lower[rows], most = table$upper[rows]
+    least = table$lower[rows], most = table$upper[rows], ordered = nrow(problem$constraints) > 0L
   )
   greater <- match(problem$constraints$greater, free)
   lesser <- match(problem$constraints$lesser, free)
@@ -68,7 +68,9 @@ to_natural <- function(space, z) {
   values <- z
   values[space$logged] <- exp(z[space$logged])
   values[space$arched] <- sinh(z[space$arched])
-  values[] <- pmin.int(pmax.int(values * space$width, space$least), space$most)
+  values <- values * space$width
+  outside <- any(values < space$least, values > space$most, na.rm = TRUE)
+  if (outside) values[] <- pmin.int(pmax.int(values, space$least), space$most)
   values
 }
 
@@ -81,6 +83,9 @@ natural_slope <- function(space, z) {
 within_bounds <- function(space, z) {
   low <- z < space$lower + 1e-10
   high <- z > space$upper - 1e-10
+  if (!any(low, high)) {
+    return(z)
+  }
   z[low] <- space$lower[low]
   z[high] <- space$upper[high]
   z
@@ -106,7 +111,7 @@ make_feasible <- function(space, z, movable = rep(TRUE, length(z))) {
 
 # The problem's whole points for the columns of `z`.
 space_points <- function(problem, space, z) {
-  points <- repeat_point(problem$values, NCOL(z))
+  points <- repeat_point(.subset2(problem, "values"), if (is.matrix(z)) dim(z)[2L] else 1L)
   points[space$rows, ] <- to_natural(space, z)
   points
 }
@@ -121,7 +126,7 @@ whole_values <- function(problem, space, z) {
 # The expected counts at the columns of `z`. A first column that is out of order gives NaN.
 means_at <- function(problem, space, z, tolerance, plan) {
   points <- space_points(problem, space, z)
-  if (length(problem$constraints$greater) && !in_order(problem, points[, 1L, drop = FALSE])) {
+  if (space$ordered && !in_order(problem, points[, 1L, drop = FALSE])) {
     means <- matrix(NaN, length(problem$counts), ncol(points))
     return(structure(means, problems = "Its parameters are not in the order that it requires."))
   }

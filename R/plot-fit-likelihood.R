@@ -54,7 +54,7 @@ autoplot.demefit_comparison <- function(object, ...) {
     label = prettyNum(round(object$delta, 1L), big.mark = ",")
   )
   # Differences of 2 and of 2,000 both have to be readable.
-  breaks <- c(0, 2, 10^(1:12))
+  breaks <- round_breaks(max(models$delta))
   ggplot2::ggplot(models, ggplot2::aes(log1p(.data$delta), .data$model)) +
     ggplot2::geom_segment(ggplot2::aes(xend = 0, yend = .data$model), colour = "grey70") +
     ggplot2::geom_point(colour = group_colours(1L), size = 2.5) +
@@ -78,6 +78,9 @@ plot.demefit_profile <- plot.demefit_surface
 #' @rdname autoplot.demefit_surface
 #' @export
 plot.demefit_comparison <- plot.demefit_surface
+
+# Breaks for a log1p scale that reaches `most`.
+round_breaks <- function(most) c(0, if (most < 1000) c(1, 3, 10, 30, 100, 300) else 10^(1:12))
 
 height_title <- "Log-likelihood from the maximum"
 
@@ -114,7 +117,7 @@ plot_surface_map <- function(cells, estimate, falls) {
       breaks = sqrt(falls[[level]]), colour = "black", linewidth = 0.4
     )
   })
-  breaks <- c(0, 10^(1:12))
+  breaks <- round_breaks(max(known$fall))
   ggplot2::ggplot(known, ggplot2::aes(.data$x, .data$y)) +
     ggplot2::geom_rect(ggplot2::aes(
       xmin = .data$left, xmax = .data$right, ymin = .data$bottom, ymax = .data$top,

@@ -137,10 +137,8 @@ plot_fit_maps <- function(cells, labels, folded, title) {
   if (length(labels) == 2L) {
     return(plot + ggplot2::facet_wrap("panel"))
   }
-  plot + ggplot2::facet_wrap(
-    c("view", "panel"),
-    ncol = 3L, scales = "free", labeller = \(x) ggplot2::label_value(x, multi_line = FALSE)
-  )
+  titles <- \(facets) list(paste0(facets$panel, "\n", facets$view))
+  plot + ggplot2::facet_wrap(c("view", "panel"), ncol = 3L, scales = "free", labeller = titles)
 }
 
 plot_residual_histogram <- function(fit, type, title) {

@@ -1,0 +1,21 @@
+test_that("without blocks, the check is Pearson's chi-square", {
+  fit <- fit_demography(noisy(exact_expansion()), "two_epoch", starts = 1)
+  pearson <- sum(residuals(fit)^2, na.rm = TRUE)
+  expect_equal(glance(fit)$p.value, pchisq(pearson, 16, lower.tail = FALSE), tolerance = 1e-4)
+})
+
+test_that("linkage is not mistaken for a poor fit, but a poor fit is found", {
+  checks <- sapply(1:20, function(seed) {
+    data <- fold_sfs(linked(exact_divergence(), blocks = 40, seed = seed))
+    unlist(glance(fit_demography(data, "split_mig", starts = 1))[c("dispersion", "p.value")])
+  })
+  expect_ratio(mean(checks[1, ]), 1, 0.2)
+  expect_gt(ks.test(checks[2, ], "punif")$p.value, 0.01)
+  wrong <- fit_demography(linked(exact_expansion()), "constant")
+  expect_match(printed(summary(wrong)), "fits poorly")
+})
+
+test_that("too few sites give a reason and no number", {
+  fit <- seeded_fit(as_sfs(c(0, 4, 2, 1, 0)), "two_epoch")
+  expect_match(printed(summary(fit)), "too few cells, sites or blocks")
+})

@@ -1,0 +1,33 @@
+test_that("residuals follow their formulas, and are scaled by the blocks", {
+  data <- linked(exact_divergence(2e4), copies = 4)
+  fit <- fit_demography(data, "split_mig", starts = 1)
+  counts <- as.array(data)
+  means <- as.array(fitted(fit))
+  expect_equal(residuals(fit, "response"), counts - means)
+  expect_equal(residuals(fit, scaled = FALSE), (counts - means) / sqrt(means))
+  expect_equal(residuals(fit, "anscombe", FALSE), 1.5 * (counts^(2 / 3) - means^(2 / 3)) / means^(1 / 6))
+  expect_ratio(median(residuals(fit, scaled = FALSE) / residuals(fit), na.rm = TRUE), 2, 0.05)
+  expect_equal(AIC(fit), 10 - 2 * fit$log_likelihood)
+})
+
+test_that("simulate() draws from the fit, and a seed leaves the caller's stream alone", {
+  fit <- fit_demography(exact_expansion(), "two_epoch", starts = 1)
+  withr::local_seed(1)
+  before <- .Random.seed
+  draws <- simulate(fit, 50, seed = 2)
+  expect_identical(.Random.seed, before)
+  expect_identical(simulate(fit, 50, seed = 2), draws)
+  expect_ratio(mean(sapply(draws, sum)), sum(fit$data), 0.01)
+})
+
+test_that("update() keeps what still applies", {
+  data <- linked(exact_divergence())
+  replicates <- withr::with_seed(1, bootstrap_sfs(data, 30))
+  fit <- fit_demography(data, "split_mig", fixed = c(T = 0.3, m = 1), bootstraps = replicates, starts = 1)
+  expect_identical(update(fit, fixed = NULL)$free, names(divergence))
+  isolated <- update(fit, model = "split_no_mig")
+  expect_identical(isolated$free, c("nu1", "nu2"))
+  expect_identical(isolated$bootstraps, fit$bootstraps)
+  expect_null(update(fit, data = fold_sfs(data))$bootstraps)
+  expect_error(update(fit, "split_no_mig"), "Name each change")
+})
