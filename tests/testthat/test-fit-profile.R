@@ -1,5 +1,5 @@
 test_that("a profile interval ends where the test would reject", {
-  fit <- seeded_fit(linked(exact_divergence(3000), blocks = 50), "split_mig")
+  fit <- seeded_fit(linked(exact_divergence(2e4), blocks = 50), "split_mig")
   limits <- confint(fit, method = "profile")
   for (name in c("nu1", "m", "theta")) {
     for (limit in limits[name, ]) {
