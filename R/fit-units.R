@@ -99,19 +99,3 @@ migration_rows <- function(uses, fraction, row, scope, units) {
   whole$description <- about %||% whole$description
   c(list(whole), migrants)
 }
-
-# The size of each population at each of `times`, NA where it does not exist. Times are in years
-# given a `generation_time`, else in generations or the units of a demes file; with no
-# `reference_size`, a builder model stays in scaled units.
-history_curves <- function(model, params, reference_size, generation_time, times) {
-  graph_curves(model_graph(model, params, reference_size, generation_time), times)
-}
-
-graph_curves <- function(graph, times) {
-  names <- names(graph$demes)
-  list2DF(list(
-    population = factor(rep(names, each = length(times)), names),
-    time = rep(times, length(names)),
-    size = unlist(lapply(graph$demes, size_at, times), use.names = FALSE)
-  ))
-}

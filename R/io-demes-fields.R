@@ -6,9 +6,18 @@ abort_demes <- function(where, problem, envir = parent.frame()) {
   abort(paste0("In {(.where)}: ", problem), "demes", NULL, envir = envir)
 }
 
+# Reports an abort_demes() within `code` as the cause of `problem`, a cli template.
+in_demes_context <- function(code, problem, call, kind = "demes", envir = parent.frame()) {
+  withCallingHandlers(code, demefit_error_demes = function(cause) {
+    envir <- list2env(list(cause = cause), parent = envir)
+    abort(c(problem, x = "{conditionMessage(cause)}"), kind, call, parent = NA, envir = envir)
+  })
+}
+
 describe_yaml <- function(x) {
   if (is.list(x)) {
-    return(paste(if (length(x) == 0L) "an empty" else "a", if (is_mapping(x)) "mapping" else "list"))
+    kind <- if (is_mapping(x)) "mapping" else "list"
+    return(paste(if (length(x) == 0L) "an empty" else "a", kind))
   }
   if (is.null(x)) "an empty value" else if (is.character(x)) dQuote(x, FALSE) else format(x)
 }
@@ -97,7 +106,8 @@ read_fields <- function(x, rules, where, defaults = NULL, required = NULL) {
     }
     value <- rule$read(x[[field]])
     if (is.null(value)) {
-      abort_demes(where, "{.field {field}} must be {rule$expected}, not {describe_field(x, field)}.")
+      abort_demes(where, "{.field {field}} must be {rule$expected},
+                          not {describe_field(x[[field]])}.")
     }
     defaults[[field]] <- value
   }
@@ -107,8 +117,7 @@ read_fields <- function(x, rules, where, defaults = NULL, required = NULL) {
   defaults
 }
 
-describe_field <- function(x, field) {
-  x <- x[[field]]
+describe_field <- function(x) {
   if (!is_sequence(x) || length(x) == 0L) {
     return(describe_yaml(x))
   }

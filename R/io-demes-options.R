@@ -6,9 +6,7 @@
 
 read_options_file <- function(file, call) {
   document <- read_yaml_document(file, call)
-  rlang::try_fetch(parse_options(document), demefit_error_demes = function(cause) {
-    abort("{.file {file}} is not a valid options file.", "demes", call, cause)
-  })
+  in_demes_context(parse_options(document), "{.file {file}} is not a valid options file.", call)
 }
 
 options_rules <- function() {
@@ -18,8 +16,7 @@ options_rules <- function() {
   list(
     top = list(parameters = items, constraints = items, uL = demes_rules$graph$generation_time),
     parameter = list(
-      name = text, description = field_rule("", \(x) ""), values = demes_rules$graph$demes,
-      lower_bound = bound, upper_bound = bound
+      name = text, values = demes_rules$graph$demes, lower_bound = bound, upper_bound = bound
     ),
     constraint = list(
       params = list_rule("a list of two parameters", text, 2L),
@@ -28,21 +25,31 @@ options_rules <- function() {
   )
 }
 
+# moments passes over fields that it does not know, so its users' files may hold some.
+option_fields <- function(x, rules, where, required) {
+  if (is_mapping(x)) {
+    unknown <- setdiff(names(x), c(names(rules), "description"))
+    if (length(unknown) > 0L) {
+      warn("The options file has {.val {unknown}} in {where}, where it means nothing.", "demes")
+    }
+    x <- x[names(x) %in% names(rules)]
+  }
+  read_fields(x, rules, where, no_fields, required)
+}
+
 parse_options <- function(document) {
   rules <- options_rules()
-  options <- read_fields(document, rules$top, "the top level", no_fields, "parameters")
+  options <- option_fields(document, rules$top, "the top level", "parameters")
   parameters <- lapply(seq_along(options$parameters), function(i) {
-    entry <- read_fields(
-      options$parameters[[i]], rules$parameter, paste("parameter", i), no_fields, c("name", "values")
-    )
+    where <- paste("parameter", i)
+    entry <- option_fields(options$parameters[[i]], rules$parameter, where, c("name", "values"))
     paths <- lapply(option_paths(entry$values), count_from_one)
     list(name = entry$name, lower = entry$lower_bound, upper = entry$upper_bound, paths = paths)
   })
   pairs <- lapply(seq_along(options$constraints), function(i) {
     where <- paste("constraint", i)
-    entry <- read_fields(
-      options$constraints[[i]], rules$constraint, where, no_fields, names(rules$constraint)
-    )
+    entry <- options$constraints[[i]] |>
+      option_fields(rules$constraint, where, names(rules$constraint))
     if (length(entry$params) > 2L) abort_demes(where, "{.field params} must name two parameters.")
     if (entry$constraint == "greater_than") entry$params else rev(entry$params)
   })
@@ -90,12 +97,12 @@ parse_constraints <- function(constraints, call) {
 
 # The values that can be free, as patterns of their paths, and their roles.
 free_values <- c(
-  "demes/[^/]+/epochs/[0-9]+/(start|end)_size" = "size",
-  "demes/[^/]+/(epochs/[0-9]+/end|start)_time" = "time",
-  "migrations/[0-9]+/(start|end)_time" = "time",
-  "pulses/[0-9]+/time" = "time",
-  "migrations/[0-9]+/rate" = "rate",
-  "(demes/[^/]+|pulses/[0-9]+)/proportions/[0-9]+" = "proportion"
+  "demes/[^/]+/epochs/-?[0-9]+/(start|end)_size" = "size",
+  "demes/[^/]+/(epochs/-?[0-9]+/end|start)_time" = "time",
+  "migrations/-?[0-9]+/(start|end)_time" = "time",
+  "pulses/-?[0-9]+/time" = "time",
+  "migrations/-?[0-9]+/rate" = "rate",
+  "(demes/[^/]+|pulses/-?[0-9]+)/proportions/-?[0-9]+" = "proportion"
 )
 
 path_role <- function(path, where) {
@@ -112,7 +119,9 @@ locate_value <- function(document, path, where) {
   places <- integer()
   node <- document
   for (key in path) {
-    place <- if (is_mapping(node)) match(key, names(node)) else match(key, seq_along(node))
+    # As in Python, -1 is the last.
+    keys <- names(node) %||% c(seq_along(node), seq_along(node) - length(node) - 1L)
+    place <- (match(key, keys) - 1L) %% length(node) + 1L
     if (is.na(place)) {
       abort_demes(where, "the model states no {.val {paste(path, collapse = '/')}} (counting from
                           1), so it has no value to start from.")

@@ -21,11 +21,12 @@ resolve_demes <- function(document) {
       abort_demes("the top level", "{.field generation_time} must be 1 with time in generations.")
     }
   } else if (is.null(generation_time)) {
-    abort_demes("the top level", "{.field generation_time} is needed unless time is in generations.")
+    abort_demes("the top level", "{.field generation_time} is needed, since {.field time_units} is
+                                  {.val {document$time_units}} and not {.val generations}.")
   }
   known <- new.env(parent = emptyenv())
-  demes <- lapply(document$demes, function(deme) known[[deme_key(deme$name)]] <- {
-    resolve_deme(deme, known)
+  demes <- lapply(document$demes, function(deme) {
+    assign(deme_key(deme$name), resolve_deme(deme, known), known)
   })
   pulses <- Map(resolve_pulse, document$pulses, seq_along(document$pulses), list(known))
   list(
@@ -38,7 +39,7 @@ resolve_demes <- function(document) {
 }
 
 # An environment's keys are in the locale's encoding, which may not hold a deme's name.
-deme_key <- function(name) rlang::as_utf8_character(name) |> iconv("UTF-8", "ASCII", sub = "byte")
+deme_key <- function(name) iconv(enc2utf8(name), "UTF-8", "ASCII", sub = "byte")
 
 field_of <- function(records, field, type = 0) vapply(records, `[[`, type, field, USE.NAMES = FALSE)
 
@@ -132,17 +133,21 @@ resolve_sizes <- function(epoch, previous, endless, where) {
   from <- epoch$start_size %||% previous %||% epoch$end_size %||%
     abort_demes(where, "{.field start_size} or {.field end_size} is needed.")
   to <- epoch$end_size %||% from
-  shape <- epoch$size_function %||% if (endless || identical(from, to)) "constant" else "exponential"
+  steady <- endless || identical(from, to)
+  shape <- epoch$size_function %||% if (steady) "constant" else "exponential"
   if (endless && (shape != "constant" || from != to)) {
     abort_demes(where, "the size must be constant in an epoch with no finite start.")
   }
-  if (shape == "constant") {
-    if (from != to || (is_free(from) && is_free(to) && !identical(from, to))) {
-      abort_demes(where, "{.field start_size} and {.field end_size} differ in a constant epoch.")
-    }
-    if (is_free(from)) to <- from else from <- to
-  }
+  if (shape == "constant") from <- to <- constant_size(from, to, where)
   list(start_size = from, end_size = to, size_function = shape)
+}
+
+# If either end of a constant epoch is free, the other follows it.
+constant_size <- function(from, to, where) {
+  if (from != to || (is_free(from) && is_free(to) && !identical(from, to))) {
+    abort_demes(where, "{.field start_size} and {.field end_size} differ in a constant epoch.")
+  }
+  if (is_free(from)) from else to
 }
 
 resolve_migrations <- function(entries, known) {
@@ -192,7 +197,9 @@ resolve_migration <- function(entry, source, dest, where) {
   if (start <= end) {
     abort_demes(where, "{.field start_time} ({start}) must be above {.field end_time} ({end}).")
   }
-  list(source = source$name, dest = dest$name, start_time = start, end_time = end, rate = entry$rate)
+  list(
+    source = source$name, dest = dest$name, start_time = start, end_time = end, rate = entry$rate
+  )
 }
 
 # The "min" or "max" of two times, at any values of the parameters.

@@ -76,12 +76,8 @@ stated_graph <- function(model, params, reference_size, generation_time, call) {
 }
 
 check_document <- function(document, call) {
-  withCallingHandlers(resolve_demes(fill_demes_defaults(document)),
-    demefit_error_demes = function(cause) {
-      problem <- "These values do not make a valid demes model."
-      abort(c(problem, x = "{conditionMessage(cause)}"), "model", call, parent = NA)
-    }
-  )
+  problem <- "These values do not make a valid demes model."
+  in_demes_context(resolve_demes(fill_demes_defaults(document)), problem, call, "model")
 }
 
 # A deme is sampled at its end unless a time is given.
@@ -167,9 +163,8 @@ migration_documents <- function(migrations, demes) {
   own_end <- end != pmax(ends[source], ends[dest])
   lapply(which(is.na(back) | back > seq_along(back)), function(i) {
     migration <- migrations[[i]]
-    c(
-      if (is.na(back[i])) migration[c("source", "dest")] else list(demes = list(source[i], dest[i])),
-      migration[c("start_time", "end_time", "rate")[c(own_start[i], own_end[i], TRUE)]]
-    )
+    between <- migration[c("source", "dest")]
+    if (!is.na(back[i])) between <- list(demes = unname(between))
+    c(between, migration[c("start_time", "end_time", "rate")[c(own_start[i], own_end[i], TRUE)]])
   })
 }

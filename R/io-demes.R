@@ -57,21 +57,19 @@ read_demes <- function(file, parameters = NULL, constraints = NULL,
   }
   options$uL <- uL %||% options$uL
   document <- read_yaml_document(file, call)
-  problem <- "{.file {file}} is not a valid demes model."
-  withCallingHandlers(
-    {
-      document <- fill_demes_defaults(document)
-      graph <- resolve_demes(document)
-      problem <- "The parameters do not suit {.file {file}}."
-      if (length(options$parameters) > 0L) {
-        freed <- free_parameters(document, options$parameters)
-        options$parameters <- freed$parameters
-        graph <- resolve_demes(freed$document)
-      }
-      demes_model(graph, options)
-    },
-    demefit_error_demes = function(cause) {
-      abort(c(problem, x = "{conditionMessage(cause)}"), "demes", call, parent = NA)
-    }
+  invalid <- "{.file {file}} is not a valid demes model."
+  document <- in_demes_context(fill_demes_defaults(document), invalid, call)
+  graph <- in_demes_context(resolve_demes(document), invalid, call)
+  in_demes_context(
+    model_with_options(document, graph, options), "The parameters do not suit {.file {file}}.", call
   )
+}
+
+model_with_options <- function(document, graph, options) {
+  if (length(options$parameters) > 0L) {
+    freed <- free_parameters(document, options$parameters)
+    options$parameters <- freed$parameters
+    graph <- resolve_demes(freed$document)
+  }
+  demes_model(graph, options)
 }

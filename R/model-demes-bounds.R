@@ -52,7 +52,8 @@ demes_parameters <- function(free, graph, orders) {
     return(parameters)
   }
   size <- as.vector(root_size(graph))
-  units <- c(size = size, time = 2 * size * graph$generation_time, rate = 0.5 / size, proportion = 1)
+  time <- 2 * size * graph$generation_time
+  units <- c(size = size, time = time, rate = 0.5 / size, proportion = 1)
   parameters$unit <- unname(units[parameters$role])
   parameters$start <- field_of(free, "start")
   bounds <- vapply(seq_along(free), function(i) {
@@ -78,11 +79,13 @@ demes_bounds <- function(parameter, defaults, orders) {
   lower <- c(lower, min(defaults[1L], start / 10))[1L]
   upper <- c(upper, max(defaults[2L], start * 10))[1L]
   if (!logarithmic) upper <- min(upper, 1)
-  name <- as.name(parameter$name)
-  for (pair in orders) {
-    if (identical(pair[[1L]], name) && is.numeric(pair[[2L]])) lower <- max(lower, pair[[2L]])
-    if (identical(pair[[2L]], name) && is.numeric(pair[[1L]])) upper <- min(upper, pair[[1L]])
+  # The fixed times that are paired with this parameter when it is on `side`.
+  fixed <- function(side) {
+    pairs <- Filter(\(pair) identical(pair[[side]], as.name(parameter$name)), orders)
+    unlist(Filter(is.numeric, lapply(pairs, `[[`, 3L - side)))
   }
+  lower <- max(lower, fixed(1L))
+  upper <- min(upper, fixed(2L))
   if (lower == upper) {
     abort_demes(where, "fixed times hold it at {start}. Make them values of this parameter too.")
   }
@@ -94,7 +97,7 @@ demes_constraints <- function(stated, orders, parameters) {
     return(stated)
   }
   unknown <- setdiff(unlist(stated), parameters$name)
-  if (length(unknown) > 0L) abort_demes("the constraints", "there is no parameter {.val {unknown}}.")
+  if (length(unknown) > 0L) abort_demes("the constraints", "no parameter is {.val {unknown}}.")
   start <- stats::setNames(parameters$start, parameters$name)
   broken <- stated[start[stated$greater] < start[stated$lesser] | stated$greater == stated$lesser, ]
   if (nrow(broken) > 0L) {

@@ -129,7 +129,7 @@ ready_demes_model <- function(model, populations, call) {
   refusal <- .subset2(model, "refusal")
   if (!is.null(refusal)) {
     abort(c(
-      "Deme {.val {refusal$deme}} has a {.field {refusal$field}}, but spectra assume random mating.",
+      "Deme {.val {refusal$deme}} has a {.field {refusal$field}}, but spectra need random mating.",
       i = "Remove it and give effective sizes. With one gene copy from each individual, selfing at
            rate s makes a size N act as N (1 - s / 2)."
     ), "model", call)

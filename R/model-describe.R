@@ -7,7 +7,9 @@ stated_values <- function(model) {
 }
 
 stated_value <- function(kind, stated, about, scaled = stated, ...) {
-  if (is.language(stated)) list(list(kind = kind, stated = stated, about = about, scaled = scaled, ...))
+  if (is.language(stated)) {
+    list(list(kind = kind, stated = stated, about = about, scaled = scaled, ...))
+  }
 }
 
 join_lists <- function(lists) unlist(unname(lists), recursive = FALSE)
@@ -17,7 +19,10 @@ size_values <- function(name, from, to, when, scale = identity) {
   value <- function(size, label) {
     stated_value("size", formula_of(size), paste0(label, " of ", name, when), scale(size))
   }
-  if (identical(from, to)) value(from, "size") else c(value(from, "first size"), value(to, "last size"))
+  if (identical(from, to)) {
+    return(value(from, "size"))
+  }
+  c(value(from, "first size"), value(to, "last size"))
 }
 
 share_values <- function(proportions, sources, population, how) {
@@ -90,9 +95,10 @@ graph_values <- function(graph) {
     count <- length(deme$epochs)
     epochs <- Map(function(epoch, i) {
       when <- if (count > 1L) paste(" in epoch", i)
+      ending <- paste0("the end of ", if (i < count) paste("epoch", i, "of "), deme$name)
       c(
         size_values(deme$name, epoch$start_size, epoch$end_size, when, scale$size),
-        time_value(epoch$end_time, paste0("the end of ", if (i < count) paste("epoch", i, "of "), deme$name))
+        time_value(epoch$end_time, ending)
       )
     }, deme$epochs, seq_len(count))
     c(

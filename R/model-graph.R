@@ -88,8 +88,9 @@ builder_ancestry <- function(model, times, value) {
     } else if (event$kind == "sample") {
       samples <- c(samples, list(list(name = name, source = event$sources, time = clock[i])))
     } else if (length(sources) > 0L) {
-      pulse <- list(sources = list(sources), dest = name, time = clock[i], proportions = list(shares))
-      pulses <- c(pulses, list(pulse))
+      pulses[[length(pulses) + 1L]] <- list(
+        sources = list(sources), dest = name, time = clock[i], proportions = list(shares)
+      )
     }
   }
   list(demes = demes, pulses = pulses, samples = samples)
@@ -205,4 +206,14 @@ graph_times <- function(graph) {
     field_of(c(graph$pulses, graph$samples), "time")
   )
   sort(unique(times[is.finite(times)]))
+}
+
+# The size of each population at each of `times`, NA where it does not exist.
+graph_curves <- function(graph, times) {
+  names <- names(graph$demes)
+  list2DF(list(
+    population = factor(rep(names, each = length(times)), names),
+    time = rep(times, length(names)),
+    size = unlist(lapply(graph$demes, size_at, times), use.names = FALSE)
+  ))
 }

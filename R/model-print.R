@@ -37,7 +37,8 @@ format_epoch <- function(epoch) {
   flows <- epoch$flows
   rates <- vapply(flows, \(flow) format_value(flow$rate), "")
   c(
-    paste0("for ", format_value(epoch$duration), ":"), paste0("  size ", names(sizes), " = ", sizes),
+    paste0("for ", format_value(epoch$duration), ":"),
+    paste0("  size ", names(sizes), " = ", sizes),
     format_flows(field_of(flows, "from", ""), field_of(flows, "to", ""), rates)
   )
 }
@@ -50,8 +51,9 @@ format_graph <- function(model) {
       size <- format_size(epoch$start_size, epoch$end_size, epoch$size_function)
       paste0("    ", span(start, epoch$end_time), ": size ", size)
     }, deme$epochs, epoch_starts(deme))
-    origin <- if (length(deme$ancestors) == 1L) deme$ancestors else format_shares(deme$ancestors, deme)
-    c(paste0("  ", deme$name, if (length(deme$ancestors) > 0L) paste(", from", origin)), epochs)
+    origin <- deme$ancestors
+    if (length(origin) > 1L) origin <- format_shares(origin, deme)
+    c(paste0("  ", deme$name, if (length(origin) > 0L) paste(", from", origin)), epochs)
   })
   flows <- graph$migrations
   rates <- vapply(flows, \(x) paste(format_value(x$rate), span(x$start_time, x$end_time)), "")
@@ -64,8 +66,8 @@ format_graph <- function(model) {
   })
   unname(unlist(list(
     paste0("History, in individuals and ", graph$time_units, " ago:"), demes,
-    format_flows(field_of(flows, "source", ""), field_of(flows, "dest", ""), rates), pulses, samples,
-    if (!is.null(model$theta)) paste("theta =", format_value(model$theta))
+    format_flows(field_of(flows, "source", ""), field_of(flows, "dest", ""), rates),
+    pulses, samples, if (!is.null(model$theta)) paste("theta =", format_value(model$theta))
   )))
 }
 

@@ -34,10 +34,14 @@ changing_size <- function(from, to, shape, call = caller_env()) {
 as_value <- function(x, role, arg, call) {
   if (rlang::is_formula(x, lhs = FALSE)) {
     x <- check_expression(x[[2L]], arg, call)
+    if (is.symbol(x)) {
+      return(x)
+    }
+    trial <- trial_value(x, arg, call)
     if (length(all.vars(x)) > 0L) {
       return(x)
     }
-    x <- eval(x, parameter_scope(NULL))
+    x <- trial
   }
   if (!is.numeric(x) || length(x) != 1L) {
     abort_argument(x, "a number or a one-sided formula such as ~nu", arg, call)
@@ -47,6 +51,16 @@ as_value <- function(x, role, arg, call) {
     max = if (role == "proportion") 1 else Inf, arg = arg, call = call
   )
   as.double(x)
+}
+
+trial_value <- function(expression, arg, call) {
+  scope <- parameter_scope(rlang::rep_named(all.vars(expression), 0.25))
+  value <- tryCatch(suppressWarnings(eval(expression, scope)), error = identity)
+  if (!is.numeric(value) || length(value) != 1L) {
+    cause <- if (inherits(value, "error")) value
+    abort("The formula for {.arg {arg}} must give one number.", "model", call, cause)
+  }
+  value
 }
 
 check_expression <- function(expression, arg, call) {

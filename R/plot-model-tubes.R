@@ -11,7 +11,7 @@ plot_tubes <- function(graph, axis) {
   widest <- format_count(signif(max(widths), 3L))
   time_scale <- if (axis$log) ggplot2::scale_y_log10 else ggplot2::scale_y_continuous
   ggplot2::ggplot(mapping = ggplot2::aes(.data$x, .data$time, colour = .data$population)) +
-    ggplot2::geom_polygon(ggplot2::aes(fill = .data$population), sides, alpha = 0.4, linewidth = 0.5) +
+    ggplot2::geom_polygon(ggplot2::aes(fill = .data$population), sides, alpha = 0.4) +
     ancestry_layers(layout) +
     migration_layer(layout) +
     pulse_layers(layout) +
@@ -32,7 +32,8 @@ plot_tubes <- function(graph, axis) {
     theme_demefit() +
     ggplot2::theme(
       panel.border = ggplot2::element_blank(), panel.grid.major.x = ggplot2::element_blank(),
-      axis.line.y = ggplot2::element_line(colour = "grey60"), axis.ticks.x = ggplot2::element_blank(),
+      axis.line.y = ggplot2::element_line(colour = "grey60"),
+      axis.ticks.x = ggplot2::element_blank(),
       axis.text.x = ggplot2::element_text(size = ggplot2::rel(1.15), colour = "grey10")
     )
 }
@@ -117,19 +118,21 @@ migration_layer <- function(layout) {
   axis <- layout$axis
   start <- axis$clamp(field_of(flows, "start_time"))
   end <- axis$clamp(field_of(flows, "end_time"))
-  height <- if (axis$log) log(start / end) / log(axis$top / axis$bottom) else (start - end) / axis$top
+  shown <- if (axis$log) log else identity
+  height <- (shown(start) - shown(end)) / (shown(axis$top) - shown(axis$bottom))
   period <- match(paste(start, end), paste(start, end))
   company <- tabulate(period)[period]
   place <- stats::ave(period, period, FUN = seq_along)
   count <- pmax(pmin(floor(16 * height / company), 3), 1)
   i <- rep(seq_along(flows), count)
-  fraction <- ((sequence(count) - 1) * company[i] + place[i]) / (count[i] * company[i] + 1)
-  fraction <- fraction + 0.4 * ((0.618 * (period[i] - 1) + 0.5) %% 1 - 0.5) / (count[i] * company[i] + 1)
+  shift <- 0.4 * ((0.618 * (period - 1) + 0.5) %% 1 - 0.5)
+  fraction <- ((sequence(count) - 1) * company[i] + (place + shift)[i]) / (count * company + 1)[i]
   arrows <- data.frame(
     from = field_of(flows, "source", "")[i], to = field_of(flows, "dest", "")[i],
     time = axis$at(fraction, start[i], end[i])
   )
-  level_lines(between_walls(arrows[height[i] > 0, ], layout), linewidth = 0.3, arrow = arrow_head(4))
+  between_walls(arrows[height[i] > 0, ], layout) |>
+    level_lines(linewidth = 0.3, arrow = arrow_head(4))
 }
 
 pulse_layers <- function(layout) {

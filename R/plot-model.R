@@ -87,6 +87,10 @@ time_axis <- function(graph, log_time) {
 
 axis_numbers <- function(x) ifelse(is.na(x), NA, vapply(x, format_count, ""))
 
+size_breaks <- function(limits) {
+  if (limits[2L] < 3 * limits[1L]) pretty(limits) else grDevices::axisTicks(log10(limits), TRUE)
+}
+
 # A deme's size from its start to its end, with two points at each sudden change.
 deme_outline <- function(deme, axis) {
   starts <- unlist(epoch_starts(deme))
@@ -107,7 +111,8 @@ stack_records <- function(records, fields) {
 }
 
 graph_outlines <- function(graph, axis) {
-  outlines <- stack_records(lapply(graph$demes, deme_outline, axis), c("population", "time", "size"))
+  outlines <- lapply(graph$demes, deme_outline, axis) |>
+    stack_records(c("population", "time", "size"))
   outlines$population <- factor(outlines$population, names(graph$demes))
   outlines
 }
@@ -147,7 +152,7 @@ plot_sizes <- function(graph, axis, bands = NULL) {
     }) +
     ggplot2::geom_path(ggplot2::aes(y = .data$size), linewidth = 0.8) +
     time_scale(labels = axis_numbers, expand = ggplot2::expansion(c(0, 0.04))) +
-    ggplot2::scale_y_log10(labels = axis_numbers) +
+    ggplot2::scale_y_log10(breaks = size_breaks, labels = axis_numbers) +
     scale_demes(graph, guide = if (length(graph$demes) %in% 2:20) "legend" else "none") +
     ggplot2::labs(x = axis$title, y = if (axis$scaled) quote("Size" / N[ref]) else "Individuals") +
     theme_demefit() +

@@ -41,8 +41,8 @@ check_spectra <- function() {
     for (populations in list(head(model$populations, 5L), names(model$graph$demes)[1L])) {
       sizes <- setNames(rep(max(6L %/% length(populations), 2L), length(populations)), populations)
       ours <- tryCatch(expected_sfs(model, sizes), demefit_error = conditionMessage)
-      verdict <- if (is.character(ours)) sub("\n.*", "", ours) else against_msprime(ours, file, sizes)
-      cat(sprintf("%-48s %d deme(s): %s\n", basename(file), length(sizes), verdict))
+      verdict <- if (is.character(ours)) ours else against_msprime(ours, file, sizes)
+      cat(sprintf("%-48s %d: %s\n", basename(file), length(sizes), sub("\n.*", "", verdict)))
       if (!grepl("share no", verdict)) break
     }
   }

@@ -42,13 +42,6 @@ test_that("a demes model's values return as they are, or scale with another N_re
   expect_equal(estimates(model, params, 2e4)[names(params)], params * c(2, 2, 2, 2, 2, 0.5))
 })
 
-test_that("curves have the same rows at any values", {
-  curves <- history_curves(
-    builtin_model("split_no_mig"), c(nu1 = 2, nu2 = 3, T = 0.1), 1000, 10, c(1000, 3000)
-  )
-  expect_equal(curves$size, c(NA, 1000, 2000, NA, 3000, NA))
-})
-
 test_that("msprime's data come back in years and individuals, with migration the right way", {
   data <- read_sfs(example_file("simulated_history.fs"))
   model <- add_split(demography(), "ancestral", c("mainland", "island")) |>

@@ -18,7 +18,8 @@ test_that("a free value moves the model as editing the file would", {
   history <- function(size, split, share, pulse, ..., parameters = NULL) {
     demes_text(
       "demes:",
-      sprintf("- {name: R, epochs: [{start_size: %s, end_size: %s, end_time: %s}]}", size, size, split),
+      sprintf("- {name: R, epochs: [{start_size: %s, end_size: %s,", size, size),
+      sprintf("   end_time: %s}]}", split),
       sprintf("- {name: A, ancestors: [R], epochs: [{start_size: 800, end_size: %s}]}", size),
       "- {name: B, ancestors: [R], epochs: [{start_size: 500}]}",
       "- {name: C, ancestors: [A, B], start_time: 50, epochs: [{start_size: 100}],",
@@ -31,7 +32,7 @@ test_that("a free value moves the model as editing the file would", {
   options <- local_text(c(
     "parameters:",
     "- name: N",
-    "  values: [{demes: {R: {epochs: {0: start_size}}, A: {epochs: {0: end_size}}}}]",
+    "  values: [{demes: {R: {epochs: {0: start_size}}, A: {epochs: {-1: end_size}}}}]",
     "- {name: split, values: [{demes: {R: {epochs: {0: end_time}}}}]}",
     "- {name: f, values: [{demes: {C: {proportions: 0}}}]}",
     "- {name: p, values: [{pulses: {0: {proportions: 0}}}]}"
@@ -42,6 +43,11 @@ test_that("a free value moves the model as editing the file would", {
     expected_sfs(free, sizes, c(N = 2000, split = 700, f = 0.25, p = 0.3)),
     expected_sfs(history(2000, 700, 0.25, 0.3), sizes)
   )
+})
+
+test_that("fields that moments would pass over give a warning", {
+  options <- "parameters: [{name: x, upper: 300, values: [{demes: {B: start_time}}]}]"
+  expect_warning(two_demes(parameters = local_text(options)), '"upper" in parameter 1')
 })
 
 test_that("parameters that do not suit the model are refused", {

@@ -15,20 +15,21 @@ test_that("omitted times and sizes are inferred", {
     list(end_time = 0, start_size = 5, end_size = 7, size_function = "exponential")
   )
   expect_equal(
-    graph$migrations[[2L]], list(source = "no", dest = "y", start_time = 50, end_time = 10, rate = 0.1)
+    graph$migrations[[2L]],
+    list(source = "no", dest = "y", start_time = 50, end_time = 10, rate = 0.1)
   )
   expect_equal(field_of(graph$pulses, "time"), c(30, 20))
 })
 
 test_that("parts that disagree are refused with the cause", {
-  third <- function(fields) two_demes(paste0("- {name: C, epochs: [{start_size: 1}], ", fields, "}"))
+  third <- \(fields) two_demes(paste0("- {name: C, epochs: [{start_size: 1}], ", fields, "}"))
   expect_refusal(third("ancestors: [D]"), '"D", which is not a deme')
   expect_refusal(third("ancestors: [B]"), "start_time is needed")
   expect_refusal(third("ancestors: [B], start_time: 200"), '"B" exists only')
   expect_refusal(third("ancestors: [A, B], start_time: 9, proportions: [0.5, 0.4]"), "sum to 0.9")
   expect_refusal(two_demes("- {name: A}"), "another deme has this name")
   expect_refusal(two_demes("generation_time: 2"), "must be 1")
-  flows <- function(...) two_demes("migrations:", paste0("- {demes: [A, B], rate: 0.1, ", c(...), "}"))
+  flows <- \(...) two_demes("migrations:", paste0("- {demes: [A, B], rate: 0.1, ", c(...), "}"))
   expect_refusal(flows("start_time: 300"), "exist together only from 200 to 0")
   expect_refusal(flows("end_time: 50", "start_time: 60"), "overlap in time")
   expect_length(flows("end_time: 50", "start_time: 50")$graph$migrations, 4L)

@@ -20,14 +20,17 @@ test_that("values are written in individuals, years and fractions, the right way
   expect_equal(graph$time_units, "years")
   expect_equal(graph$demes$pop2$epochs[[1L]]$start_size, 5000)
   expect_equal(
-    graph$migrations, list(list(source = "pop2", dest = "pop1", start_time = 3e4, end_time = 0, rate = 5e-5))
+    graph$migrations,
+    list(list(source = "pop2", dest = "pop1", start_time = 3e4, end_time = 0, rate = 5e-5))
   )
 })
 
 test_that("a demes model comes back as it was", {
   model <- two_demes(
-    "- {name: \u03c0, description: 'no', epochs: [{start_size: 0.1234567890123456789, selfing_rate: 0.5}]}",
-    "migrations: [{demes: [A, B], rate: 1e-7, end_time: 3}]", "doi: ['1e4']", "metadata: {a: [1, true]}"
+    "- {name: \u03c0, description: 'no',",
+    "   epochs: [{start_size: 0.1234567890123456789, selfing_rate: 0.5}]}",
+    "migrations: [{demes: [A, B], rate: 1e-7, end_time: 3}]",
+    "doi: ['1e4']", "metadata: {a: [1, true]}"
   )
   expect_identical(round_trip(model)$graph, model$graph)
   expect_equal(round_trip(island_model(), c(T_split = 99))$graph$demes$island$start_time, 99)

@@ -11,7 +11,8 @@ test_that("the specification's valid cases are read, and its invalid ones refuse
 })
 
 test_that("the neutral reference files give their spectra", {
-  cases <- utils::read.delim(shared_path("reference", "spectra", "cases.tsv"), colClasses = "character")
+  cases <- shared_path("reference", "spectra", "cases.tsv") |>
+    utils::read.delim(colClasses = "character")
   for (i in which(cases$gamma == "0")) {
     case <- lapply(cases[i, ], \(field) strsplit(field, ",")[[1L]])
     file <- shared_path("reference", "spectra", case$case)

@@ -38,7 +38,8 @@ test_that("larger models hold the smaller ones", {
     nu1 = 0.3, nu2 = 0.7, T1 = 0.2, T2 = 0, m12 = 2, m21 = 0.5
   ), 1e-4)
   expect_same_spectrum(
-    expected_sfs(builtin_model("bottlegrowth_split"), c(pop2 = 9), c(nuB = 0.2, nuF = 4, T = 0.3, Ts = 0.1)),
+    builtin_model("bottlegrowth_split") |>
+      expected_sfs(c(pop2 = 9), c(nuB = 0.2, nuF = 4, T = 0.3, Ts = 0.1)),
     expected_sfs("bottlegrowth", 9, c(nuB = 0.2, nuF = 4, T = 0.3)), 1e-4
   )
 })

@@ -21,6 +21,6 @@ test_that("a start outside its bounds or constraints is refused", {
     read_demes(files[1L], files[2L], order)
   }
   expect_refusal(constrain("N_island > N_mainland"), "break N_island > N_mainland")
-  expect_refusal(constrain("N_island > x"), 'no parameter "x"')
+  expect_refusal(constrain("N_island > x"), 'no parameter is "x"')
   expect_refusal(constrain("N_island"), "must be orders")
 })

@@ -55,7 +55,8 @@ test_that("selfing and cloning are never ignored", {
 test_that("ancient samples can be added, or named as moments names them", {
   model <- two_demes()
   expected <- expected_sfs(model, c(A = 3, B = 3), sample_times = c(0, 62.5))
-  expect_same_spectrum(expected_sfs(add_sample(model, "B", "old", 62.5), c(A = 3, old = 3)), expected)
+  sampled <- add_sample(model, "B", "old", 62.5)
+  expect_same_spectrum(expected_sfs(sampled, c(A = 3, old = 3)), expected)
   expect_same_spectrum(expected_sfs(model, c(A = 3, B_sampled_62_5 = 3)), expected)
   expect_refusal(add_sample(model, "B", "old", 500), "at most 200")
 })

@@ -23,3 +23,8 @@ test_that("a demes model is rescaled as a whole", {
   expect_equal(graph$demes$island$epochs[[1L]]$end_size, 24000)
   expect_equal(graph$migrations[[1L]]$rate, 5e-5)
 })
+
+test_that("curves have a row for each population and time", {
+  graph <- model_graph(builtin_model("split_no_mig"), c(nu1 = 2, nu2 = 3, T = 0.1), 1000, 10)
+  expect_equal(graph_curves(graph, c(1000, 3000))$size, c(NA, 1000, 2000, NA, 3000, NA))
+})

@@ -27,6 +27,7 @@ test_that("bad values are refused", {
   expect_refusal(add_epoch(pair, 1, list(1, 2)), "must have a name")
   expect_refusal(add_epoch(pair, 1, list(A = 1, A = 2)), "more than once")
   expect_refusal(add_epoch(pair, 1, list(C = 1)), 'no living population "C"')
+  expect_refusal(add_epoch(pair, 1, ~ c(a, b)), "must give one number")
   expect_refusal(add_epoch(pair, 1, ~theta), "keeps that name")
   expect_refusal(add_epoch(pair, 1, ~ exponential(a, b)), "only functions of base R")
   expect_refusal(add_epoch(pair, 1, migration = list(AB = 1)), "does not name migration")
