@@ -2,7 +2,8 @@
 #
 # A distribution is a list of its `family`, the `breaks` of any bins, and the flags `neutral` and
 # `beneficial`. Every parameter called p_* is a share of all new mutations, and what those leave
-# goes to the family's curve or to the last bin.
+# goes to the family's curve or to the bins. Each bin takes its parameter's fraction of what the
+# weaker ones leave, so that any values from 0 to 1 are possible together.
 
 # `density` is that of log(x). Parameters that are searched by their logarithms have role "size",
 # and random starts fall within a factor of ten of their `unit`.
@@ -35,6 +36,7 @@ dfe_defaults <- rbind(
   scale = c(100, 1e-3, 1e8, 100),
   meanlog = c(2, -10, 20, 12),
   sdlog = c(3, 0.1, 30, 2),
+  bin = c(0.3, 0, 1, 0.5),
   p_neutral = c(0.05, 0, 1, 0.25),
   p_beneficial = c(0.005, 0, 1, 0.02),
   gamma_beneficial = c(5, 0.1, 100, 5)
@@ -68,20 +70,18 @@ check_breaks <- function(breaks, fewest, most, call) {
 }
 
 bin_names <- function(distribution) {
-  sprintf("p_bin%d", seq_len(max(length(distribution$breaks) - 2L, 0L)))
+  sprintf("bin%d", seq_len(max(length(distribution$breaks) - 2L, 0L)))
 }
 
 dfe_parameters <- function(distribution) {
   bins <- bin_names(distribution)
-  even <- 1 / (length(bins) + 2)
   others <- c(
     dfe_families[[distribution$family]]$parameters, if (distribution$neutral) "p_neutral",
     if (distribution$beneficial) c("p_beneficial", "gamma_beneficial")
   )
   name <- c(bins, others)
-  values <- rep(1, length(bins)) %o% c(even, 0, 1, even)
-  values <- rbind(values, dfe_defaults[others, , drop = FALSE])
-  role <- ifelse(startsWith(name, "p_"), "proportion", ifelse(name == "meanlog", "other", "size"))
+  values <- dfe_defaults[c(rep("bin", length(bins)), others), , drop = FALSE]
+  role <- ifelse(grepl("^(p_|bin)", name), "proportion", ifelse(name == "meanlog", "other", "size"))
   list2DF(list(
     name = name, role = as.character(role), start = unname(values[, 1L]),
     lower = unname(values[, 2L]), upper = unname(values[, 3L]), unit = unname(values[, 4L])
@@ -120,7 +120,7 @@ mixture_weights <- function(distribution, grid, basis, points) {
   neutral <- if (distribution$neutral) points["p_neutral", ] else 0 * rest
   family <- dfe_families[[distribution$family]]
   if (is.null(family)) {
-    masses <- rbind(points[bin_names(distribution), , drop = FALSE], rest, neutral)
+    masses <- rbind(bin_shares(distribution, points), neutral)
   } else {
     log_x <- quadrature_points()
     masses <- vapply(seq_along(rest), function(j) {
@@ -137,16 +137,22 @@ mixture_weights <- function(distribution, grid, basis, points) {
   weights
 }
 
-# The shares of new mutations in each bin, at the named values `params`.
-bin_shares <- function(distribution, params) {
-  unname(c(params[bin_names(distribution)], remaining_share(as.matrix(params))))
+# The shares of new mutations in each bin, for each column of `points`.
+bin_shares <- function(distribution, points) {
+  left <- remaining_share(points)
+  shares <- NULL
+  for (bin in bin_names(distribution)) {
+    shares <- rbind(shares, left * points[bin, ])
+    left <- left * (1 - points[bin, ])
+  }
+  unname(rbind(shares, left))
 }
 
 # The share of new mutations that are harmful, with a strength of at most each `x`.
 harmful_share <- function(distribution, params, x) {
   family <- dfe_families[[distribution$family]]
   if (is.null(family)) {
-    shares <- cumsum(c(0, bin_shares(distribution, params)))
+    shares <- cumsum(c(0, bin_shares(distribution, as.matrix(params))))
     stats::approx(distribution$breaks, shares, pmin(x, lethal_strength), rule = 2)$y
   } else {
     remaining_share(as.matrix(params)) * family$below(x, as.list(params))
@@ -160,5 +166,5 @@ mean_strength <- function(distribution, params) {
     return(family$mean(as.list(params)))
   }
   middles <- distribution$breaks[-1L] - diff(distribution$breaks) / 2
-  stats::weighted.mean(middles, bin_shares(distribution, params))
+  stats::weighted.mean(middles, drop(bin_shares(distribution, as.matrix(params))))
 }

@@ -12,9 +12,11 @@
 #' | `"gamma"` | `shape`, `scale` |
 #' | `"lognormal"` | `meanlog`, `sdlog` |
 #' | `"exponential"` | `scale`, which is its mean |
-#' | `"bins"` | `p_bin1`, `p_bin2` and so on, for all bins but the last; uniform within each |
+#' | `"bins"` | `bin1`, `bin2` and so on, for all bins but the last |
 #'
-#' Each `p_` parameter is a share of all new mutations. The curve, or the last bin, has the rest.
+#' `p_neutral` and `p_beneficial` are shares of all new mutations, and the rest are harmful. `bin1`
+#' is the fraction of those in the first bin, `bin2` the fraction of the others in the second, and
+#' so on; [dfe_shares()] gives each bin's share of all. Within a bin, -gamma is uniform.
 #'
 #' Spectra are solved on a grid of gamma that is refined until it is accurate for the fitted
 #' distribution. Beyond gamma = -10,000 they follow their asymptotic form.

@@ -31,6 +31,10 @@ dfe_shares <- function(fit, breaks = NULL, units = "scaled", level = 0.95, metho
 }
 
 share_table <- function(intervals, bands) {
+  # A share is nearly linear in the spectrum even where the parameters are not, so it keeps the
+  # variance that is left across a profile, unless that would cross a bound.
+  errors <- intervals$errors
+  intervals$doubts[is_identified(errors) & !at_bound(errors$space, errors$z)] <- NA
   shares <- derived_table(intervals, bands)[c("estimate", "std.error", "conf.low", "conf.high")]
   list2DF(c(list(band = bands$table$term), bands$table[c("lower", "upper")], shares))
 }

@@ -1,6 +1,7 @@
 # Refits to replicate data.
 
-# A matrix of all values, with a column for each refit.
+# A matrix of all values, with a column for each refit. Its attribute "inherited" holds the errors
+# that each took an earlier fit to have.
 bootstrap_refits <- function(fit, errors, count, call) {
   problem <- fit$problem
   replicates <- errors$replicates
@@ -12,20 +13,22 @@ bootstrap_refits <- function(fit, errors, count, call) {
   } else {
     replicates$stack[problem$position, seq_len(min(count, ncol(replicates$stack))), drop = FALSE]
   }
-  counts <- counts + inherited_noise(errors, ncol(counts))
   # A resample of a few sites may have none.
   counts <- counts[, colSums(counts) > 0, drop = FALSE]
+  inherited <- inherited_draws(errors, ncol(counts))
+  counts <- counts + inherited_noise(errors, ncol(counts), inherited)
   refits <- map_tasks(
     asplit(counts, 2L), refit_values, problem, search_space(problem), rough_control(fit$control),
     label = "Refitting replicates", checkpoint = fit$control$checkpoint, call = call
   )
   refits <- do.call(cbind, refits)
-  if (!length(fit$off_centre) || is.null(replicates)) {
-    return(refits)
+  if (length(fit$off_centre) && !is.null(replicates)) {
+    space <- errors$space
+    z <- to_search(space, refits[space$rows, , drop = FALSE])
+    z <- z - apply(z, 1L, stats::median) + errors$z
+    refits <- apply(z, 2L, whole_values, problem = problem, space = space)
   }
-  space <- errors$space
-  z <- to_search(space, refits[space$rows, , drop = FALSE])
-  apply(z - apply(z, 1L, stats::median) + errors$z, 2L, whole_values, problem = problem, space = space)
+  structure(refits, inherited = inherited)
 }
 
 refit_values <- function(counts, problem, space, control) {
@@ -38,10 +41,14 @@ stack_counts <- function(spectra, problem) {
   do.call(cbind, lapply(spectra, \(x) x$counts[problem$position]))
 }
 
-# An error in an earlier fit acts on the score as the same change in the data would.
-inherited_noise <- function(errors, count) {
-  root <- errors$inherited
-  if (is.null(root)) 0 else root %*% matrix(stats::rnorm(ncol(root) * count), ncol(root), count)
+inherited_draws <- function(errors, count) {
+  sources <- ncol(errors$inherited) %||% 0L
+  matrix(stats::rnorm(sources * count), sources, count)
+}
+
+# An error in an earlier fit acts on the score as the opposite change in the data would.
+inherited_noise <- function(errors, count, draws = inherited_draws(errors, count)) {
+  if (is.null(errors$inherited)) 0 else -errors$inherited %*% draws
 }
 
 # Percentiles of each row, moved out as far as Student's t is for few blocks.

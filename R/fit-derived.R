@@ -91,7 +91,9 @@ derived_table <- function(intervals, quantities) {
     scale$centre + outer(intervals$quantile * spread_along(scale$slopes, covariance), c(-1, 1))
   } else {
     draws <- matrix(apply(intervals$refits, 2L, quantities$values), length(estimate))
-    percentile_limits(scale$to(draws), errors, intervals$quantile)
+    direct <- scale$slopes[, seq_len(ncol(slopes)) > length(errors$z), drop = FALSE]
+    draws <- scale$to(draws) + direct %*% attr(intervals$refits, "inherited")
+    percentile_limits(draws, errors, intervals$quantile)
   }
   depends <- abs(slopes[, intervals$profiled, drop = FALSE]) > 1e-6 * sqrt(rowSums(slopes^2))
   profiled <- rowSums(depends) > 0

@@ -33,7 +33,7 @@ autoplot.demefit_dfe <- function(object, type = "shares", breaks = NULL, units =
   plot +
     ggplot2::labs(
       x = bquote("Selection against a mutation," ~ .(strength)),
-      caption = paste0(100 * level, "% intervals. ", fitness_convention(object))
+      caption = paste0(100 * level, "% intervals.\n", fitness_convention(object))
     ) +
     theme_demefit()
 }
@@ -41,6 +41,7 @@ autoplot.demefit_dfe <- function(object, type = "shares", breaks = NULL, units =
 plot_shares <- function(shares) {
   shares$band <- factor(shares$band, shares$band)
   shares$colour <- group_colours(2L)[1L + is.na(shares$lower)]
+  wrap <- if (nrow(shares) > 4L) "\\1\n" else "\\1 "
   ggplot2::ggplot(shares, ggplot2::aes(.data$band, .data$estimate)) +
     ggplot2::geom_col(ggplot2::aes(fill = .data$colour), width = 0.75) +
     ggplot2::geom_errorbar(
@@ -48,6 +49,7 @@ plot_shares <- function(shares) {
       width = 0.2
     ) +
     ggplot2::scale_fill_identity() +
+    ggplot2::scale_x_discrete(labels = \(band) sub("(to|over) ", wrap, band)) +
     ggplot2::scale_y_continuous("Share of new mutations", expand = ggplot2::expansion(c(0, 0.05)))
 }
 
@@ -65,5 +67,5 @@ plot_cumulative_share <- function(intervals, units, call) {
     ) +
     ggplot2::geom_line(colour = group_colours(1L), linewidth = 0.8) +
     ggplot2::scale_x_log10(labels = format_estimates, n.breaks = 7L) +
-    ggplot2::scale_y_continuous("Share of new mutations up to this strength", limits = 0:1)
+    ggplot2::scale_y_continuous("Cumulative share of new mutations", limits = 0:1)
 }

@@ -84,11 +84,13 @@ gamma = 2 N_ref s, as in dadi. The distribution is of -gamma, the same in all po
    \code{"gamma"} \tab \code{shape}, \code{scale} \cr
    \code{"lognormal"} \tab \code{meanlog}, \code{sdlog} \cr
    \code{"exponential"} \tab \code{scale}, which is its mean \cr
-   \code{"bins"} \tab \code{p_bin1}, \code{p_bin2} and so on, for all bins but the last; uniform within each \cr
+   \code{"bins"} \tab \code{bin1}, \code{bin2} and so on, for all bins but the last \cr
 }
 
 
-Each \code{p_} parameter is a share of all new mutations. The curve, or the last bin, has the rest.
+\code{p_neutral} and \code{p_beneficial} are shares of all new mutations, and the rest are harmful. \code{bin1}
+is the fraction of those in the first bin, \code{bin2} the fraction of the others in the second, and
+so on; \code{\link[=dfe_shares]{dfe_shares()}} gives each bin's share of all. Within a bin, -gamma is uniform.
 
 Spectra are solved on a grid of gamma that is refined until it is accurate for the fitted
 distribution. Beyond gamma = -10,000 they follow their asymptotic form.

@@ -26,7 +26,7 @@ test_that("a mixture over the grid equals the distribution's Laplace transform",
   }
   uniform <- \(from, to) (exp(-0.02 * from) - exp(-0.02 * to)) / (0.02 * (to - from))
   expect_equal(
-    mixed("bins", c(p_bin1 = 0.3, p_neutral = 0.1), c(0, 5, 1000)),
+    mixed("bins", c(bin1 = 1 / 3, p_neutral = 0.1), c(0, 5, 1000)),
     0.1 + 0.3 * uniform(0, 5) + 0.6 * uniform(5, 1000),
     tolerance = 1e-4
   )
@@ -34,7 +34,7 @@ test_that("a mixture over the grid equals the distribution's Laplace transform",
 
 test_that("bins are uniform within, and leave out the point masses", {
   bins <- new_distribution("bins", c(2, 4, 10), TRUE, FALSE, NULL)
-  params <- c(p_bin1 = 0.2, p_neutral = 0.5)
+  params <- c(bin1 = 0.4, p_neutral = 0.5)
   expect_equal(harmful_share(bins, params, c(0, 3, 7, Inf)), c(0, 0.1, 0.35, 0.5))
   expect_equal(mean_strength(bins, params), 0.4 * 3 + 0.6 * 7)
 })

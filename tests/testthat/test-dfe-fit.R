@@ -16,7 +16,7 @@ test_that("each distribution is recovered from its own spectrum", {
   )
   middles <- stats::ppoints(100, a = 0.5)
   bins <- mixed_sfs(-c(2 * middles, 2 + 18 * middles), rep(c(0.004, 0.006), each = 100))
-  expect_recovers(fit_dfe(bins, history, "bins", 2, breaks = c(0, 2, 20)), c(p_bin1 = 0.4))
+  expect_recovers(fit_dfe(bins, history, "bins", 2, breaks = c(0, 2, 20)), c(bin1 = 0.4))
 })
 
 test_that("beneficial mutations, dominance, misidentification and folding are allowed for", {
@@ -53,8 +53,24 @@ test_that("bad input gets an error that names the cause", {
   expect_error(fit_dfe(as_sfs(as.array(selected), "B"), history, "gamma", 2), "no population")
   expect_error(fit_dfe(selected, history, "gamma", 2, fixed = c(shape = 200)), "shape must stay")
   expect_error(
-    fit_dfe(selected, history, "bins", 2, fixed = c(p_bin1 = 0.7, p_bin2 = 0.7)), "more than 1"
+    fit_dfe(selected, history, "gamma", 2, TRUE, TRUE, fixed = c(p_neutral = 1, p_beneficial = 1)),
+    "more than 1"
   )
+})
+
+test_that("an empty last bin leaves room on both sides of the others", {
+  fit <- fit_dfe(mixed_sfs(c(-0.5, -5, -40), c(0.4, 0.2, 0.4)), history, "bins", 2)
+  shares <- dfe_shares(fit)
+  expect_equal(shares$estimate[4], 0)
+  expect_gt(min(shares$conf.high - shares$estimate), 0.005)
+})
+
+test_that("the estimates on real data are dadi's", {
+  read <- \(kind) read_sfs(shared_path("public", "dadi", "DFE", paste0("YRI_", kind, ".fs")))
+  neutral <- fit_demography(read("synonymous"), "two_epoch", misid = TRUE)
+  # From dadi's spectra on grids of 1,000 to 1,400 points, with a twentieth of its usual time step.
+  dadi <- c(shape = 0.13989, scale = 2516, misid = 0.019816)
+  expect_recovers(fit_dfe(read("nonsynonymous"), neutral, "gamma", 2.31), dadi, 5e-3)
 })
 
 test_that("the reference distribution is recovered", {

@@ -19,6 +19,13 @@ test_that("physical values carry the error of N_ref, and its covariance with the
   expect_equal(physical$std.error / physical$estimate, relative, tolerance = 1e-3)
 })
 
+test_that("refits carry the error of theta and N_ref too", {
+  for (units in c("scaled", "physical")) {
+    width <- \(...) apply(log(confint(fit, units = units, ...)), 1L, diff)
+    expect_lt(max(abs(width(method = "bootstrap", replicates = 400) / width() - 1)), 0.2)
+  }
+})
+
 test_that("point masses take their shares from the curve", {
   masses <- c(shape = 0.3, scale = 100, p_neutral = 0.2, p_beneficial = 0.1, gamma_beneficial = 2)
   shares <- dfe_shares(update(fit, neutral = TRUE, beneficial = TRUE, fixed = masses), 10)
