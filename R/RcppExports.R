@@ -9,6 +9,26 @@ cpp_likelihoods <- function(counts, means, rescale) {
     .Call(`_demefit_cpp_likelihoods`, counts, means, rescale)
 }
 
+cpp_log_likelihood <- function(counts, mask, means, means_mask, rescale) {
+    .Call(`_demefit_cpp_log_likelihood`, counts, mask, means, means_mask, rescale)
+}
+
+cpp_optimal_theta <- function(counts, mask, means, means_mask) {
+    .Call(`_demefit_cpp_optimal_theta`, counts, mask, means, means_mask)
+}
+
+cpp_misidentify <- function(stack, length, misid) {
+    .Call(`_demefit_cpp_misidentify`, stack, length, misid)
+}
+
+cpp_mirrored_mask <- function(mask) {
+    .Call(`_demefit_cpp_mirrored_mask`, mask)
+}
+
+cpp_residuals <- function(counts, means, dispersion, anscombe) {
+    .Call(`_demefit_cpp_residuals`, counts, means, dispersion, anscombe)
+}
+
 cpp_log_factorials <- function(counts) {
     .Call(`_demefit_cpp_log_factorials`, counts)
 }

@@ -11,7 +11,7 @@
 #'   else to Poisson draws from the fit.
 #'
 #' A parameter that is at a bound or not identified always gets a profile interval. So does one
-#' whose Wald interval would pass a bound, span more than a factor of about 7, or miss another
+#' whose Wald interval would pass a bound, span more than a factor of about 7, stop short of the profile, or miss another
 #' maximum that fits as well, and any that moves with such a weak one. An interval that ends at a bound
 #' means that the data set no limit on that side.
 #'
@@ -52,7 +52,7 @@ interval_methods <- c("wald", "profile", "bootstrap")
 
 #' @export
 print.demefit_intervals <- function(x, ...) {
-  print(x[, , drop = FALSE], ...)
+  print(noquote(array(format_estimates(c(x)), dim(x), dimnames(x))), right = TRUE)
   cat_notes(attr(x, "notes"))
   invisible(x)
 }
@@ -106,37 +106,6 @@ fit_intervals <- function(fit, level = 0.95, method = "wald", type = NULL, repli
     fit = fit, errors = errors, method = method, quantile = quantile, limits = limits,
     doubts = doubts, profiled = profiled, profiles = profiles, refits = refits
   )
-}
-
-# Why each parameter needs a profile interval, or NA. Refits cope with a skewed likelihood.
-wald_doubts <- function(fit, errors, limits, quantile, refitting) {
-  space <- errors$space
-  doubts <- rep(NA_character_, length(errors$z))
-  if (!refitting) doubts <- shape_doubts(fit, errors, limits, quantile)
-  doubts[diag(errors$covariance) < 1e-3 * diag(errors$inverse)] <- "no spread among replicates"
-  doubts[!is_identified(errors)] <- "not identified"
-  doubts[at_bound(space, errors$z)] <- "at a bound"
-  doubts
-}
-
-# Signs that the likelihood is far from quadratic.
-shape_doubts <- function(fit, errors, limits, quantile) {
-  space <- errors$space
-  width <- limits[, 2L] - limits[, 1L]
-  rival <- vapply(seq_along(width), function(j) {
-    z <- rival_maxima(fit, errors, j, quantile)$z
-    any(z < limits[j, 1L] | z > limits[j, 2L])
-  }, TRUE)
-  spread <- sqrt(pmax(diag(errors$covariance), 1e-300))
-  correlated <- abs(errors$covariance / tcrossprod(spread)) > 0.5
-  # A size or time that could be almost anything can move the others in ways that no slope shows.
-  loose <- any(space$logged & width > 4) | drop(correlated %*% (width > 2)) > 0
-  doubts <- rep(NA_character_, length(width))
-  doubts[loose] <- "tied to a weakly determined parameter"
-  doubts[rival] <- "has another maximum"
-  doubts[limits[, 1L] < space$lower | limits[, 2L] > space$upper] <- "near a bound"
-  doubts[width > 2] <- "weakly determined"
-  doubts
 }
 
 scaled_table <- function(intervals) {

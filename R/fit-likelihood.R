@@ -22,19 +22,21 @@
 #' @export
 log_likelihood <- function(data, expected, type = "poisson") {
   check_choice(type, c("poisson", "multinomial"))
-  cells <- paired_cells(data, expected)
-  kernel <- cpp_likelihoods(cells$counts, cells$means, type == "multinomial")[1L]
-  kernel - cpp_log_factorials(cells$counts)
+  expected <- aligned_expectation(data, expected)
+  data <- unclass(data)
+  cpp_log_likelihood(data$counts, data$mask, expected$counts, expected$mask, type == "multinomial")
 }
 
 #' @rdname log_likelihood
 #' @export
 optimal_theta <- function(data, expected) {
-  cells <- paired_cells(data, expected)
-  if (!any(cells$means > 0)) {
+  expected <- aligned_expectation(data, expected)
+  data <- unclass(data)
+  theta <- cpp_optimal_theta(data$counts, data$mask, expected$counts, expected$mask)
+  if (!is.finite(theta)) {
     abort("{.arg expected} has no sites in the data's cells.", "spectrum", environment())
   }
-  cpp_likelihoods(cells$counts, cells$means, TRUE)[2L]
+  theta
 }
 
 #' Mistake the ancestral allele
@@ -51,46 +53,30 @@ optimal_theta <- function(data, expected) {
 misidentify_sfs <- function(x, p) {
   check_sfs(x)
   check_number(p, min = 0, max = 1)
+  x <- unclass(x)
   if (x$folded) {
     abort("A folded spectrum has no ancestral allele to mistake.", "folded", environment())
   }
-  x <- unclass(x)
   cells <- length(x$counts)
-  mix <- function(stack) {
-    ones <- rep(1, length(stack) / cells)
-    mixed <- cpp_observe(matrix(stack, cells), seq_len(cells), numeric(), p * ones, ones)
-    dim(mixed) <- dim(stack)
-    mixed
-  }
   new_sfs(
-    mix(x$counts), x$populations, if (p > 0) x$mask | rev(x$mask) else x$mask, FALSE,
-    x$sequence_length, if (!is.null(x$blocks)) mix(x$blocks)
+    cpp_misidentify(x$counts, cells, p), x$populations,
+    if (p > 0) cpp_mirrored_mask(x$mask) else x$mask, FALSE, x$sequence_length,
+    if (!is.null(x$blocks)) cpp_misidentify(x$blocks, cells, p)
   )
 }
 
-paired_cells <- function(data, expected, call = caller_env()) {
-  check_sfs(data, call = call)
-  check_sfs(expected, call = call)
-  data <- unclass(data)
-  expected <- align_spectrum(expected, data, "`expected`", call)
-  position <- which(!(data$mask | expected$mask))
-  means <- expected$counts[position]
-  dim(means) <- c(length(position), 1L)
-  list(counts = data$counts[position], means = means)
+aligned_expectation <- function(data, expected, call = caller_env()) {
+  if (!inherits(data, "demefit_sfs") || !inherits(expected, "demefit_sfs")) {
+    check_sfs(data, call = call)
+    check_sfs(expected, call = call)
+  }
+  align_spectrum(expected, unclass(data), "`expected`", call)
 }
 
 # `x` as a plain list, with the order of populations and the folding of `data`.
 align_spectrum <- function(x, data, what, call) {
-  theirs <- x$populations
-  ours <- data$populations
-  # A built-in model calls unnamed samples pop1, pop2 and so on, which are no names at all.
-  unnamed <- all(theirs == paste0("pop", seq_along(theirs))) && !setequal(theirs, ours)
-  if (!unnamed && !is.null(ours) && !identical(theirs, ours)) {
-    if (!setequal(theirs, ours)) {
-      abort("The data have {.val {ours}}, but {what} has {.val {theirs}}.", "populations", call)
-    }
-    x <- marginalize_sfs(x, keep = ours)
-  }
+  x <- unclass(x)
+  if (!identical(x$populations, data$populations)) x <- align_populations(x, data$populations, what, call)
   if (!identical(dim(x$counts), dim(data$counts))) {
     abort(c(
       "The data have samples of {paste(dim(data$counts) - 1, collapse = ' + ')} gene copies, but
@@ -101,5 +87,17 @@ align_spectrum <- function(x, data, what, call) {
   if (x$folded && !data$folded) {
     abort("The data are unfolded, but {what} is folded.", "folded", call)
   }
-  unclass(if (data$folded) fold_sfs(x) else x)
+  if (data$folded == x$folded) x else unclass(fold_sfs(structure(x, class = "demefit_sfs")))
+}
+
+align_populations <- function(x, ours, what, call) {
+  theirs <- x$populations
+  if (setequal(theirs, ours)) {
+    return(unclass(marginalize_sfs(structure(x, class = "demefit_sfs"), keep = ours)))
+  }
+  # A built-in model calls unnamed samples pop1, pop2 and so on, which are no names at all.
+  if (!is.null(ours) && any(theirs != sprintf("pop%d", seq_along(theirs)))) {
+    abort("The data have {.val {ours}}, but {what} has {.val {theirs}}.", "populations", call)
+  }
+  x
 }

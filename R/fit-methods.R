@@ -62,8 +62,10 @@ fitted.demefit_fit <- function(object, ...) {
 
 # An array like the data, with `values` in the fitted cells.
 as_cells <- function(fit, values) {
-  cells <- array(NA_real_, dim(fit$data$counts))
-  cells[fit$problem$position] <- values
+  shape <- dim(.subset2(fit$data, "counts"))
+  cells <- rep.int(NA_real_, prod(shape))
+  cells[.subset2(fit$problem, "position")] <- values
+  dim(cells) <- shape
   cells
 }
 
@@ -73,43 +75,29 @@ as_cells <- function(fit, values) {
 residuals.demefit_fit <- function(object, type = "pearson", scaled = TRUE, ...) {
   check_choice(type, c("pearson", "anscombe", "response"))
   check_flag(scaled)
-  cell_residuals(residual_source(object, scaled), fitted(object), type)
-}
-
-# The data, with a few hundred columns in `spread` whose squares sum to each cell's variance.
-residual_source <- function(fit, scaled) {
-  data <- unclass(fit$data)
-  replicates <- if (scaled) fit_replicates(fit)
-  spread <- if (!is.null(replicates)) covariance_root(replicates, seq_along(data$counts))
-  new_sfs(data$counts, data$populations, data$mask, data$folded, blocks = spread)
-}
-
-# `data` is from residual_source(), or is a marginal of it.
-cell_residuals <- function(data, expected, type) {
-  counts <- as.array(data)
-  means <- as.array(expected)
+  fit <- unclass(object)
+  problem <- unclass(fit$problem)
   if (type == "response") {
-    return(counts - means)
+    return(as_cells(fit, problem$counts - fit$means))
   }
-  residuals <- if (type == "pearson") {
-    (counts - means) / sqrt(means)
-  } else {
-    1.5 * (counts^(2 / 3) - means^(2 / 3)) / means^(1 / 6)
-  }
-  residuals / sqrt(cell_dispersion(data, counts))
+  replicates <- if (scaled) fit_replicates(fit)
+  spread <- if (!is.null(replicates)) covariance_root(replicates, problem$position)
+  dispersion <- cell_dispersion(problem$counts, problem$share, spread)
+  as_cells(fit, cpp_residuals(problem$counts, fit$means, dispersion, type == "anscombe"))
 }
 
-# Each cell's variance over its mean. Cells with few sites borrow from cells like them.
-cell_dispersion <- function(data, counts) {
-  if (is.null(data$blocks)) {
+# Each cell's variance over its mean, from `spread` as covariance_root() gives it. Cells borrow from
+# one another where they have few sites, or there are few blocks.
+cell_dispersion <- function(counts, share, spread) {
+  if (is.null(spread)) {
     # A cell at the fold holds half of a Poisson count.
-    tied <- data$folded & 2L * cpp_derived_totals(dim(counts)) == sum(dim(counts) - 1L)
-    return(1 - tied / 2)
+    return(if (length(share)) share else rep.int(1, length(counts)))
   }
-  variance <- rowSums(data$blocks^2)
+  variance <- rowSums(spread^2)
   weight <- 1 / (counts + 5)
-  typical <- sum(variance * weight, na.rm = TRUE) / sum(counts * weight, na.rm = TRUE)
-  pmax((variance + 5 * typical) * weight, 1e-12)
+  typical <- sum(variance * weight) / sum(counts * weight)
+  own <- (variance + 5 * typical) * weight
+  pmax(typical + (own - typical) * (ncol(spread) - 1) / (ncol(spread) + 1), 1e-12)
 }
 
 #' @rdname demefit_fit

@@ -97,7 +97,7 @@ error_notes <- function(fit, errors) {
       c(v = paste0("Errors allow for linkage (Godambe, from ", replicates$label, ")."))
     },
     if (errors$df < 19) {
-      c("!" = paste(
+      c(i = paste(
         "With only", replicates$label, "the errors are themselves uncertain.",
         "Intervals are widened for that by Student's t."
       ))

@@ -54,23 +54,32 @@ plot.demefit_fit <- function(x, ...) print(autoplot(x, ...))
 
 # The unmasked cells of each view, as in view_cells(), for the panels Data, Model and Residual.
 fit_cells <- function(fit, type) {
-  source <- residual_source(fit, TRUE)
-  data <- sfs_views(source)
-  if (length(data) > 1L && !is.null(source$blocks)) {
-    spreads <- lapply(asplit(source$blocks, 2L), function(cells) {
-      sfs_views(new_sfs(array(cells, dim(source)), source$populations, source$mask, source$folded))
-    })
-    for (i in seq_along(data)) data[[i]]$blocks <- sapply(spreads, \(views) views[[i]]$counts)
-  }
+  data <- sfs_views(fit$data)
   model <- sfs_views(fitted(fit))
-  panels <- list(
-    Data = view_cells(data), Model = view_cells(model),
-    Residual = view_cells(data, Map(cell_residuals, data, model, type))
-  )
+  residuals <- if (length(data) == 1L) list(residuals(fit, type)) else view_residuals(fit, data, model, type)
+  panels <- list(Data = view_cells(data), Model = view_cells(model), Residual = view_cells(data, residuals))
   shown <- !is.na(panels$Residual$value)
   cells <- do.call(rbind, lapply(unname(panels), \(panel) panel[shown, ]))
   cells$panel <- factor(rep(names(panels), each = sum(shown)), names(panels))
   cells
+}
+
+# The residuals of marginal spectra, whose variances come from the same marginals of the replicates.
+view_residuals <- function(fit, data, model, type) {
+  whole <- fit$data
+  replicates <- fit_replicates(fit)
+  spreads <- if (!is.null(replicates)) {
+    lapply(asplit(covariance_root(replicates, seq_along(whole$counts), 100L), 2L), function(cells) {
+      sfs_views(new_sfs(array(cells, dim(whole)), whole$populations, whole$mask, whole$folded))
+    })
+  }
+  lapply(seq_along(data), function(i) {
+    cells <- fitted_cells(data[[i]], NULL)
+    spread <- do.call(cbind, lapply(spreads, \(views) views[[i]]$counts[cells$position]))
+    dispersion <- cell_dispersion(cells$counts, cells$share, spread)
+    values <- cpp_residuals(cells$counts, model[[i]]$counts[cells$position], dispersion, type == "anscombe")
+    as_cells(list(data = data[[i]], problem = cells), values)
+  })
 }
 
 # Facets share one scale, so log counts are lifted clear of any residual and labelled back.

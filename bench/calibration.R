@@ -3,11 +3,13 @@
 #   PEER_PYTHON=/path/to/python Rscript bench/calibration.R [sets] [folder]
 #
 # It uses the installed demefit. `sets` is the number of data sets for each model, and `folder`
-# keeps the simulated data between runs.
+# keeps the simulated data between runs. Each set is analysed as 60 blocks, and again joined into 6.
+# Simulated tests and bootstrap intervals take most of the time, so they get the first half of the
+# sets as 60 blocks.
 library(demefit)
 
 arguments <- commandArgs(trailingOnly = TRUE)
-sets <- if (length(arguments) >= 1) as.integer(arguments[1]) else 1000L
+sets <- if (length(arguments) >= 1) as.integer(arguments[1]) else 500L
 folder <- if (length(arguments) >= 2) arguments[2] else tempdir()
 blocks <- 60
 
@@ -59,39 +61,50 @@ simulated_counts <- function(name, cells) {
 }
 
 # Whether each kind of interval covers each parameter, and whether each test rejects at 5%.
-check_data_set <- function(counts, name) {
+check_data_set <- function(counts, name, joined, simulate) {
   model <- models[[name]]
-  parts <- lapply(seq_len(blocks), \(block) array(counts[, block], model$copies + 1))
+  groups <- split(seq_len(blocks), rep(seq_len(joined), each = blocks / joined))
+  parts <- lapply(unname(groups), \(j) array(rowSums(counts[, j, drop = FALSE]), model$copies + 1))
   fit <- fit_demography(as_sfs(Reduce(`+`, parts), blocks = parts), name)
   covers <- function(...) {
     limits <- confint(fit, ...)
     limits[, 1] <= model$truth & model$truth <= limits[, 2]
   }
-  tests <- suppressMessages(lapply(model$tests, \(test) test(fit)))
+  rejected <- vapply(names(model$tests), function(kind) {
+    if (kind == "no_chi_square" && !simulate) {
+      return(c(plain = NA, ours = NA))
+    }
+    test <- suppressMessages(model$tests[[kind]](fit))
+    c(test$ratio > stats::qchisq(0.95, test$parameter[[1]]), test$p.value <= 0.05)
+  }, c(plain = TRUE, ours = TRUE))
   list(
     covered = cbind(
       fisher = covers(type = "fisher"), wald = covers(), profile = covers(method = "profile"),
-      bootstrap = covers(method = "bootstrap")
+      bootstrap = if (simulate) covers(method = "bootstrap") else NA
     ),
-    rejected = cbind(
-      plain = vapply(tests, \(test) test$ratio > stats::qchisq(0.95, test$parameter), TRUE),
-      adjusted = vapply(tests, \(test) test$p.value <= 0.05, TRUE),
-      simulated = vapply(tests, \(test) !is.null(test$replicates), TRUE)
-    ),
-    poor_fit = glance(fit)$p.value <= 0.05
+    rejected = rbind(t(rejected), check_of_fit = c(NA, glance(fit)$p.value <= 0.05))
   )
+}
+
+report <- function(results, name, joined) {
+  percent <- function(part) {
+    shares <- rowMeans(simplify2array(lapply(results, `[[`, part)), na.rm = TRUE, dims = 2)
+    print(round(100 * replace(shares, is.nan(shares), NA), 1), na.print = "")
+  }
+  cat("\n", name, ": ", length(results), " data sets of ", joined, " blocks\n", sep = "")
+  cat("Coverage of 95% intervals, %\n")
+  percent("covered")
+  cat("True nulls rejected at 5%, %\n")
+  percent("rejected")
 }
 
 for (name in names(models)) {
   counts <- simulated_counts(name, prod(models[[name]]$copies + 1))
-  results <- lapply(seq_len(sets), function(i) {
-    set.seed(i)
-    check_data_set(counts[, , i], name)
-  })
-  percent <- \(part) round(100 * Reduce(`+`, lapply(results, `[[`, part)) / sets, 1)
-  cat("\n", name, ", ", sets, " data sets\n\nCoverage of 95% intervals, %:\n", sep = "")
-  print(percent("covered"))
-  cat("\nTrue nulls rejected at 5% by a plain chi-square and by ours, and tests simulated, %:\n")
-  print(percent("rejected"))
-  cat("\nThe check of fit rejects the true model in ", percent("poor_fit"), "%.\n", sep = "")
+  for (joined in c(blocks, 6)) {
+    results <- lapply(seq_len(sets), function(i) {
+      set.seed(i)
+      check_data_set(counts[, , i], name, joined, simulate = joined == blocks && i <= sets / 2)
+    })
+    report(results, name, joined)
+  }
 }

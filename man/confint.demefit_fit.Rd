@@ -52,7 +52,7 @@ else to Poisson draws from the fit.
 }
 
 A parameter that is at a bound or not identified always gets a profile interval. So does one
-whose Wald interval would pass a bound, span more than a factor of about 7, or miss another
+whose Wald interval would pass a bound, span more than a factor of about 7, stop short of the profile, or miss another
 maximum that fits as well, and any that moves with such a weak one. An interval that ends at a bound
 means that the data set no limit on that side.
 }

@@ -37,6 +37,68 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_log_likelihood
+double cpp_log_likelihood(SEXP counts, SEXP mask, SEXP means, SEXP means_mask, bool rescale);
+RcppExport SEXP _demefit_cpp_log_likelihood(SEXP countsSEXP, SEXP maskSEXP, SEXP meansSEXP, SEXP means_maskSEXP, SEXP rescaleSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type counts(countsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type mask(maskSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type means(meansSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type means_mask(means_maskSEXP);
+    Rcpp::traits::input_parameter< bool >::type rescale(rescaleSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_log_likelihood(counts, mask, means, means_mask, rescale));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_optimal_theta
+double cpp_optimal_theta(SEXP counts, SEXP mask, SEXP means, SEXP means_mask);
+RcppExport SEXP _demefit_cpp_optimal_theta(SEXP countsSEXP, SEXP maskSEXP, SEXP meansSEXP, SEXP means_maskSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type counts(countsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type mask(maskSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type means(meansSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type means_mask(means_maskSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_optimal_theta(counts, mask, means, means_mask));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_misidentify
+Rcpp::NumericVector cpp_misidentify(const Rcpp::NumericVector& stack, int length, double misid);
+RcppExport SEXP _demefit_cpp_misidentify(SEXP stackSEXP, SEXP lengthSEXP, SEXP misidSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type stack(stackSEXP);
+    Rcpp::traits::input_parameter< int >::type length(lengthSEXP);
+    Rcpp::traits::input_parameter< double >::type misid(misidSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_misidentify(stack, length, misid));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_mirrored_mask
+Rcpp::LogicalVector cpp_mirrored_mask(const Rcpp::LogicalVector& mask);
+RcppExport SEXP _demefit_cpp_mirrored_mask(SEXP maskSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::LogicalVector& >::type mask(maskSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_mirrored_mask(mask));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_residuals
+Rcpp::NumericVector cpp_residuals(const Rcpp::NumericVector& counts, const Rcpp::NumericVector& means, const Rcpp::NumericVector& dispersion, bool anscombe);
+RcppExport SEXP _demefit_cpp_residuals(SEXP countsSEXP, SEXP meansSEXP, SEXP dispersionSEXP, SEXP anscombeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type counts(countsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type means(meansSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type dispersion(dispersionSEXP);
+    Rcpp::traits::input_parameter< bool >::type anscombe(anscombeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_residuals(counts, means, dispersion, anscombe));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_log_factorials
 double cpp_log_factorials(const Rcpp::NumericVector& counts);
 RcppExport SEXP _demefit_cpp_log_factorials(SEXP countsSEXP) {
@@ -369,6 +431,11 @@ END_RCPP
 static const R_CallMethodDef CallEntries[] = {
     {"_demefit_cpp_observe", (DL_FUNC) &_demefit_cpp_observe, 5},
     {"_demefit_cpp_likelihoods", (DL_FUNC) &_demefit_cpp_likelihoods, 3},
+    {"_demefit_cpp_log_likelihood", (DL_FUNC) &_demefit_cpp_log_likelihood, 5},
+    {"_demefit_cpp_optimal_theta", (DL_FUNC) &_demefit_cpp_optimal_theta, 4},
+    {"_demefit_cpp_misidentify", (DL_FUNC) &_demefit_cpp_misidentify, 3},
+    {"_demefit_cpp_mirrored_mask", (DL_FUNC) &_demefit_cpp_mirrored_mask, 1},
+    {"_demefit_cpp_residuals", (DL_FUNC) &_demefit_cpp_residuals, 4},
     {"_demefit_cpp_log_factorials", (DL_FUNC) &_demefit_cpp_log_factorials, 1},
     {"_demefit_cpp_score", (DL_FUNC) &_demefit_cpp_score, 4},
     {"_demefit_cpp_excess_information", (DL_FUNC) &_demefit_cpp_excess_information, 4},

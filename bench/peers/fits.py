@@ -34,14 +34,13 @@ def replicates():
 
 def godambe(model, p):
     boots = replicates()
-    return lambda: (getattr(Godambe, "cache", {}).clear(), Godambe.GIM_uncert(model, boots, p, data))
+    return lambda: Godambe.GIM_uncert(model, boots, p, data)
 
 
 def test_migration():
     boots = replicates()
 
     def run():
-        getattr(Godambe, "cache", {}).clear()
         null = fit(split_mig, [2, 0.5, 0.3, 1], [1e-2] * 4, [100, 100, 5, 20], fixed_params=[None, None, None, 0])
         Godambe.LRT_adjust(split_mig, boots, null, data, [3])
 

@@ -1,8 +1,9 @@
 #include "core/inference/likelihood.h"
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
-#include <numeric>
 
 #include "core/inference/algebra.h"
 
@@ -10,7 +11,22 @@ namespace demefit::inference {
 
 namespace {
 
-double total(const double* x, std::size_t n) { return std::accumulate(x, x + n, 0.0); }
+double total(const double* x, std::size_t n) { return as_eigen(View{x, n, 1}).sum(); }
+
+double mix(double own, double mirror, double misid) { return (1 - misid) * own + misid * mirror; }
+
+// Most counts are small whole numbers.
+double log_factorial(double count) {
+  constexpr std::size_t kept = 256;
+  const auto exact = [](double x) { return std::lgamma(x + 1); };  // NOLINT(concurrency-mt-unsafe)
+  static const std::array<double, kept> table = [&] {
+    std::array<double, kept> values{};
+    for (std::size_t i = 0; i < kept; ++i) values[i] = exact(static_cast<double>(i));
+    return values;
+  }();
+  const auto whole = static_cast<std::size_t>(std::min(count, kept - 1.0));
+  return static_cast<double>(whole) == count ? table[whole] : exact(count);
+}
 
 // The derivative at 0 of the line or parabola through the centre and parameter j's moves.
 void log_slopes(const Stencil& stencil, std::size_t j, double* slopes) {
@@ -38,8 +54,8 @@ void observe(const double* spectrum, std::size_t length, const Cells& cells, dou
     const auto position = static_cast<std::size_t>(cells.position[c]);
     const double own = spectrum[position - 1];
     const double mirror = spectrum[length - position];
-    means[c] = theta * (cells.share != nullptr ? cells.share[c] * (own + mirror)
-                                               : (1 - misid) * own + misid * mirror);
+    means[c] = theta *
+               (cells.share != nullptr ? cells.share[c] * (own + mirror) : mix(own, mirror, misid));
   }
 }
 
@@ -56,9 +72,58 @@ Likelihood likelihood(const double* counts, const double* means, std::size_t cel
 double log_factorials(const double* counts, std::size_t cells) {
   double sum = 0;
   for (std::size_t c = 0; c < cells; ++c) {
-    if (counts[c] > 0) sum += std::lgamma(counts[c] + 1);  // NOLINT(concurrency-mt-unsafe)
+    if (counts[c] > 0) sum += log_factorial(counts[c]);
   }
   return sum;
+}
+
+std::pair<double, double> shared_totals(Masked counts, Masked means, std::size_t length) {
+  // Runs of unhidden cells are long, and are summed on vectors.
+  std::pair<double, double> totals{0, 0};
+  for (std::size_t first = 0, end = 0; first < length; first = end + 1) {
+    end = first;
+    while (end < length && (counts.mask[end] | means.mask[end]) == 0) ++end;
+    totals.first += total(counts.cells + first, end - first);
+    totals.second += total(means.cells + first, end - first);
+  }
+  return totals;
+}
+
+double log_likelihood(Masked counts, Masked means, std::size_t length, bool rescale) {
+  // Empty cells matter only through their total, so they become one.
+  Vector seen{0};
+  Vector expected{0};
+  seen.reserve(std::min<std::size_t>(length, 4096));
+  expected.reserve(seen.capacity());
+  double unseen = 0;
+  for (std::size_t c = 0; c < length; ++c) {
+    if ((counts.mask[c] | means.mask[c]) != 0) continue;
+    if (counts.cells[c] == 0) {
+      unseen += means.cells[c];
+    } else {
+      seen.push_back(counts.cells[c]);
+      expected.push_back(means.cells[c]);
+    }
+  }
+  expected[0] = unseen;
+  return likelihood(seen.data(), expected.data(), seen.size(), rescale).kernel -
+         log_factorials(seen.data(), seen.size());
+}
+
+void misidentify(const double* spectrum, std::size_t length, double misid, double* mixed) {
+  for (std::size_t c = 0; c < length; ++c) {
+    mixed[c] = mix(spectrum[c], spectrum[length - 1 - c], misid);
+  }
+}
+
+void residuals(const double* counts, const double* means, const double* dispersion,
+               std::size_t cells, bool anscombe, double* result) {
+  for (std::size_t c = 0; c < cells; ++c) {
+    const double spread = std::sqrt(means[c] * dispersion[c]);
+    // Anscombe's difference is 1.5 mean^(1/3) (count^(2/3) - mean^(2/3)).
+    const double root = anscombe && counts[c] != 0 ? std::cbrt(counts[c] / means[c]) : 0;
+    result[c] = (anscombe ? 1.5 * means[c] * (root * root - 1) : counts[c] - means[c]) / spread;
+  }
 }
 
 Score score(const double* counts, const Stencil& stencil, bool rescale) {

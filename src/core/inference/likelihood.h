@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <utility>
 
 #include "core/inference/matrix.h"
 
@@ -27,6 +28,25 @@ struct Likelihood {
 
 // With `rescale`, the means are first multiplied by the theta that fits best.
 Likelihood likelihood(const double* counts, const double* means, std::size_t cells, bool rescale);
+
+// A spectrum with its mask, in which anything but 0 hides a cell.
+struct Masked {
+  const double* cells;
+  const int* mask;
+};
+
+// The two totals over the cells that neither spectrum hides.
+std::pair<double, double> shared_totals(Masked counts, Masked means, std::size_t length);
+
+// The whole log-likelihood over those cells.
+double log_likelihood(Masked counts, Masked means, std::size_t length, bool rescale);
+
+// (1 - misid) * spectrum + misid * its mirror.
+void misidentify(const double* spectrum, std::size_t length, double misid, double* mixed);
+
+// Pearson's or Anscombe's residuals, divided by the root of each cell's `dispersion`.
+void residuals(const double* counts, const double* means, const double* dispersion,
+               std::size_t cells, bool anscombe, double* result);
 
 // The sum of log Gamma(count + 1).
 double log_factorials(const double* counts, std::size_t cells);
