@@ -80,7 +80,23 @@ fit_dfe <- function(data, fit, distribution = "gamma", theta_ratio, neutral = FA
     history = fit, theta_ratio = theta_ratio, h = h, arguments = arguments, class = "demefit_dfe",
     bootstraps = bootstraps, starts = starts, control = control, call = call
   )
+  if ("gamma_beneficial" %in% problem$free && !isTRUE(starts == 1)) {
+    dfe <- search_beneficial(dfe, starts, call)
+  }
   with_history_errors(refine_gamma_grid(dfe, selected), selected)
+}
+
+# Once a search has put p_beneficial at 0, the likelihood is flat in gamma_beneficial and hides any
+# maximum elsewhere. So the search is run again from the best points along that parameter.
+search_beneficial <- function(dfe, starts, call) {
+  problem <- dfe$problem
+  space <- search_space(problem, "gamma_beneficial")
+  along <- lapply(exp(seq(space$lower, space$upper, length.out = 12)), function(gamma) {
+    profile_point(problem, c(gamma_beneficial = gamma), list(problem$values), dfe$control)
+  })
+  along <- along[order(-vapply(along, `[[`, 0, "log_likelihood"))[1:3]]
+  first <- c(list(problem$values), lapply(along, `[[`, "values"))
+  settle_fit(dfe, problem, maximize(problem, first, starts, dfe$control, call))
 }
 
 check_neutral_fit <- function(fit, call) {

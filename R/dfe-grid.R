@@ -20,12 +20,12 @@ node_gamma <- function(position) {
   pmin.int(pmax.int(grid_width * sinh(position * grid_step), gamma_range[1]), gamma_range[2])
 }
 
-# The `nodes` from lethal to beyond `highest`, `density` to a step, and which the solver can give.
+# The `nodes` from lethal to `highest`, `density` to a step, and which of them the solver can give.
+# Both ends are even, so that they survive thinning.
 new_gamma_grid <- function(highest, density) {
-  last <- round(grid_position(gamma_range))
-  top <- min(ceiling(grid_position(highest)) + 5, last[2])
+  top <- max(2 * ceiling(grid_position(highest) / 2 - 1e-6), 6)
   nodes <- seq.int(2 * floor(grid_position(-lethal_strength) / 2), top, by = 1 / density)
-  list(nodes = nodes, solved = nodes >= last[1], density = density)
+  list(nodes = nodes, solved = nodes >= round(grid_position(gamma_range[1])), density = density)
 }
 
 # Every other node.

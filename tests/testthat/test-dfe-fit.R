@@ -33,6 +33,14 @@ test_that("beneficial mutations, dominance, misidentification and folding are al
   expect_recovers(fit_dfe(fold_sfs(mistaken), with_misid, "gamma", 2), truth, 0.01)
 })
 
+test_that("a few beneficial mutations are found past the flat ground where there are none", {
+  for (data in simulate_sfs(selected, 6)) {
+    fit <- fit_dfe(data, history, "gamma", 2, beneficial = TRUE)
+    along <- likelihood_surface(fit, gamma_beneficial = 10^seq(-1, 2, 0.25), profile = TRUE)
+    expect_lt(max(along$log_likelihood), fit$log_likelihood + 0.01)
+  }
+})
+
 test_that("nested distributions are tested, and any are compared", {
   fit <- fit_dfe(simulate_sfs(selected, 1)[[1]], history, "gamma", 2)
   simpler <- update(fit, distribution = "exponential")
