@@ -15,8 +15,8 @@ namespace moments = demefit::moments;
 class Places {
  public:
   Places(SEXP integers, R_xlen_t populations, R_xlen_t values)
-      : next_(INTEGER(integers)),
-        end_(next_ + Rf_xlength(integers)),
+      : next_(TYPEOF(integers) == INTSXP ? INTEGER(integers) : nullptr),
+        end_(next_ == nullptr ? nullptr : next_ + Rf_xlength(integers)),
         populations_(populations),
         values_(values) {}
 
@@ -64,7 +64,8 @@ moments::Program read_program(const Rcpp::List& solver, R_xlen_t values) {
     return Places(integers, static_cast<R_xlen_t>(program.populations.size()), values);
   };
   program.events.reserve(events.size());
-  for (R_xlen_t i = 0; i < events.size(); ++i) program.events.push_back(read_event(places(events[i])));
+  for (R_xlen_t i = 0; i < events.size(); ++i)
+    program.events.push_back(read_event(places(events[i])));
   for (Places samples = places(solver["samples"]); samples.more();) {
     program.samples.push_back({samples.population(), samples.below(INT_MAX, 1), samples.value(-1)});
   }
@@ -111,10 +112,11 @@ std::optional<moments::Guide> read_guide(SEXP plan, const moments::Points& point
                                         static_cast<int>(effort[2]), static_cast<int>(effort[3])}};
 }
 
-Rcpp::NumericVector write_plan(const double* values, std::size_t size, const moments::Effort& effort) {
+Rcpp::NumericVector write_plan(const double* values, std::size_t size,
+                               const moments::Effort& effort) {
   std::vector<double> plan(values, values + size);
-  plan.insert(plan.end(), {static_cast<double>(effort.family), effort.depth, 1.0 * effort.refinement,
-                           1.0 * effort.powers});
+  plan.insert(plan.end(), {static_cast<double>(effort.family), effort.depth,
+                           1.0 * effort.refinement, 1.0 * effort.powers});
   return Rcpp::wrap(plan);
 }
 
@@ -141,8 +143,8 @@ SEXP cpp_solve_spectra(const Rcpp::List& solver, const Rcpp::NumericVector& poin
   const moments::Points sets{values.data(), static_cast<std::size_t>(Rf_xlength(call) - 1),
                              static_cast<std::size_t>(count)};
   const std::optional<moments::Guide> guide = read_guide(plan, sets);
-  const moments::Settings settings{tolerance, memory_limit,
-                                   std::min(static_cast<demefit::Simd>(simd), demefit::widest_simd())};
+  const moments::Settings settings{
+      tolerance, memory_limit, std::min(static_cast<demefit::Simd>(simd), demefit::widest_simd())};
   Rcpp::NumericMatrix spectra =
       Rcpp::no_init_matrix(static_cast<int>(moments::cell_count(program.samples)), count);
   try {

@@ -16,13 +16,15 @@ Axes closure(Axes axes, int count, const Neighbours& neighbours) {
 }  // namespace
 
 Axes descendants(const Stage& stage, Axes before) {
-  if (stage.kind == StageKind::kBranch) return before << 1 | ((before & stage.sources) != 0 ? 1 : 0);
+  if (stage.kind == StageKind::kBranch)
+    return before << 1 | ((before & stage.sources) != 0 ? 1 : 0);
   const Axes below = axis_bit(stage.dropped) - 1;
   return (before & below) | (before >> 1 & ~below);
 }
 
 Axes ancestors(const Stage& stage, Axes after) {
-  if (stage.kind == StageKind::kBranch) return after >> 1 | (has_axis(after, 0) ? stage.sources : 0);
+  if (stage.kind == StageKind::kBranch)
+    return after >> 1 | (has_axis(after, 0) ? stage.sources : 0);
   const Axes below = axis_bit(stage.dropped) - 1;
   return (after & below) | (after & ~below) << 1;
 }

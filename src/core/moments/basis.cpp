@@ -21,8 +21,8 @@ Band Basis::selection(int k, double dominance) const {
   if (!legendre()) return {0, 0, 2 * k * dominance, 2 * k * (tilt - dominance), -2 * k * tilt};
   const double above = -pairs(k + 1) / (2 * k - 1);
   const double below = pairs(k - 1) / (2 * k - 1);
-  return {tilt * below * down(k - 1), below, tilt * (below * up(k - 1) + above * down(k + 1)), above,
-          tilt * above * up(k + 1)};
+  return {tilt * below * down(k - 1), below, tilt * (below * up(k - 1) + above * down(k + 1)),
+          above, tilt * above * up(k + 1)};
 }
 
 double Basis::mutation(int k) const {

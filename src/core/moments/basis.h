@@ -3,7 +3,8 @@
 // The usual basis is that of the integrated Legendre polynomials in y = 2x - 1:
 //     b_0 = 1,  b_1 = y,  b_k = (P_k - P_{k-2}) / (2k - 1).
 // Under strong negative selection every allele is rare, and a few powers b_k = x^k (with y = x) do
-// the work of thousands of those.
+// the work of thousands of those. Legendre moments beyond the highest degree are taken as 0. Those
+// of powers are taken to equal the highest, which is exact for alleles that have fixed.
 #pragma once
 
 #include <array>

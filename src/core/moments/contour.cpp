@@ -65,9 +65,8 @@ struct Contour {
         const auto right = [&](int p) DEMEFIT_LAMBDA {
           return source * mutation[p] + Pack<W>(moments[positions[p]]);
         };
-        const auto sink = [&](int p, const Complex<W>& u) DEMEFIT_LAMBDA {
-          moments[positions[p]] = (weight * u).re.sum();
-        };
+        const auto sink = [&](int p, const Complex<W>& u)
+                              DEMEFIT_LAMBDA { moments[positions[p]] = (weight * u).re.sum(); };
         resolvent.solve(node, time, drift, degree, right, sink);
         fibres.clear_above(degree, fibre, state);
         if (fibres.order.count(degree) > kLongSweep) check_interrupt();

@@ -65,6 +65,8 @@ Lineages Demand::age(int stage, Axes axes, Lineages lineages, double from, doubl
   // Coalescence is slowest when lineages are spread in proportion to the sizes, so the sum of the
   // sizes bounds it: dn/dt = branching n - n^2 / size, which is linear in 1 / n.
   constexpr double kPieces = 8;
+  // Branching spreads the number of lineages more widely than its mean suggests.
+  constexpr double kBranchingMargin = 1.5;
   const bool changing = (epoch.forces.changing & axes) != 0;
   const int pieces = changing ? static_cast<int>(std::ceil(kPieces * (to - from))) : 1;
   for (int piece = 0; piece < pieces; ++piece) {
@@ -75,11 +77,12 @@ Lineages Demand::age(int stage, Axes axes, Lineages lineages, double from, doubl
       if (!has_axis(axes, i)) continue;
       const Population& population = epoch.populations[i];
       size += population.frozen ? HUGE_VAL : population.size.at(middle);
-      branching = std::max(branching, population.push());
+      branching = std::max(branching, kBranchingMargin * population.push());
     }
     const double time = epoch.duration * (to - from) / pieces;
     const double span = branching > 0 ? -std::expm1(-branching * time) / branching : time;
-    lineages.effective = 1 / (std::max(0.0, 1 - branching * span) / lineages.effective + span / size);
+    lineages.effective =
+        1 / (std::max(0.0, 1 - branching * span) / lineages.effective + span / size);
     if (peak != nullptr) {
       *peak = {lineages.most, std::max(peak->effective, lineages.effective), lineages.apart};
     }

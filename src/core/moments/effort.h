@@ -7,23 +7,20 @@
 #include "core/moments/basis.h"
 #include "core/moments/demand.h"
 
-#include <cstdlib>
-inline double tune(const char* n, double d) { const char* s = std::getenv(n); return s ? std::atof(s) : d; }
-#define TUNE(n, d) ([] { static const double v = tune(n, d); return v; }())
-
 namespace demefit::moments {
 
 struct Effort {
   Family family = Family::kLegendre;
-  double depth = 0;     // Moments that weigh less than exp(-depth) are left out.
-  int refinement = 0;   // Each one multiplies the steps.
-  int powers = 0;       // The highest degree, for Family::kPowers.
+  double depth = 0;    // Moments that weigh less than exp(-depth) are left out.
+  int refinement = 0;  // Each one multiplies the steps.
+  int powers = 0;      // The highest degree, for Family::kPowers.
 
   int degree(const Lineages& lineages) const {
     constexpr double kBeyondMemory = 1e9;
-    const double enough = family == Family::kPowers
-                              ? powers
-                              : std::ceil(std::sqrt(2 * depth * lineages.effective)) + lineages.apart + 1;
+    const double enough =
+        family == Family::kPowers
+            ? powers
+            : std::ceil(std::sqrt(2 * depth * lineages.effective)) + lineages.apart + 1;
     return static_cast<int>(std::min({kBeyondMemory, lineages.most, enough}));
   }
 };

@@ -56,8 +56,9 @@ class Krogstad {
       start += room(fibre.degree);
     }
     moments_.resize(start);
-    for_each_moment(fibres_.max_degree,
-                    [&](int p, std::ptrdiff_t place) { vector(kMutation)[place] = fibres_.mutation[p]; });
+    for_each_moment(fibres_.max_degree, [&](int p, std::ptrdiff_t place) {
+      vector(kMutation)[place] = fibres_.mutation[p];
+    });
   }
 
   // Calls visit(position in the state, moment).
@@ -107,7 +108,8 @@ class Krogstad {
   void for_each_moment(int max_degree, const Visit& visit) const {
     int p = 0;
     for (int degree = 0; degree <= max_degree; ++degree) {
-      for (int i = 0; i < stencil_.shell_size[degree]; ++i) visit(p++, stencil_.shell_start[degree] + i);
+      for (int i = 0; i < stencil_.shell_size[degree]; ++i)
+        visit(p++, stencil_.shell_start[degree] + i);
     }
   }
 
@@ -141,11 +143,12 @@ class Krogstad {
     const double time = (step.from - step.to) * group_.epoch.duration;
     const double middle = (step.from + step.to) / 2;
     const std::array<double, 4> times{step.from, middle, middle, step.to};
-    const std::array<double*, 5> stages{moments, vector(kOdd), vector(kEven), vector(kOdd), moments};
+    const std::array<double*, 5> stages{moments, vector(kOdd), vector(kEven), vector(kOdd),
+                                        moments};
     for (int stage = 0; stage < 4; ++stage) {
       if (stage != 2) generator_.set_time(times[stage]);
       for (int n = 0; n <= degree; ++n) {
-        generator_.apply<W>(stages[stage], n, shell_.data());
+        generator_.apply<W>(stages[stage], n, degree, shell_.data());
         finish_shell<W>(stage, n, time, mutation, moments, stages[stage + 1]);
       }
     }

@@ -49,7 +49,8 @@ void Generator::fill_tables(int axis) {
                                     outflow,         Basis::pairs(k), diagonal,     band[0],
                                     band[1],         band[2],         band[3],      band[4]};
     for (int field = 0; field < kFields; ++field) {
-      const std::ptrdiff_t place = table_size_ * (kFields * axis + field) + stencil_.table_place(axis, k);
+      const std::ptrdiff_t place =
+          table_size_ * (kFields * axis + field) + stencil_.table_place(axis, k);
       std::fill_n(tables_.begin() + place, stencil_.table_copies(axis), fields[field]);
     }
   }

@@ -41,27 +41,40 @@ class Generator {
     Pack<W>(0.0).store(out + stencil_.shell_size[degree]);
   }
 
-  // The rest, applied to `moments`, on one shell. Shells must be asked for in order from 0.
+  // The rest, applied to `moments`, on one shell. Shells must be asked for in order from 0
+  // to `top`.
   template <int W>
-  DEMEFIT_INLINE void apply(const double* moments, int degree, double* out) {
+  DEMEFIT_INLINE void apply(const double* moments, int degree, int top, double* out) {
     differentiate<W>(moments, degree + 1);
     if (selected_) {
-      combine<W, true>(moments, degree, out);
+      combine<W, true>(moments, degree, basis_.legendre() ? kBandReach : top - degree, out);
     } else {
-      combine<W, false>(moments, degree, out);
+      combine<W, false>(moments, degree, 0, out);
     }
     Pack<W>(0.0).store(out + stencil_.shell_size[degree]);
   }
 
  private:
-  enum Field { kSlope, kCarry, kUp, kDown, kOutflow, kPairs, kDiagonal, kBand, kFields = kBand + 5 };
+  enum Field {
+    kSlope,
+    kCarry,
+    kUp,
+    kDown,
+    kOutflow,
+    kPairs,
+    kDiagonal,
+    kBand,
+    kFields = kBand + 5
+  };
   static constexpr int kRing = 3;
 
   template <int W>
   struct Coefficients {
     const double* first;
     std::ptrdiff_t stride;
-    DEMEFIT_INLINE Pack<W> operator[](int field) const { return Pack<W>::load(first + field * stride); }
+    DEMEFIT_INLINE Pack<W> operator[](int field) const {
+      return Pack<W>::load(first + field * stride);
+    }
   };
 
   struct Drift {
@@ -98,7 +111,8 @@ class Generator {
       const Stencil::Links* link = links(degree) + i;
       for (const int* place = first_place(degree); place != end; ++place, link += axes) {
         const Coefficients<W> c{origin.first + (*link)[kBandReach], origin.stride};
-        (c[kSlope] * Pack<W>::load(below + (*link)[1]) + c[kCarry] * Pack<W>::load(older + (*link)[0]))
+        (c[kSlope] * Pack<W>::load(below + (*link)[1]) +
+         c[kCarry] * Pack<W>::load(older + (*link)[0]))
             .store(derivative + *place);
       }
     }
@@ -119,8 +133,9 @@ class Generator {
     }
   }
 
+  // Selection reads `above` shells higher up, and repeats the last of them if it needs more.
   template <int W, bool Selected>
-  DEMEFIT_INLINE void combine(const double* moments, int degree, double* out) {
+  DEMEFIT_INLINE void combine(const double* moments, int degree, int above, double* out) {
     const std::ptrdiff_t axes = axes_;
     const std::ptrdiff_t stride = ring_stride_;
     const std::ptrdiff_t table_size = table_size_;
@@ -135,6 +150,7 @@ class Generator {
     const Stencil::Links* link = links(degree);
     const int* end = first_place(degree + 1);
     for (const int* place = first_place(degree); place != end; ++place) {
+      const Pack<W> here = Pack<W>::load(near[2] + *place);
       Pack<W> own = 0.0;
       Pack<W> sum = 0.0;
       for (std::ptrdiff_t i = 0; i < axes; ++i, ++link) {
@@ -147,13 +163,14 @@ class Generator {
                      c[kOutflow] * Pack<W>::load(lower + i * stride + to[1]));
         if constexpr (Selected) {
           const Pack<W> one_below = c[kBand + 1] + c[kPairs] * (merging * drift[i].now);
+          const Pack<W> next = above > 0 ? Pack<W>::load(near[3] + to[3]) : here;
+          const Pack<W> second = above > 1 ? Pack<W>::load(near[4] + to[4]) : next;
           sum = sum + (c[kBand] * Pack<W>::load(near[0] + to[0]) +
-                       one_below * Pack<W>::load(near[1] + to[1]) +
-                       c[kBand + 3] * Pack<W>::load(near[3] + to[3]) +
-                       c[kBand + 4] * Pack<W>::load(near[4] + to[4]));
+                       one_below * Pack<W>::load(near[1] + to[1]) + c[kBand + 3] * next +
+                       c[kBand + 4] * second);
         }
       }
-      (sum + own * Pack<W>::load(near[2] + *place)).store(out + *place);
+      (sum + own * here).store(out + *place);
     }
   }
 

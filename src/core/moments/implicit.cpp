@@ -56,7 +56,8 @@ std::array<Substep, kLanes> substeps_of(const GroupEpoch& group, const Step& ste
     for (int s = 0; s <= lane; ++s) {
       substeps[s].time[lane] = time;
       for (int i = 0; i < static_cast<int>(group.plan.axes.size()); ++i) {
-        substeps[s].drift[i][lane] = time / group.population(i).size.at(step.to + (lane - s) * width);
+        substeps[s].drift[i][lane] =
+            time / group.population(i).size.at(step.to + (lane - s) * width);
       }
     }
   }
@@ -102,7 +103,7 @@ struct Extrapolation {
   template <int W>
   DEMEFIT_INLINE static void run(const GroupEpoch& group, std::vector<double>& state) {
     if (group.plan.axes.size() == 1) {
-      BandResolvent<W> resolvent(group.basis, group.plan.degree, group.population(0));
+      BandResolvent<W> resolvent(group.basis, group.plan.degree, group.population(0), false);
       extrapolate<W>(group, resolvent, state);
     } else {
       PairResolvent<W, Pack<W>> resolvent(group.basis, group.plan.degree, group.rate(0, 1),
@@ -112,15 +113,12 @@ struct Extrapolation {
   }
 };
 
-// Mass at frequencies 0 and 1 is no part of the spectrum, which leaves the lowest moments free.
-int first_determined(const Basis& basis) { return basis.legendre() ? 2 : 1; }
-
 struct SelectedEquilibrium {
   template <int W>
   DEMEFIT_INLINE static void run(const Population& population, const Basis& basis,
                                  std::vector<double>& moments) {
     const int degree = static_cast<int>(moments.size()) - 1;
-    BandResolvent<W> resolvent(basis, degree, population, first_determined(basis));
+    BandResolvent<W> resolvent(basis, degree, population, true);
     const Pack<W> drift = 1 / population.size.end();
     resolvent.solve(
         0.0, 1.0, &drift, degree, [&](int k) DEMEFIT_LAMBDA { return Pack<W>(basis.mutation(k)); },

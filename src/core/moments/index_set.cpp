@@ -8,7 +8,8 @@ namespace demefit::moments {
 namespace {
 
 // Both arguments count multi-indices by their degree, and so does the result, up to `limit`.
-std::vector<double> convolve(const std::vector<double>& a, const std::vector<double>& b, int limit) {
+std::vector<double> convolve(const std::vector<double>& a, const std::vector<double>& b,
+                             int limit) {
   std::vector<double> out(std::min<std::size_t>(a.size() + b.size() - 1, limit + 1));
   for (std::size_t i = 0; i < std::min(a.size(), out.size()); ++i) {
     for (std::size_t j = 0; j < std::min(b.size(), out.size() - i); ++j) out[i + j] += a[i] * b[j];
@@ -42,7 +43,8 @@ double Bounds::count() const {
   return std::accumulate(all.begin(), all.end(), 0.0);
 }
 
-IndexSet::IndexSet(Bounds bounds) : bounds_(std::move(bounds)), first_(axes(), std::vector<int>{0}) {
+IndexSet::IndexSet(Bounds bounds)
+    : bounds_(std::move(bounds)), first_(axes(), std::vector<int>{0}) {
   // Axes in no class have degree 0, and are put in one more.
   std::vector<int> class_left(bounds_.classes.size() + 1);
   std::vector<int> class_of(axes(), static_cast<int>(bounds_.classes.size()));

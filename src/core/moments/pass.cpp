@@ -24,6 +24,17 @@ void evolve(const GroupEpoch& group, std::vector<double>& state) {
   }
 }
 
+// The sites that have fixed in a lone population are no part of any later spectrum, and their mass
+// would swamp the rest in rounding.
+void discard_fixed_sites(const Basis& basis, std::vector<double>& state) {
+  if (basis.legendre()) {
+    state[1] = 0;
+    return;
+  }
+  const double fixed = state.back();
+  for (double& moment : state) moment -= fixed;
+}
+
 double apply_floor(double* spectrum, std::size_t cells) {
   double* const first = spectrum + 1;
   double* const last = spectrum + cells - 1;
@@ -58,10 +69,9 @@ double run_pass(const History& history, const Plan& plan, const std::vector<Samp
       if (stage.duration > 0) evolve({stage, group, next, plan.basis, simd}, state);
       if (state.size() > kLongStage) check_interrupt();
     }
-    // With one population, the moment of degree 1 only counts fixed sites, and feeds no other.
     const std::vector<Cap>& classes = next.bounds().classes;
     const bool alone = classes.size() == 1 && __builtin_popcountll(classes[0].axes) == 1;
-    if (alone && plan.basis.legendre()) state[1] = 0;
+    if (alone) discard_fixed_sites(plan.basis, state);
   }
   sample_spectrum(state, *set, history.sample_of_axis, samples, plan.basis, simd, spectrum);
   return apply_floor(spectrum, cell_count(samples));

@@ -9,6 +9,9 @@
 namespace demefit::moments {
 namespace {
 
+// Steps times moments, for one pass: some minutes.
+constexpr double kMostWork = 3e10;
+
 Axes all_axes(int count) { return axis_bit(count) - 1; }
 
 // The classes ahead of a branch or a drop: those after it, merged where their ancestors can meet.
@@ -56,7 +59,8 @@ std::vector<Bounds> stage_bounds(const History& history, const Effort& effort, D
       classes = demand.groups(i);
       bounds[i] = class_bounds(axes, classes, effort, [&](Axes on) { return demand.peak(i, on); });
     } else {
-      bounds[i] = class_bounds(axes, classes, effort, [&](Axes on) { return demand.at(i + 1, on); });
+      bounds[i] =
+          class_bounds(axes, classes, effort, [&](Axes on) { return demand.at(i + 1, on); });
       for (int axis = 0; axis < axes; ++axis) {
         const int own = effort.degree(demand.at(i + 1, axis_bit(axis)));
         bounds[i].axis[axis] = std::min(bounds[i].axis[axis], own);
@@ -114,7 +118,8 @@ double bytes_needed(const History& history, const std::vector<Sample>& samples,
   double cells = 1;
   for (const Sample& sample : samples) cells *= sample.copies + 1.0;
   Footprint footprint{0, root_degree * kRootBytes, cells};
-  for (std::size_t i = 0; i < bounds.size(); ++i) add_footprint(history.stages[i], bounds[i], footprint);
+  for (std::size_t i = 0; i < bounds.size(); ++i)
+    add_footprint(history.stages[i], bounds[i], footprint);
   const double bytes = footprint.kept + footprint.working + cells * kCellBytes;
   if (bytes > memory_limit) throw TooLarge(bytes);
   if (footprint.largest > 0.5 * std::numeric_limits<int>::max()) {
@@ -139,7 +144,8 @@ std::vector<GroupPlan> plan_groups(const History& history, int stage, const Inde
       group.fibres.discard_fixed_sites();
     }
     group.steps = plan_steps(history, stage, cap.axes, effort, demand);
-    if (group.method == Method::kExplicit) group.stencil = Stencil(group.fibres.order, group.degree);
+    if (group.method == Method::kExplicit)
+      group.stencil = Stencil(group.fibres.order, group.degree);
   }
   return groups;
 }
@@ -163,6 +169,10 @@ Plan make_plan(const History& history, const std::vector<Sample>& samples, const
     if (history.stages[i].kind == StageKind::kEpoch) {
       stage.groups = plan_groups(history, i, stage.set, plan.basis, effort, demand);
     }
+    for (const GroupPlan& group : stage.groups) {
+      plan.work += static_cast<double>(group.steps.size() * stage.set.size());
+    }
+    if (plan.work > kMostWork) throw InvalidHistory(kTooSlow);
   }
   return plan;
 }

@@ -32,7 +32,8 @@ struct Plan {
   int root_degree;  // The equilibrium is solved to this degree.
   IndexSet root;
   std::vector<StagePlan> stages;
-  double bytes;  // About the most memory that a pass holds.
+  double bytes;     // About the most memory that a pass holds.
+  double work = 0;  // Steps times moments.
 };
 
 // Throws TooLarge, before it allocates anything large.

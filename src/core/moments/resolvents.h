@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 #include <vector>
 
 #include "core/moments/basis.h"
@@ -81,8 +82,14 @@ class PairResolvent {
   DEMEFIT_INLINE Shell shell(int degree, const Scalar& zero) {
     const std::ptrdiff_t stride = stride_;
     Scalar* work = work_.data() + (degree & 1) * stride;
-    return {degree,   degree * (degree + 1) / 2, work + 1, work + 2 * stride + 1,
-            work + 4 * stride, work + 6 * stride,  zero,     zero};
+    return {degree,
+            degree * (degree + 1) / 2,
+            work + 1,
+            work + 2 * stride + 1,
+            work + 4 * stride,
+            work + 6 * stride,
+            zero,
+            zero};
   }
 
   template <class Right>
@@ -123,12 +130,18 @@ class PairResolvent {
 template <int W>
 class BandResolvent {
  public:
-  // Moments below degree `first` are left out.
+  // Mass at frequencies 0 and 1 has no equilibrium. For that solve, the moments that hold it are
+  // left out: the lowest, or the powers beyond the highest.
   DEMEFIT_INLINE BandResolvent(const Basis& basis, int max_degree, const Population& population,
-                               int first = 0)
-      : merging_(basis.merging()), gamma_(population.gamma), first_(first), rows_(max_degree + 1) {
+                               bool equilibrium)
+      : merging_(basis.merging()),
+        gamma_(population.gamma),
+        repeating_(basis.legendre() || equilibrium ? 0 : 1),
+        first_(equilibrium ? (basis.legendre() ? 2 : 1) : 0),
+        rows_(max_degree + 1) {
     bands_.reserve(rows_.size());
-    for (int k = 0; k <= max_degree; ++k) bands_.push_back(basis.selection(k, population.dominance));
+    for (int k = 0; k <= max_degree; ++k)
+      bands_.push_back(basis.selection(k, population.dominance));
   }
 
   template <class Right, class Sink>
@@ -137,7 +150,10 @@ class BandResolvent {
     const Pack<W> push = time * -gamma_;
     const auto equation = [&](int k) DEMEFIT_LAMBDA {
       if (k > degree) return Row{{0.0, 0.0, 0.0, 0.0, 0.0}, 0.0};
-      const Band& band = bands_[k];
+      Band band = bands_[k];
+      for (int i = kWidth - 1; i > kBandReach + degree - k; --i) {
+        band[i - 1] += repeating_ * std::exchange(band[i], 0);
+      }
       const Pack<W> pairs = Basis::pairs(k) * drift[0];
       return Row{{push * band[0], push * band[1] - pairs * merging_, push * band[2] + pairs + shift,
                   push * band[3], push * band[4]},
@@ -204,6 +220,7 @@ class BandResolvent {
 
   double merging_;
   double gamma_;
+  double repeating_;
   int first_;
   std::vector<Band> bands_;
   std::vector<Row> rows_;

@@ -46,7 +46,8 @@ class HahnWeights {
     weights[0] = weights[1] * weights[1] * 2.0;
     for (int l = 0; l + 2 < degrees; ++l) {
       DEMEFIT_UNROLL for (int side = 0; side < 2; ++side) {
-        const Pack<W> next = (u[side] * terms_[l].now) * now[side] - before[side] * terms_[l].before;
+        const Pack<W> next =
+            (u[side] * terms_[l].now) * now[side] - before[side] * terms_[l].before;
         before[side] = now[side];
         now[side] = next;
       }
@@ -95,7 +96,8 @@ struct Transform {
       }
       const int lanes = std::min(kLanes, last + 1 - first);
       std::ptrdiff_t row = 0;
-      for (; row + kRows <= axis.rest; row += kRows) apply<W, kRows>(axis, weights, first, lanes, row);
+      for (; row + kRows <= axis.rest; row += kRows)
+        apply<W, kRows>(axis, weights, first, lanes, row);
       for (; row < axis.rest; ++row) apply<W, 1>(axis, weights, first, lanes, row);
       work += axis.rest * axis.degrees;
       if (work > kBetweenInterrupts) {
@@ -152,7 +154,8 @@ void sample_spectrum(const std::vector<double>& state, const IndexSet& set,
   std::vector<int> degrees(axes);
   for (int i = 0; i < axes; ++i) {
     const int sample = sample_of_axis[i];
-    degrees[sample] = std::min({set.bounds().axis[i], set.bounds().total, samples[sample].copies}) + 1;
+    degrees[sample] =
+        std::min({set.bounds().axis[i], set.bounds().total, samples[sample].copies}) + 1;
   }
   std::vector<std::ptrdiff_t> strides(axes + 1, 1);
   std::ptrdiff_t cells = 1;
@@ -162,7 +165,8 @@ void sample_spectrum(const std::vector<double>& state, const IndexSet& set,
   }
 
   // The transforms go to and fro between a spare array and the spectrum, where they must end.
-  const std::unique_ptr<double[]> spare(new double[axes == 1 ? strides[1] : cells / (samples[0].copies + 1) * degrees[0]]);
+  const std::unique_ptr<double[]> spare(
+      new double[axes == 1 ? strides[1] : cells / (samples[0].copies + 1) * degrees[0]]);
   double* in = axes % 2 == 1 ? spare.get() : spectrum;
   double* out = axes % 2 == 1 ? spectrum : spare.get();
   std::fill_n(in, strides[axes], 0.0);

@@ -8,15 +8,9 @@
 
 #include "core/moments/effort.h"
 #include "core/moments/program.h"
-#include "core/runtime/simd.h"
+#include "core/moments/search.h"
 
 namespace demefit::moments {
-
-struct Settings {
-  double tolerance;     // Relative, in each cell that holds at least 1e-7 of the total.
-  double memory_limit;  // In bytes.
-  Simd simd;
-};
 
 // Sets of values, one after another.
 struct Points {

@@ -30,12 +30,12 @@ struct Stencil {
   int table_copies(int axis) const;
 
   int axes = 0;
-  int top = 0;                               // The highest shell that has chunks.
-  std::vector<int> shell_size;               // Up to two shells past the highest degree.
-  std::vector<std::ptrdiff_t> shell_start;   // Shells are padded to whole packs.
-  std::vector<std::ptrdiff_t> first_chunk;   // Of each shell.
-  std::vector<int> chunk_place;              // In its shell.
-  std::vector<Links> links;                  // For each chunk, each axis.
+  int top = 0;                              // The highest shell that has chunks.
+  std::vector<int> shell_size;              // Up to two shells past the highest degree.
+  std::vector<std::ptrdiff_t> shell_start;  // Shells are padded to whole packs.
+  std::vector<std::ptrdiff_t> first_chunk;  // Of each shell.
+  std::vector<int> chunk_place;             // In its shell.
+  std::vector<Links> links;                 // For each chunk, each axis.
 };
 
 }  // namespace demefit::moments

@@ -19,8 +19,14 @@ struct Pace {
   double approach;     // For each e-fold of the time left, as late errors have no time to fade.
   double refinement;   // The factor between one effort and the next.
 };
-#define kImplicitPace (Pace{TUNE("I0", 1.2), TUNE("I1", 0.6), TUNE("I2", 0.15), 1.5})
-#define kExplicitPace (Pace{TUNE("E0", 2), TUNE("E1", 1.5), TUNE("E2", 1), TUNE("ER", 1.6)})
+constexpr Pace kImplicitPace{1.2, 0.6, 0.15, 1.5};
+constexpr Pace kExplicitPace{4, 2, 0, 1.6};
+constexpr Pace kPowersPace{6, 4, 3, 1.6};
+
+const Pace& pace_of(Method method, Family family) {
+  if (method != Method::kExplicit) return kImplicitPace;
+  return family == Family::kPowers ? kPowersPace : kExplicitPace;
+}
 
 class StepDensity {
  public:
@@ -29,7 +35,7 @@ class StepDensity {
         axes_(list_axes(group)),
         effort_(effort),
         is_explicit_(method_for(epoch, group) == Method::kExplicit),
-        pace_(is_explicit_ ? kExplicitPace : kImplicitPace) {
+        pace_(pace_of(method_for(epoch, group), effort.family)) {
     double fastest = 0;
     double largest_inflow = 0;
     for (const int axis : axes_) {
@@ -58,17 +64,19 @@ class StepDensity {
       steepness = std::max(steepness, epoch_.populations[axis].size.steepness(back));
       size += epoch_.populations[axis].size.at(back);
     }
-    const double shape = pace_.least + pace_.size_change * steepness + pace_.approach / (back + memory_);
+    const double shape =
+        pace_.least + pace_.size_change * steepness + pace_.approach / (back + memory_);
     // Selection's transient must be followed, until it is over.
     constexpr double kSettled = 30;
     const double transient = std::min(pushing_ * epoch_.duration, kSettled);
-    if (!is_explicit_) return shape + (sweeping_ ? TUNE("I4", 0.3) : TUNE("I5", 0.05)) * transient;
-    if (effort_.family == Family::kPowers) return shape + TUNE("E5", 0.3) * transient;
+    if (!is_explicit_) return shape + (sweeping_ ? 0.3 : 0.05) * transient;
+    if (effort_.family == Family::kPowers) return shape + 0.3 * transient;
     // Migration and selection move degree k at up to k times this speed, which an explicit step
     // must resolve at every degree that drift does not damp.
     const double speed = mixing_ + pushing_ / 2;
-    const double undamped = std::min<double>(effort_.degree(lineages), TUNE("E6", 4) * speed * size + 2 * lineages.apart);
-    return std::hypot(shape, TUNE("E3", 0.25) * speed * undamped * epoch_.duration);
+    const double undamped =
+        std::min<double>(effort_.degree(lineages), 4 * speed * size + 2 * lineages.apart);
+    return std::hypot(shape, 0.25 * speed * undamped * epoch_.duration);
   }
 
  private:
@@ -107,13 +115,15 @@ bool is_exact(const Stage& epoch, Axes group) {
   const auto carried = [&](int into, int from) {
     return epoch.rate(into, from) * epoch.populations[into].size.end();
   };
-  return std::max(carried(axes[0], axes[1]), carried(axes[1], axes[0])) <= TUNE("CC", 5);
+  constexpr double kFewCarried = 5;
+  return std::max(carried(axes[0], axes[1]), carried(axes[1], axes[0])) <= kFewCarried;
 }
 
 std::vector<Step> plan_steps(const History& history, int stage, Axes group, const Effort& effort,
                              Demand& demand) {
   const Lineages at_end = demand.at(stage + 1, group);
-  if (is_exact(history.stages[stage], group)) return {{1, 0, effort.degree(demand.peak(stage, group))}};
+  if (is_exact(history.stages[stage], group))
+    return {{1, 0, effort.degree(demand.peak(stage, group))}};
   const StepDensity density(history.stages[stage], group, effort, at_end);
 
   // The running integral of the density, taken more finely where the density changes fast.
@@ -128,11 +138,7 @@ std::vector<Step> plan_steps(const History& history, int stage, Axes group, cons
   }
   double count = std::ceil(marks.back().steps);
   for (int i = 0; i < effort.refinement; ++i) count = std::ceil(count * density.refinement());
-  if (!(count < kMostSteps)) {
-    throw InvalidHistory(
-        "An epoch would take millions of steps. Reduce its duration, its migration rates or the "
-        "strength of selection.");
-  }
+  if (!(count < kMostSteps)) throw InvalidHistory(kTooSlow);
 
   std::vector<Step> steps(static_cast<std::size_t>(count));
   Lineages lineages = at_end;

@@ -21,6 +21,10 @@ Method method_for(const Stage& epoch, Axes group);
 // Whether the method is exact to rounding in one step, so that its result needs no check.
 bool is_exact(const Stage& epoch, Axes group);
 
+constexpr const char* kTooSlow =
+    "An epoch would take too many steps. Reduce its duration, its migration rates, the strength of "
+    "selection or the sample sizes.";
+
 // Times are fractions back from the epoch's end, so `from` is the larger.
 struct Step {
   double from;

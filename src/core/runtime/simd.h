@@ -50,7 +50,8 @@ struct alignas(W * sizeof(double)) Pack {
   Real part[kParts];
 
   Pack() = default;
-  DEMEFIT_INLINE Pack(double value) {  // NOLINT(google-explicit-constructor): lanes mix with scalars
+  DEMEFIT_INLINE Pack(
+      double value) {  // NOLINT(google-explicit-constructor): lanes mix with scalars
     double lanes[kLanes];
     DEMEFIT_UNROLL for (double& lane : lanes) lane = value;
     DEMEFIT_EACH_PART(i) part[i] = *reinterpret_cast<const Unaligned*>(lanes + i * W);
@@ -62,7 +63,7 @@ struct alignas(W * sizeof(double)) Pack {
     return out;
   }
   DEMEFIT_INLINE void store(double* to) const {
-    DEMEFIT_EACH_PART(i) *reinterpret_cast<Unaligned*>(to + i * W) = part[i];
+    DEMEFIT_EACH_PART(i) * reinterpret_cast<Unaligned*>(to + i * W) = part[i];
   }
   DEMEFIT_INLINE double operator[](int lane) const { return part[lane / W][lane % W]; }
   DEMEFIT_INLINE double sum() const {

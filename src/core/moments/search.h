@@ -1,0 +1,53 @@
+// Finds the effort at which a history's spectrum meets the tolerance.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "core/moments/demand.h"
+#include "core/moments/effort.h"
+#include "core/moments/plan.h"
+#include "core/runtime/simd.h"
+
+namespace demefit::moments {
+
+struct Settings {
+  double tolerance;     // Relative, in each cell that holds at least 1e-7 of the total.
+  double memory_limit;  // In bytes.
+  Simd simd;
+};
+
+struct Solution {
+  Plan plan;
+  Effort effort;
+};
+
+class Search {
+ public:
+  Search(const History& history, const std::vector<Sample>& samples, const Settings& settings);
+
+  Solution at(const Effort& effort);
+
+  // Raises the effort until two passes in a row agree, and writes the finer one's spectrum. Where
+  // every method is exact in time, one pass is enough. Throws InvalidHistory or TooLarge.
+  Solution converge(double* spectrum);
+
+ private:
+  Effort effort_at(Family family, int round) const;
+  double allowed_gap() const;
+  bool powers_pay();
+  double run(const Solution& solution, double* spectrum) const;
+  double run_both(const Solution& first, double* coarse, const Solution& second,
+                  double* fine) const;
+  std::optional<Solution> converge_in(Family family, double* spectrum);
+
+  const History& history_;
+  const std::vector<Sample>& samples_;
+  const Settings& settings_;
+  Demand demand_;
+  bool selected_;
+  bool has_explicit_ = false;
+  bool has_implicit_ = false;  // Or a contour that needs a check.
+};
+
+}  // namespace demefit::moments
