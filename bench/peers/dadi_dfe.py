@@ -5,6 +5,7 @@ Usage: dadi_dfe.py FILE MODEL PARAMS THETA MISID GRID GAMMAS STRONGEST STEP
 MODEL is two_epoch or split_mig, with its comma-separated PARAMS. THETA is that of the selected sites. GRID is the
 smallest of three grids, and the cache has GAMMAS values down to -STRONGEST. STEP is dadi's timescale_factor.
 """
+import logging
 import sys
 import time
 import warnings
@@ -15,6 +16,7 @@ import numpy as np
 import scipy.optimize
 
 warnings.simplefilter("ignore")
+logging.disable(logging.WARNING)
 
 MODELS = {
     "two_epoch": dadi.DFE.DemogSelModels.two_epoch_sel,
