@@ -25,7 +25,11 @@ read_yaml_document <- function(file, call) {
   )
   refuse(excess %||% tree_excess(document))
   if (inherits(document, "condition")) {
-    abort(c("{.file {file}} is not valid YAML.", x = "{conditionMessage(document)}"), "demes", call)
+    abort(c(
+      "{.file {file}} is not valid YAML.",
+      x = "{conditionMessage(document)}",
+      i = if (any(grepl("^ *\t|\u00a0", lines))) "Replace tabs and no-break spaces by spaces."
+    ), "demes", call)
   }
   document
 }
