@@ -5,7 +5,9 @@
 bootstrap_refits <- function(fit, errors, count, call) {
   problem <- fit$problem
   replicates <- errors$replicates
-  check_memory(16 * count * length(fit$data$counts), "The replicates", "Use fewer `replicates`", call)
+  check_memory(
+    16 * count * length(fit$data$counts), "The replicates", "Use fewer `replicates`", call
+  )
   counts <- if (is.null(replicates)) {
     poisson_counts(fit, count)
   } else if (replicates$blocks) {
@@ -79,7 +81,8 @@ null_counts <- function(null, errors, count) {
 bootstrap_p_value <- function(smaller, larger, errors, seeds, ratio, replicates, call) {
   control <- rough_control(larger$control)
   # A replicate need only show which side of the observed ratio it is on.
-  control$precision <- max(control$precision, 0.005 * errors$inflation, min(0.002 * ratio, 0.1 * errors$inflation))
+  precision <- errors$inflation * min(max(0.002 * ratio / errors$inflation, 0.005), 0.1)
+  control$precision <- max(control$precision, precision)
   control$iterations <- min(control$iterations, 60L)
   reached <- logical()
   while (sum(reached) < 10L && length(reached) < replicates) {

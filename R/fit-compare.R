@@ -97,7 +97,7 @@ print.demefit_comparison <- function(x, ...) {
   )
   shown <- shown[setdiff(names(shown), hidden)]
   shown[] <- Map(function(column, name) {
-    if (is.double(column)) formatC(column, digits = 2L + (name == "weight"), format = "f") else column
+    if (is.double(column)) sprintf(if (name == "weight") "%.3f" else "%.2f", column) else column
   }, shown, names(shown))
   print(shown, ...)
   cat_notes(if (criterion == "AIC") {

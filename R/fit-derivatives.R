@@ -41,27 +41,31 @@ stencil_at <- function(problem, space, z, step, moves, tolerance, plan) {
 }
 
 # The score at the problem's values, to second order and with theta among the parameters. With
-# `observed`, it has the observed information too, as `curvature`.
+# `observed`, it has the observed information too, as `curvature`. Parameters are `hemmed` if
+# they are against a bound, an order or an impossible history.
 linearize <- function(problem, tolerance, observed = FALSE) {
   space <- search_space(problem, problem$free)
   z <- to_search(space, problem$values[space$rows])
   stencil <- stencil_at(problem, space, z, 1e-3, 2L, tolerance, "first")
   score <- cpp_score(problem$counts, stencil$means, stencil$offsets, FALSE)
-  # At a bound the gradient is not zero, so the curvature would depend on the scale.
-  if (observed && !any(at_bound(space, z))) {
+  # Against a limit the gradient is not zero, so the curvature would depend on the scale.
+  hemmed <- stencil$offsets[, 1L] * stencil$offsets[, 2L] > 0 | at_bound(space, z)
+  hemmed[c(met_orders(space, z))] <- TRUE
+  if (observed && !any(hemmed)) {
     excess <- cpp_excess_information(
       problem$counts, stencil$means, stencil$offsets,
       paired_moves(problem, space, z, stencil, tolerance)
     )
     score$curvature <- score$information + excess
   }
-  c(score, list(space = space, z = z))
+  c(score, list(space = space, z = z, hemmed = hemmed))
 }
 
 paired_moves <- function(problem, space, z, stencil, tolerance) {
   pairs <- which(upper.tri(diag(length(z))), arr.ind = TRUE)
   columns <- matrix(z, length(z), 1L + nrow(pairs))
-  columns[cbind(c(pairs), 1L + rep(seq_len(nrow(pairs)), 2L))] <- (z + stencil$offsets[, 1L])[c(pairs)]
+  moved <- cbind(c(pairs), 1L + rep(seq_len(nrow(pairs)), 2L))
+  columns[moved] <- (z + stencil$offsets[, 1L])[c(pairs)]
   plan <- attr(stencil$means, "plan") %||% "first"
   means_at(problem, space, columns, tolerance, plan)[, -1L, drop = FALSE]
 }

@@ -71,7 +71,7 @@ derived_slopes <- function(fit, errors, quantities) {
     (at(replace(errors$z, j, errors$z[j] + step)) - centre) / step
   }, centre)
   count <- nrow(quantities$table)
-  direct <- quantities$inherited %||% matrix(0, count, length(errors$inherited) / nrow(errors$slopes))
+  direct <- quantities$inherited %||% matrix(0, count, ncol(errors$inherited) %||% 0L)
   cbind(matrix(slopes, count), direct)
 }
 
@@ -101,17 +101,20 @@ derived_table <- function(intervals, quantities) {
   limits <- within_domains(knee * sinh(limits), errors$space, quantities$table, estimate)
   constant <- rowSums(slopes != 0) == 0
   limits[constant, ] <- estimate[constant]
+  std_error <- replace(spread_along(slopes, covariance), !is_identified(errors, slopes), NA_real_)
   table <- list(
-    term = quantities$table$term, estimate = estimate,
-    std.error = ifelse(is_identified(errors, scale$slopes), spread_along(slopes, covariance), NA_real_),
+    term = quantities$table$term, estimate = estimate, std.error = std_error,
     conf.low = limits[, 1L], conf.high = limits[, 2L],
     method = ifelse(constant, "fixed", ifelse(profiled, "profile", intervals$method)),
     note = derived_notes(intervals, depends)
   )
-  list2DF(c(table, as.list(quantities$table)[intersect(c("unit", "description"), names(quantities$table))]))
+  labels <- intersect(c("unit", "description"), names(quantities$table))
+  list2DF(c(table, as.list(quantities$table)[labels]))
 }
 
-spread_along <- function(slopes, covariance) sqrt(pmax(rowSums((slopes %*% covariance) * slopes), 0))
+spread_along <- function(slopes, covariance) {
+  sqrt(pmax(rowSums((slopes %*% covariance) * slopes), 0))
+}
 
 # Intervals are formed for asinh(quantity / knee). A tiny knee makes that logarithmic and a huge
 # one linear, so each quantity can take the scale of its parameter.
@@ -147,9 +150,9 @@ follow_profiles <- function(intervals, quantities, scale, depends) {
     moves <- scale$to(ends) - scale$centre
     if (sound) {
       # A profile follows the information, but under linkage the estimates vary along another line.
-      own <- seq_along(errors$z)
-      turn <- errors$covariance[, j] / errors$covariance[j, j] - errors$inverse[, j] / errors$inverse[j, j]
-      moves <- moves + scale$slopes[, own, drop = FALSE] %*% turn %*% (intervals$limits[j, ] - errors$z[j])
+      turn <- regression_on(errors$covariance, j) - regression_on(errors$inverse, j)
+      bend <- scale$slopes[, seq_along(turn), drop = FALSE] %*% turn
+      moves <- moves + bend %*% (intervals$limits[j, ] - errors$z[j])
     }
     below <- pmax(below, depends[, k] * sqrt(pmin(moves[, 1L], moves[, 2L], 0)^2 + rest))
     above <- pmax(above, depends[, k] * sqrt(pmax(moves[, 1L], moves[, 2L], 0)^2 + rest))
@@ -158,7 +161,12 @@ follow_profiles <- function(intervals, quantities, scale, depends) {
 }
 
 condition_on <- function(covariance, j) {
-  if (covariance[j, j] <= 1e-14) covariance else covariance - tcrossprod(covariance[, j]) / covariance[j, j]
+  covariance - regression_on(covariance, j) %o% covariance[, j]
+}
+
+# How far each coordinate moves, on average, with a unit of coordinate j.
+regression_on <- function(covariance, j) {
+  if (covariance[j, j] > 1e-14) covariance[, j] / covariance[j, j] else numeric(nrow(covariance))
 }
 
 derived_notes <- function(intervals, depends) {

@@ -6,7 +6,7 @@ wald_doubts <- function(fit, errors, limits, quantile, refitting) {
   if (!refitting) doubts <- shape_doubts(fit, errors, limits, quantile)
   doubts[diag(errors$covariance) < 1e-3 * diag(errors$inverse)] <- "no spread among replicates"
   doubts[!is_identified(errors)] <- "not identified"
-  doubts[at_bound(errors$space, errors$z)] <- "at a bound"
+  doubts[errors$hemmed] <- "at a bound"
   doubts
 }
 
@@ -36,7 +36,7 @@ shape_doubts <- function(fit, errors, limits, quantile) {
 
 # Whether the profile likelihood is still too high at either of parameter j's `limits`.
 stops_short <- function(fit, errors, j, limits, quantile) {
-  ridge <- errors$inverse[, j] / errors$inverse[j, j]
+  ridge <- regression_on(errors$inverse, j)
   control <- rough_control(fit$control)
   control$precision <- max(control$precision, 0.02)
   heights <- vapply(limits, function(limit) {

@@ -69,7 +69,7 @@ goodness_note <- function(goodness, errors) {
     "residuals vary %s times as much as %s would make them (p %s)",
     signif(goodness$dispersion, 3L),
     if (is.null(errors$replicates)) "unlinked sites" else "chance and linkage",
-    if (goodness$p.value < 1e-4) "< 0.0001" else paste("=", format(signif(goodness$p.value, 2L), scientific = FALSE))
+    if (goodness$p.value < 1e-3) "< 0.001" else paste("=", signif(goodness$p.value, 2L))
   )
   if (goodness$p.value >= 0.01) {
     return(c(v = paste0("No sign of a poor fit: ", figures, ".")))

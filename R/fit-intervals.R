@@ -11,9 +11,9 @@
 #'   else to Poisson draws from the fit.
 #'
 #' A parameter that is at a bound or not identified always gets a profile interval. So does one
-#' whose Wald interval would pass a bound, span more than a factor of about 7, stop short of the profile, or miss another
-#' maximum that fits as well, and any that moves with such a weak one. An interval that ends at a bound
-#' means that the data set no limit on that side.
+#' whose Wald interval would pass a bound, span more than a factor of about 7, stop well short of
+#' the profile or miss another maximum that fits as well, and any that moves with such a weak one.
+#' An interval that ends at a bound means that the data set no limit on that side.
 #'
 #' @inheritParams vcov.demefit_fit
 #' @param parm Names or positions among `coef(object)`; all by default.
@@ -96,7 +96,8 @@ fit_intervals <- function(fit, level = 0.95, method = "wald", type = NULL, repli
     z <- to_search(space, refits[space$rows, , drop = FALSE])
     limits <- percentile_limits(z, errors, quantile)
   }
-  profiled <- which((method == "profile" | !is.na(doubts)) & space$names %in% (needed %||% space$names))
+  wanted <- space$names %in% (needed %||% space$names)
+  profiled <- which(wanted & (method == "profile" | !is.na(doubts)))
   profiles <- profile_limits(fit, errors, profiled, quantile, call)
   for (k in seq_along(profiled)) {
     j <- profiled[k]
@@ -116,8 +117,10 @@ scaled_table <- function(intervals) {
   std_error[!is_identified(errors)] <- NA_real_
   profiled <- seq_along(errors$z) %in% intervals$profiled
   open <- profiled & at_bound(space, intervals$limits) & limits != 0
-  reach <- c("", ", which reaches the lower bound", ", which reaches the upper bound",
-    ", which spans the bounds")[1L + open[, 1L] + 2L * open[, 2L]]
+  reach <- c(
+    "", ", which reaches the lower bound", ", which reaches the upper bound",
+    ", which spans the bounds"
+  )[1L + open[, 1L] + 2L * open[, 2L]]
   doubt <- ifelse(is.na(intervals$doubts), "", paste0(intervals$doubts, ", so "))
   note <- paste0(doubt, "a profile interval", reach, recycle0 = TRUE)
   note[!nzchar(doubt) & !nzchar(reach)] <- NA_character_

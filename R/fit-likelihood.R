@@ -76,7 +76,8 @@ aligned_expectation <- function(data, expected, call = caller_env()) {
 # `x` as a plain list, with the order of populations and the folding of `data`.
 align_spectrum <- function(x, data, what, call) {
   x <- unclass(x)
-  if (!identical(x$populations, data$populations)) x <- align_populations(x, data$populations, what, call)
+  ours <- data$populations
+  if (!identical(x$populations, ours)) x <- align_populations(x, ours, what, call)
   if (!identical(dim(x$counts), dim(data$counts))) {
     abort(c(
       "The data have samples of {paste(dim(data$counts) - 1, collapse = ' + ')} gene copies, but

@@ -1,16 +1,13 @@
 # Turns users' starts, bounds and fixed values into a problem's parameters.
 
 add_observation_parameters <- function(parameters, misid, folded, call) {
-  if (is.numeric(misid)) check_number(misid, 0, 0.5, call = call) else check_flag(misid, call = call)
+  if (!is.numeric(misid)) check_flag(misid, call = call)
+  if (is.numeric(misid)) check_number(misid, min = 0, max = 0.5, call = call)
   if (isTRUE(misid) && folded) {
     abort(c(
       "Misidentification cannot be estimated from a folded spectrum.",
       i = "Folding already removes it: use {.code misid = FALSE}."
     ), "folded", call)
-  }
-  taken <- intersect(parameters$name, c("misid", "theta"))
-  if (length(taken)) {
-    abort("A model's parameter cannot be called {.val {taken}}: rename it.", "parameter", call)
   }
   added <- list(
     name = c("misid", "theta"), role = c("misid", "theta"), start = c(0.01, 1),
@@ -25,7 +22,9 @@ function_parameters <- function(start, lower, upper, fixed, call) {
   given <- Map(named_numbers, given, names(given), list(call))
   name <- setdiff(unlist(lapply(given, names), use.names = FALSE), c("misid", "theta"))
   value <- lapply(given, \(x) unname(x[name]))
-  middle <- ifelse(value$lower > 0, sqrt(abs(value$lower * value$upper)), (value$lower + value$upper) / 2)
+  middle <- (value$lower + value$upper) / 2
+  positive <- which(value$lower > 0 & value$upper > 0)
+  middle[positive] <- sqrt(value$lower[positive] * value$upper[positive])
   start <- as.double(ifelse(is.na(value$start), value$fixed, value$start))
   start[is.na(start)] <- middle[is.na(start)]
   if (!all(is.finite(start))) {

@@ -87,7 +87,8 @@ cat_fixed <- function(fit) {
   fixed <- problem$values[!names(problem$values) %in% problem$free]
   fixed <- fixed[names(fixed) != "misid" | fixed != 0]
   if (!is.null(problem$tied)) fixed <- fixed[names(fixed) != "theta"]
-  if (length(fixed)) writeLines(paste("Fixed:", toString(paste(names(fixed), "=", format_estimates(fixed)))))
+  pairs <- paste(names(fixed), "=", format_estimates(fixed))
+  if (length(fixed)) writeLines(paste("Fixed:", toString(pairs)))
 }
 
 # Four digits, each number in its own best form.

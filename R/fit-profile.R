@@ -22,7 +22,7 @@ profile_weight <- function(errors, j) {
   if (!is_identified(errors)[j]) {
     return(max(errors$inflation, 1))
   }
-  if (weight < 1e-3 || at_bound(errors$space, errors$z)[j]) max(weight, 1) else weight
+  if (weight < 1e-3 || errors$hemmed[j]) max(weight, 1) else weight
 }
 
 # Where other starts ended, if that fits too well to be ruled out for parameter j.
@@ -40,8 +40,9 @@ profile_limits <- function(fit, errors, which, quantile, call) {
     return(list())
   }
   sides <- Map(profile_side, rep(which, each = 2L), c(-1, 1), list(fit), list(errors), quantile)
+  control <- rough_control(fit$control)
   ends <- map_tasks(
-    sides, follow_profile, fit$problem, errors$space, fit$log_likelihood, rough_control(fit$control),
+    sides, follow_profile, fit$problem, errors$space, fit$log_likelihood, control,
     label = "Profiling", checkpoint = fit$control$checkpoint, call = call
   )
   gain <- max(vapply(ends, `[[`, 0, "highest")) - fit$log_likelihood
@@ -63,7 +64,7 @@ profile_side <- function(j, direction, fit, errors, quantile) {
   variance <- errors$inverse[j, j]
   if (is_identified(errors)[j]) {
     side$step <- min(max(side$target * sqrt(variance), 1e-6), 0.5)
-    side$ridge <- pmin(pmax(errors$inverse[, j] / variance, -5), 5)
+    side$ridge <- pmin(pmax(regression_on(errors$inverse, j), -5), 5)
   }
   rivals <- rival_maxima(fit, errors, j, quantile)
   k <- which.max(direction * rivals$z)

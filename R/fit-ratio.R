@@ -25,7 +25,8 @@ ratio_distribution <- function(errors, tested, bounded = 0L) {
   scales <- colSums(estimates * scores)
   walls <- diag(count)[, seq_len(bounded), drop = FALSE]
   for (k in which(colSums(crossprod(walls, estimates) < 0) > 0)) {
-    scales[k] <- 2 * cpp_scoring_step(information, scores[, k], walls, numeric(bounded), Inf, 0)$gain
+    nearest <- cpp_scoring_step(information, scores[, k], walls, numeric(bounded), Inf, 0)
+    scales[k] <- 2 * nearest$gain
   }
   list(weights = weights, scales = scales, df = errors$df)
 }

@@ -13,6 +13,7 @@ climb <- function(problem, values, control, space = search_space(problem), enoug
   )
   z <- make_feasible(space, to_search(space, values[space$rows]))
   state <- move_to(search, list(radius = 1, iterations = -1L), z, "first")
+  if (state$value == -Inf) state <- move_to(search, state, nearest_possible(search, z), "first")
   while (!finished(search, state)) {
     before <- state$value
     state <- score_steps(search, state)
@@ -26,6 +27,19 @@ climb <- function(problem, values, control, space = search_space(problem), enoug
     gain = remaining_gain(search, state), iterations = state$iterations, means = state$means,
     information = state$information
   )
+}
+
+# A possible history near `z` along one axis, or else `z`. A profile needs one where it has pushed
+# its parameter across an edge that the others can move.
+nearest_possible <- function(search, z) {
+  moves <- do.call(cbind, lapply(4^(-3:1), \(size) size * cbind(diag(length(z)), -diag(length(z)))))
+  for (k in seq_len(ncol(moves))) {
+    moved <- within_bounds(search$space, z + moves[, k])
+    if (value_at(search$problem, search$space, moved, 1e-2)$value > -Inf) {
+      return(moved)
+    }
+  }
+  z
 }
 
 finished <- function(search, state) {

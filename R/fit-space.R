@@ -93,6 +93,13 @@ within_bounds <- function(space, z) {
 
 at_bound <- function(space, z) z < space$lower + 1e-6 | z > space$upper - 1e-6
 
+# A row with the places of the greater and the lesser for each order that `z` is up against.
+met_orders <- function(space, z) {
+  values <- to_natural(space, z)
+  met <- values[space$greater] - values[space$lesser] <= 1e-4 * abs(values[space$greater])
+  cbind(space$greater[met], space$lesser[met])
+}
+
 # Moves a point inside the bounds and orders, by way of the parameters that are `movable`.
 make_feasible <- function(space, z, movable = rep(TRUE, length(z))) {
   z <- within_bounds(space, z)

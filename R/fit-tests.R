@@ -48,8 +48,8 @@ anova.demefit_fit <- function(object, ...) {
       i = "{.fn compare_models} ranks any number."
     ), "argument", environment())
   }
-  labels <- unlist(Map(short_label, as.list(substitute(list(object, ...)))[-1L], arguments)[is_fit])
   fits <- arguments[is_fit]
+  labels <- unlist(Map(short_label, as.list(substitute(list(object, ...)))[-1L][is_fit], fits))
   order <- order(vapply(fits, \(fit) length(fit$problem$free), 0L))
   rlang::exec(
     nested_test, fits[[order[1L]]], fits[[order[2L]]], paste(labels[order], collapse = " within "),
@@ -78,7 +78,8 @@ test_migration.demefit_fit <- function(fit, parameters = NULL, ...) {
   check_domains(table, list(parameters = zeros), call)
   problem <- hold(fit$problem, zeros)
   null <- settle_fit(fit, problem, maximize(problem, list(problem$values), NULL, fit$control, call))
-  label <- paste0(short_label(substitute(fit), fit), ", against ", and_list(paste(parameters, "= 0")))
+  against <- and_list(paste(parameters, "= 0"))
+  label <- paste0(short_label(substitute(fit), fit), ", against ", against)
   test <- nested_test(null, fit, label, ..., call = call)
   test$estimate <- test$values[parameters]
   test
@@ -86,7 +87,7 @@ test_migration.demefit_fit <- function(fit, parameters = NULL, ...) {
 
 # What the user called a fit, if that is short.
 short_label <- function(expression, fit) {
-  if (is.symbol(expression) || !inherits(fit, "demefit_fit")) rlang::as_label(expression) else fit_label(fit)
+  if (is.symbol(expression)) as.character(expression) else fit_label(fit)
 }
 
 check_same_data <- function(fits, call) {

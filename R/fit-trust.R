@@ -85,10 +85,10 @@ bound_notes <- function(fit, space) {
     space$names, " is at its ", side, " bound, ", signif(values, 3L), ".",
     ifelse(natural, "", paste0(" Widen `", side, "`, or simplify the model."))
   )[at_bound(space, z)]
-  met <- values[space$greater] - values[space$lesser] <= 1e-4 * abs(values[space$greater])
+  met <- met_orders(space, z)
   as_warnings(c(notes, sprintf(
     "%s has met %s, which it may not pass.",
-    space$names[space$lesser[met]], space$names[space$greater[met]]
+    space$names[met[, 2L]], space$names[met[, 1L]]
   )))
 }
 
@@ -108,8 +108,8 @@ floor_note <- function(fit) {
   sites <- sum(fit$problem$counts[fit$means < 4 * spectrum_floor * sum(fit$means)])
   if (sites >= 0.5) {
     c("!" = paste(
-      "The model all but rules out the cells that hold", format_count(round(sites)), "of the sites.",
-      "Its log-likelihood there rests on the solver's floor, so it is too high."
+      "The model all but rules out the cells that hold", format_count(round(sites)),
+      "of the sites. Its log-likelihood there rests on the solver's floor, so it is too high."
     ))
   }
 }

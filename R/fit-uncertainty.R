@@ -45,14 +45,7 @@ vcov.demefit_fit <- function(object, type = NULL, information = "observed", ...)
 # result of linearize(), the information's `inverse`, the `covariance`, the `flat` directions that
 # both leave out, the covariance's degrees of freedom `df`, and the `penalty` tr(J H^-1).
 fit_errors <- function(fit, type = NULL, observed = TRUE, call = caller_env()) {
-  if (!is.null(type)) check_choice(type, c("godambe", "fisher"), call = call)
-  replicates <- if (!identical(type, "fisher")) fit_replicates(fit)
-  if (identical(type, "godambe") && is.null(replicates)) {
-    abort(c(
-      "Godambe errors need at least two genome blocks or bootstraps, and this fit has none.",
-      i = "Give {.fn as_sfs} {.arg blocks}, or {.fn fit_demography} {.arg bootstraps}."
-    ), "blocks", call)
-  }
+  replicates <- chosen_replicates(fit, type, call)
   problem <- fit$problem
   errors <- linearize(problem, fit$control$tolerance, observed)
   errors$inherited <- inherited_errors(problem, fit$control$tolerance)
@@ -61,21 +54,35 @@ fit_errors <- function(fit, type = NULL, observed = TRUE, call = caller_env()) {
     variance <- cpp_score_covariance(errors$slopes, problem$position, replicates$stack)
     variance <- replicates$factor * variance
   }
-  if (!is.null(errors$inherited)) inherited <- tcrossprod(crossprod(errors$slopes, errors$inherited))
+  if (!is.null(errors$inherited)) {
+    inherited <- crossprod(crossprod(errors$inherited, errors$slopes))
+  }
   directions <- split_directions(errors$information, strides(problem, errors$space))
   sandwich <- cpp_sandwich(directions$basis, errors$curvature %||% none, variance, inherited)
+  used <- if (sandwich$observed) errors$curvature else errors$information
+  if (is.null(replicates)) variance <- used
+  errors$variance <- if (length(inherited)) variance + inherited else variance
   errors[c("inverse", "covariance", "flat")] <- c(sandwich[1:2], directions["flat"])
   errors$replicates <- replicates
   errors$df <- replicates$df %||% Inf
-  errors$variance <- variance
-  if (!length(variance)) errors$variance <- if (sandwich$observed) errors$curvature else errors$information
-  if (length(inherited)) errors$variance <- errors$variance + inherited
   rank <- ncol(directions$basis)
   penalty <- sum(errors$variance * errors$inverse)
   # Flat directions count as much as the others do on average.
   errors$inflation <- if (rank) penalty / rank else 1
   errors$penalty <- errors$inflation * length(errors$z)
   errors
+}
+
+chosen_replicates <- function(fit, type, call) {
+  if (!is.null(type)) check_choice(type, c("godambe", "fisher"), call = call)
+  replicates <- if (!identical(type, "fisher")) fit_replicates(fit)
+  if (identical(type, "godambe") && is.null(replicates)) {
+    abort(c(
+      "Godambe errors need at least two genome blocks or bootstraps, and this fit has none.",
+      i = "Give {.fn as_sfs} {.arg blocks}, or {.fn fit_demography} {.arg bootstraps}."
+    ), "blocks", call)
+  }
+  replicates
 }
 
 # Whether the quantities with the rows of `slopes` as derivatives stay put along flat directions.

@@ -21,9 +21,11 @@ plot_size_bands <- function(fit, level, log_time, call) {
   bands <- bands[shown, ]
   limits <- apply(sizes[shown, ], 1L, stats::quantile, (1 + c(-1, 1) * level) / 2, na.rm = TRUE)
   bands[c("lower", "upper")] <- list(limits[1L, ], limits[2L, ])
-  linkage <- if (is.null(intervals$errors$replicates)) "assuming unlinked sites" else "allowing for linkage"
-  plot_sizes(graph, axis, bands) +
-    ggplot2::labs(caption = paste0("Bands are pointwise ", 100 * level, "% intervals, ", linkage, "."))
+  caption <- paste0(
+    "Bands are pointwise ", 100 * level, "% intervals, ",
+    if (is.null(fit_replicates(fit))) "assuming unlinked sites." else "allowing for linkage."
+  )
+  plot_sizes(graph, axis, bands) + ggplot2::labs(caption = caption)
 }
 
 # The estimate, and those of `count` points that are possible histories. The points have the

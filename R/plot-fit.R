@@ -56,8 +56,10 @@ plot.demefit_fit <- function(x, ...) print(autoplot(x, ...))
 fit_cells <- function(fit, type) {
   data <- sfs_views(fit$data)
   model <- sfs_views(fitted(fit))
-  residuals <- if (length(data) == 1L) list(residuals(fit, type)) else view_residuals(fit, data, model, type)
-  panels <- list(Data = view_cells(data), Model = view_cells(model), Residual = view_cells(data, residuals))
+  residuals <- view_residuals(fit, data, model, type)
+  panels <- list(
+    Data = view_cells(data), Model = view_cells(model), Residual = view_cells(data, residuals)
+  )
   shown <- !is.na(panels$Residual$value)
   cells <- do.call(rbind, lapply(unname(panels), \(panel) panel[shown, ]))
   cells$panel <- factor(rep(names(panels), each = sum(shown)), names(panels))
@@ -66,6 +68,9 @@ fit_cells <- function(fit, type) {
 
 # The residuals of marginal spectra, whose variances come from the same marginals of the replicates.
 view_residuals <- function(fit, data, model, type) {
+  if (length(data) == 1L) {
+    return(list(residuals(fit, type)))
+  }
   whole <- fit$data
   replicates <- fit_replicates(fit)
   spreads <- if (!is.null(replicates)) {
@@ -77,7 +82,8 @@ view_residuals <- function(fit, data, model, type) {
     cells <- fitted_cells(data[[i]], NULL)
     spread <- do.call(cbind, lapply(spreads, \(views) views[[i]]$counts[cells$position]))
     dispersion <- cell_dispersion(cells$counts, cells$share, spread)
-    values <- cpp_residuals(cells$counts, model[[i]]$counts[cells$position], dispersion, type == "anscombe")
+    means <- model[[i]]$counts[cells$position]
+    values <- cpp_residuals(cells$counts, means, dispersion, type == "anscombe")
     as_cells(list(data = data[[i]], problem = cells), values)
   })
 }

@@ -52,9 +52,9 @@ else to Poisson draws from the fit.
 }
 
 A parameter that is at a bound or not identified always gets a profile interval. So does one
-whose Wald interval would pass a bound, span more than a factor of about 7, stop short of the profile, or miss another
-maximum that fits as well, and any that moves with such a weak one. An interval that ends at a bound
-means that the data set no limit on that side.
+whose Wald interval would pass a bound, span more than a factor of about 7, stop well short of
+the profile or miss another maximum that fits as well, and any that moves with such a weak one.
+An interval that ends at a bound means that the data set no limit on that side.
 }
 \examples{
 data <- read_sfs(system.file("extdata", "simulated_one_population.fs", package = "demefit"))

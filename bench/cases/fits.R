@@ -70,7 +70,10 @@ bench_case(
   "surface_50_by_50",
   setup = \() fit_demography(draw_expansion(30), "two_epoch"),
   run = function(input) {
-    likelihood_surface(input, nu = seq(0.5, 15, length.out = 50), T = seq(0.01, 0.8, length.out = 50))
+    likelihood_surface(
+      input,
+      nu = seq(0.5, 15, length.out = 50), T = seq(0.01, 0.8, length.out = 50)
+    )
   },
   peer = \(input) fit_peer("surface", input$data), target = 10
 )
@@ -119,8 +122,14 @@ bench_case(
   peer = \(input) fit_peer("test_migration", input$data, bootstrap_sfs(input$data))
 )
 bench_case("summary_10000_blocks", setup = \() fit_blocks(10000), run = summary)
-bench_case("profile_intervals", setup = \() fit_blocks(100), run = \(input) confint(input, "profile"))
-bench_case("bootstrap_intervals", setup = \() fit_blocks(100), run = \(input) confint(input, "bootstrap"))
+bench_case(
+  "profile_intervals",
+  setup = \() fit_blocks(100), run = \(input) confint(input, "profile")
+)
+bench_case(
+  "bootstrap_intervals",
+  setup = \() fit_blocks(100), run = \(input) confint(input, "bootstrap")
+)
 
 cell_jobs <- list(
   log_likelihood = \(input) log_likelihood(input$data, input$expected, "multinomial"),

@@ -4,7 +4,10 @@ expected <- expected_sfs("two_epoch", 30, truth, theta = 2000)
 
 test_that("the surface has one peak, near the truth", {
   fit <- seeded_fit(noisy(expected), "two_epoch")
-  surface <- likelihood_surface(fit, nu = seq(0.5, 15, length.out = 50), T = seq(0.01, 0.8, length.out = 50))
+  surface <- likelihood_surface(
+    fit,
+    nu = seq(0.5, 15, length.out = 50), T = seq(0.01, 0.8, length.out = 50)
+  )
   expect_ratio(unlist(surface[which.max(surface$log_likelihood), 1:2]), truth, 0.15)
   expect_lte(max(surface$log_likelihood), fit$log_likelihood)
   ridge <- likelihood_surface(fit, nu = unique(surface$nu)[-(1:2)], profile = TRUE)
@@ -24,7 +27,10 @@ test_that("three epochs beat two, given enough sites", {
   withr::local_seed(1)
   bottleneck <- c(nuB = 0.1, nuF = 5, TB = 0.05, TF = 0.2)
   data <- noisy(expected_sfs("three_epoch", 30, bottleneck, theta = 3000))
-  test <- anova(fit_demography(data, "two_epoch"), fit_demography(data, "three_epoch"), replicates = 39)
+  test <- anova(
+    fit_demography(data, "two_epoch"), fit_demography(data, "three_epoch"),
+    replicates = 39
+  )
   expect_lt(test$p.value, 0.05)
 })
 

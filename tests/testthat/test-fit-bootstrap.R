@@ -4,7 +4,10 @@ test_that("replicates of the null have its mean and the blocks' covariance", {
   null <- update(larger, fixed = c(T = 0.15))
   counts <- withr::with_seed(1, null_counts(null, fit_errors(larger), 4000))
   expect_ratio(rowMeans(counts), null$means, 0.01)
-  expect_ratio(apply(counts, 1, var) / null$means, 200 * apply(data$blocks[2:20, ], 1, var) / larger$means, 0.12)
+  expect_ratio(
+    apply(counts, 1, var) / null$means, 200 * apply(data$blocks[2:20, ], 1, var) / larger$means,
+    0.12
+  )
 })
 
 test_that("the simulated p-value agrees with the chi-square where that applies", {

@@ -35,7 +35,10 @@ test_that("theta and misidentification can be fixed or fitted", {
 
 test_that("a function is a model", {
   model <- \(params, sample_sizes) expected_sfs("two_epoch", sample_sizes, params)
-  fit <- seeded_fit(exact_expansion(), model, start = c(nu = 1), lower = c(T = 0.01), upper = c(T = 1))
+  fit <- seeded_fit(
+    exact_expansion(), model,
+    start = c(nu = 1), lower = c(T = 0.01), upper = c(T = 1)
+  )
   expect_ratio(coef(fit), c(expansion, 5000), 1e-3)
   expect_error(fit_demography(exact_expansion(), model, lower = c(nu = 1)), "start")
 })
@@ -67,10 +70,14 @@ test_that("the YRI and CEU maximum, errors and test are reproduced", {
   terms <- c("nu1F", "nu2B", "nu2F", "m", "Tp", "T", "theta")
   errors <- \(...) sqrt(diag(vcov(fit, ...)))[terms]
   expect_lt(abs(logLik(fit) + 1066.3666), 0.01)
-  expect_ratio(coef(fit)[terms], c(1.86985, 0.0733836, 1.75033, 0.939987, 0.357281, 0.111568, 2745.61), 1e-3)
+  expect_ratio(
+    coef(fit)[terms], c(1.86985, 0.0733836, 1.75033, 0.939987, 0.357281, 0.111568, 2745.61), 1e-3
+  )
   expect_ratio(errors("fisher"), c(0.052, 0.00818, 0.311, 0.078, 0.0521, 0.00729, 59), 0.01)
   expect_ratio(errors(), c(0.13, 0.0115, 0.449, 0.187, 0.102, 0.0147, 245), 0.01)
-  expect_ratio(errors(information = "expected"), c(0.131, 0.0112, 0.406, 0.168, 0.103, 0.0133, 245), 0.01)
+  expect_ratio(
+    errors(information = "expected"), c(0.131, 0.0112, 0.406, 0.168, 0.103, 0.0133, 245), 0.01
+  )
   test <- withr::with_seed(1, test_migration(fit))
   expect_ratio(test$ratio, 162.27, 1e-3)
   expect_ratio(test$weights, (0.187 / 0.078)^2, 0.02)

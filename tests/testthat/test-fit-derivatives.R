@@ -10,9 +10,14 @@ test_that("the gradient and both informations agree with plain differences", {
   }
   value <- \(z) log_likelihood(data, means(z))
   moves <- asplit(diag(1e-3, 6), 2)
-  slopes <- sapply(moves, \(move) log(as.double(means(score$z + move)) / as.double(means(score$z - move))) / 2e-3)
+  slopes <- sapply(
+    moves, \(move) log(as.double(means(score$z + move)) / as.double(means(score$z - move))) / 2e-3
+  )
   slopes <- slopes[problem$position, ]
-  expect_equal(score$gradient, sapply(moves, \(h) (value(score$z + h) - value(score$z - h)) / 2e-3), tolerance = 1e-5)
+  expect_equal(
+    score$gradient, sapply(moves, \(h) (value(score$z + h) - value(score$z - h)) / 2e-3),
+    tolerance = 1e-5
+  )
   expect_equal(score$information, crossprod(slopes, score$means * slopes), tolerance = 1e-5)
   expect_equal(score$curvature, -optimHess(score$z, value), tolerance = 1e-3)
 })

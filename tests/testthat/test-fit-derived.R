@@ -1,9 +1,15 @@
 test_that("physical intervals carry theta's covariance", {
-  fit <- seeded_fit(linked(exact_divergence(2e4)), "split_mig", mutation_rate = 1e-8, generation_time = 10)
+  fit <- seeded_fit(
+    linked(exact_divergence(2e4)), "split_mig",
+    mutation_rate = 1e-8, generation_time = 10
+  )
   table <- tidy(fit, "physical")
   rownames(table) <- table$term
   size <- fit$theta / 0.4
-  expect_equal(table[c("N_ref", "nu1", "T", "m"), "estimate"], unname(c(size, coef(fit)[c(1, 3, 4)] * c(size, 20 * size, 0.5 / size))))
+  expect_equal(
+    table[c("N_ref", "nu1", "T", "m"), "estimate"],
+    unname(c(size, coef(fit)[c(1, 3, 4)] * c(size, 20 * size, 0.5 / size)))
+  )
   logs <- vcov(fit) / tcrossprod(coef(fit))
   spread <- sqrt(sum(logs[c("T", "theta"), c("T", "theta")]))
   expect_ratio(table["T", "std.error"], table["T", "estimate"] * spread, 1e-4)
@@ -14,7 +20,10 @@ test_that("physical intervals carry theta's covariance", {
 })
 
 test_that("a quantity follows the profile of a parameter at its bound", {
-  fit <- seeded_fit(linked(exact_expansion(), seed = 2), "two_epoch", misid = TRUE, mutation_rate = 1e-8, lower = c(misid = 0.02))
+  fit <- seeded_fit(
+    linked(exact_expansion(), seed = 2), "two_epoch",
+    misid = TRUE, mutation_rate = 1e-8, lower = c(misid = 0.02)
+  )
   expect_equal(confint(fit, "misid", units = "physical")[, ], confint(fit, "misid")[, ])
   expect_identical(tail(tidy(fit, "physical")$method, 1), "profile")
 })

@@ -8,5 +8,7 @@ test_that("a Wald interval that stops short on a ridge gives way to the profile"
 })
 
 test_that("a well determined fit keeps its Wald intervals", {
-  expect_identical(unique(tidy(seeded_fit(linked(exact_divergence(2e4)), "split_mig"))$method), "wald")
+  expect_identical(
+    unique(tidy(seeded_fit(linked(exact_divergence(2e4)), "split_mig"))$method), "wald"
+  )
 })

@@ -27,7 +27,8 @@ test_that("hard cases get an interval and a reason", {
   for (reason in names(cases)) {
     fit <- cases[[reason]]
     limits <- confint(fit)
-    expect_true(all(limits[, 1] <= coef(fit) * (1 + 1e-9) & coef(fit) <= limits[, 2] & limits[, 1] < limits[, 2]), label = reason)
+    expect_true(all(limits[, 1] <= coef(fit) * (1 + 1e-9)), label = reason)
+    expect_true(all(coef(fit) <= limits[, 2] & limits[, 1] < limits[, 2]), label = reason)
     expect_match(printed(limits), reason)
   }
 })

@@ -5,12 +5,16 @@ test_that("the likelihood is the sum of Poisson log densities", {
   expect_equal(log_likelihood(data, expected), naive(as.array(expected)))
   theta <- optimal_theta(data, expected / 200)
   expect_equal(theta, 200 * sum(data) / sum(expected))
-  expect_equal(log_likelihood(data, expected, "multinomial"), naive(as.array(expected) * theta / 200))
+  expect_equal(
+    log_likelihood(data, expected, "multinomial"), naive(as.array(expected) * theta / 200)
+  )
 })
 
 test_that("counts may be fractional, and impossible ones give -Inf", {
   data <- as_sfs(c(0, 2.5, 0, 0), folded = FALSE)
-  expect_equal(log_likelihood(data, as_sfs(c(0, 2, 0, 0), folded = FALSE)), 2.5 * log(2) - 2 - lgamma(3.5))
+  expect_equal(
+    log_likelihood(data, as_sfs(c(0, 2, 0, 0), folded = FALSE)), 2.5 * log(2) - 2 - lgamma(3.5)
+  )
   expect_identical(log_likelihood(data, as_sfs(c(0, 0, 1, 0))), -Inf)
 })
 

@@ -5,7 +5,9 @@ test_that("residuals follow their formulas, and are scaled by the blocks", {
   means <- as.array(fitted(fit))
   expect_equal(residuals(fit, "response"), counts - means)
   expect_equal(residuals(fit, scaled = FALSE), (counts - means) / sqrt(means))
-  expect_equal(residuals(fit, "anscombe", FALSE), 1.5 * (counts^(2 / 3) - means^(2 / 3)) / means^(1 / 6))
+  expect_equal(
+    residuals(fit, "anscombe", FALSE), 1.5 * (counts^(2 / 3) - means^(2 / 3)) / means^(1 / 6)
+  )
   expect_ratio(median(residuals(fit, scaled = FALSE) / residuals(fit), na.rm = TRUE), 2, 0.05)
   expect_equal(AIC(fit), 10 - 2 * fit$log_likelihood)
 })
@@ -23,7 +25,10 @@ test_that("simulate() draws from the fit, and a seed leaves the caller's stream 
 test_that("update() keeps what still applies", {
   data <- linked(exact_divergence())
   replicates <- withr::with_seed(1, bootstrap_sfs(data, 30))
-  fit <- fit_demography(data, "split_mig", fixed = c(T = 0.3, m = 1), bootstraps = replicates, starts = 1)
+  fit <- fit_demography(
+    data, "split_mig",
+    fixed = c(T = 0.3, m = 1), bootstraps = replicates, starts = 1
+  )
   expect_identical(update(fit, fixed = NULL)$free, names(divergence))
   isolated <- update(fit, model = "split_no_mig")
   expect_identical(isolated$free, c("nu1", "nu2"))

@@ -1,6 +1,9 @@
 test_that("print and summary give estimates, units and what the errors assume", {
   data <- as_sfs(exact_expansion(), sequence_length = 1e7)
-  fit <- seeded_fit(data, "two_epoch", fixed = c(T = 0.2), mutation_rate = 1.25e-8, generation_time = 5)
+  fit <- seeded_fit(
+    data, "two_epoch",
+    fixed = c(T = 0.2), mutation_rate = 1.25e-8, generation_time = 5
+  )
   expect_match(printed(fit), "Fit of two_epoch .* nu theta 3 5,000 Fixed: T = 0.2")
   expect_match(printed(fit), "N_ref 10,000 individuals.* T 20,000 years")
   expect_match(printed(summary(fit)), "Std. error 2.5 % 97.5 %.*assume unlinked sites")

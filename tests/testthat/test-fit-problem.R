@@ -25,7 +25,9 @@ test_that("a new kind of problem gets the search, and errors that match theory",
   carried <- fit_problem(power_problem(data, 0.05), data, starts = 1)
   variance <- 1 / information + (0.05 * sum(means * log(1:9)) / information)^2
   expect_ratio(vcov(carried)[1, 1], variance, 1e-3)
-  expect_ratio(diff(confint(carried, "slope", method = "profile")[1, ]), 3.92 * sqrt(variance), 0.02)
+  expect_ratio(
+    diff(confint(carried, "slope", method = "profile")[1, ]), 3.92 * sqrt(variance), 0.02
+  )
   refits <- withr::with_seed(1, confint(carried, "slope", method = "bootstrap"))
   expect_ratio(diff(refits[1, ]), 3.92 * sqrt(variance), 0.2)
 })

@@ -16,3 +16,15 @@ test_that("the profiles of confounded times reach from nothing to their sum", {
   expect_equal(unname(limits[, 1]), c(1e-4, 1e-4))
   expect_ratio(limits[, 2], whole[2], 0.01)
 })
+
+test_that("a profile follows an edge that no constraint declares", {
+  data <- noisy(exact_expansion(500))
+  walled <- function(params, sample_sizes) {
+    if (prod(params) > 0.4) rep(NaN, 21) else expected_sfs("two_epoch", sample_sizes, params)
+  }
+  fit <- fit_demography(data, walled, start = c(nu = 1, T = 0.3), starts = 1)
+  expect_identical(tidy(fit)$method[1:2], c("profile", "profile"))
+  nu <- confint(fit, "nu")[2]
+  edge <- expected_sfs("two_epoch", 20, c(nu = nu, T = 0.4 / nu))
+  expect_ratio(2 * (fit$log_likelihood - log_likelihood(data, edge, "multinomial")), 3.84, 0.05)
+})

@@ -14,7 +14,9 @@ test_that("known mixtures of chi-squares are reproduced, far into the tail", {
   }
   correlated <- matrix(c(1, -0.6, -0.6, 1), 2)
   both <- 0.25 + asin(-0.6) / (2 * pi)
-  expect_ratio(ratio_tail(4, null_of(correlated, correlated, 2)), tail(4, 1) / 2 + both * tail(4, 2), 0.01)
+  expect_ratio(
+    ratio_tail(4, null_of(correlated, correlated, 2)), tail(4, 1) / 2 + both * tail(4, 2), 0.01
+  )
 })
 
 test_that("unequal weights agree with simulation", {

@@ -1,7 +1,9 @@
 test_that("joined blocks keep the covariance", {
   data <- linked(exact_expansion(2e4), blocks = 1000, copies = 3)
   replicates <- fit_replicates(list(data = data))
-  expect_equal(tcrossprod(covariance_root(replicates, 2:20, 1000)), 1000 * cov(t(data$blocks[2:20, ])))
+  expect_equal(
+    tcrossprod(covariance_root(replicates, 2:20, 1000)), 1000 * cov(t(data$blocks[2:20, ]))
+  )
   expect_ratio(mean(rowSums(covariance_root(replicates, 2:20, 300)^2) / data$counts[2:20]), 3, 0.06)
 })
 

@@ -13,12 +13,17 @@ test_that("a scoring step solves its bounded quadratic", {
       method = "L-BFGS-B", lower = -room[1:n], upper = room[n + 1:n], control = list(factr = 10)
     )
     expect_equal(step$gain, -naive$value, tolerance = 1e-6)
-    expect_lte(sqrt(sum(cpp_scoring_step(information, gradient, normals, room, 0.05, 0)$move^2)), 0.05)
+    expect_lte(
+      sqrt(sum(cpp_scoring_step(information, gradient, normals, room, 0.05, 0)$move^2)), 0.05
+    )
   }
 })
 
 test_that("a rate of exactly zero is reached", {
-  fit <- fit_demography(exact_divergence(params = replace(divergence, "m", 0)), "split_mig", starts = 1)
+  fit <- fit_demography(
+    exact_divergence(params = replace(divergence, "m", 0)), "split_mig",
+    starts = 1
+  )
   expect_lt(fit$params[["m"]], 1e-3)
   expect_ratio(fit$params[1:3], divergence[1:3], 1e-3)
 })
@@ -28,7 +33,9 @@ test_that("the search slides along an edge that no constraint declares", {
   walled <- function(params, sample_sizes) {
     if (prod(params) > 0.4) rep(NaN, 21) else expected_sfs("two_epoch", sample_sizes, params)
   }
-  along <- \(nu) log_likelihood(data, expected_sfs("two_epoch", 20, c(nu = nu, T = 0.4 / nu)), "multinomial")
+  along <- \(nu) log_likelihood(
+    data, expected_sfs("two_epoch", 20, c(nu = nu, T = 0.4 / nu)), "multinomial"
+  )
   fit <- fit_demography(data, walled, start = c(nu = 1, T = 0.3), starts = 1)
   expect_lt(optimize(along, c(1, 10), maximum = TRUE)$objective - logLik(fit), 0.02)
 })
@@ -36,7 +43,9 @@ test_that("the search slides along an edge that no constraint declares", {
 test_that("a model that fits badly still converges, to where Nelder-Mead does", {
   data <- exact_divergence(1e6)
   fit <- fit_demography(data, "split_no_mig", starts = 1)
-  value <- \(z) log_likelihood(data, expected_sfs("split_no_mig", dim(data) - 1, exp(z)), "multinomial")
+  value <- \(z) log_likelihood(
+    data, expected_sfs("split_no_mig", dim(data) - 1, exp(z)), "multinomial"
+  )
   naive <- optim(log(fit$params) + 0.2, value, control = list(fnscale = -1, reltol = 1e-13))
   expect_lt(naive$value - logLik(fit), 1e-3)
   expect_lt(fit$search$iterations, 20)

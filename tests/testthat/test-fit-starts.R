@@ -29,7 +29,8 @@ test_that("a seed gives the same results under any plan, and from a checkpoint",
     withr::with_seed(3, {
       fit <- fit_demography(data, "two_epoch", ...)
       list(
-        fit$search, confint(fit, method = "profile"), confint(fit, method = "bootstrap", replicates = 20),
+        fit$search, confint(fit, method = "profile"),
+        confint(fit, method = "bootstrap", replicates = 20),
         likelihood_ratio_test(update(fit, model = "constant"), fit, replicates = 19),
         compare_models(data, c("growth", "two_epoch"))$CLAIC
       )

@@ -10,7 +10,10 @@ test_that("a slice is the multinomial likelihood, and a profile a refit", {
     expect_equal(slice$log_likelihood[i], log_likelihood(data, expected, "multinomial"))
     expect_lt(abs(profile$log_likelihood[i] - logLik(update(fit, fixed = held, starts = 1))), 0.01)
   }
-  expect_equal(likelihood_surface(fit, theta = 2 * fit$theta)$log_likelihood, log_likelihood(data, 2 * fitted(fit)))
+  expect_equal(
+    likelihood_surface(fit, theta = 2 * fit$theta)$log_likelihood,
+    log_likelihood(data, 2 * fitted(fit))
+  )
   expect_ratio(attr(profile, "falls"), qchisq(c(0.5, 0.95, 0.99), 2) / 2, 1e-3)
 })
 
@@ -20,7 +23,9 @@ test_that("impossible points are NA, and a parameter may be called f", {
   surface <- likelihood_surface(fit, nu = 3, f = c(0.5, 0.8))
   expect_named(surface, c("nu", "f", "log_likelihood"))
   expect_identical(is.na(surface$log_likelihood), c(FALSE, TRUE))
-  expect_identical(is.na(likelihood_surface(fit, f = c(0.5, 0.8), profile = TRUE)[[2]]), c(FALSE, TRUE))
+  expect_identical(
+    is.na(likelihood_surface(fit, f = c(0.5, 0.8), profile = TRUE)[[2]]), c(FALSE, TRUE)
+  )
 })
 
 test_that("profile() spans the 99% interval of each parameter", {

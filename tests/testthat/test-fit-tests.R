@@ -26,10 +26,16 @@ test_that("the ratio is scaled by the ratio of the two variances", {
 test_that("a larger model that fitted worse is refitted", {
   data <- noisy(exact_divergence())
   smaller <- seeded_fit(data, "split_mig")
-  rushed <- fit_demography(data, "split_asym_mig", starts = 1, control = fit_control(precision = 1e6))
+  rushed <- fit_demography(
+    data, "split_asym_mig",
+    starts = 1, control = fit_control(precision = 1e6)
+  )
   rushed$control <- fit_control()
   expect_message(test <- likelihood_ratio_test(smaller, rushed), "better fit")
-  expect_equal(test$ratio, anova(smaller, seeded_fit(data, "split_asym_mig"))$ratio, tolerance = 1e-3)
+  expect_equal(
+    test$ratio, anova(smaller, seeded_fit(data, "split_asym_mig"))$ratio,
+    tolerance = 1e-3
+  )
 })
 
 test_that("tests that make no sense are refused", {

@@ -5,7 +5,10 @@ test_that("the data frames agree with the other methods", {
   expect_equal(table$std.error, unname(sqrt(diag(vcov(fit)))))
   expect_equal(table$conf.low, unname(confint(fit, level = 0.8)[, 1]))
   expect_false("conf.low" %in% names(tidy(fit, conf.int = FALSE)))
-  expect_equal(glance(fit)[c("AIC", "CLAIC")], as.data.frame(compare_models(fit))[c("AIC", "CLAIC")], ignore_attr = TRUE)
+  expect_equal(
+    glance(fit)[c("AIC", "CLAIC")], as.data.frame(compare_models(fit))[c("AIC", "CLAIC")],
+    ignore_attr = TRUE
+  )
   cells <- augment(fit)
   expect_identical(nrow(cells), sum(!fit$data$mask))
   expect_equal(cells$.fitted, fitted(fit)[cbind(cells$north, cells$south) + 1])

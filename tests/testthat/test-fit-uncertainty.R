@@ -1,17 +1,25 @@
 test_that("the sandwich is that of centred scores, from blocks or bootstraps", {
   data <- linked(exact_divergence(), blocks = 40)
   fit <- fit_demography(data, "split_mig", starts = 1)
-  means <- \(p) as.double(expected_sfs("split_mig", dim(data) - 1, p[1:4], p[[5]], tolerance = 1e-8))
+  means <- \(p) as.double(
+    expected_sfs("split_mig", dim(data) - 1, p[1:4], p[[5]], tolerance = 1e-8)
+  )
   used <- !data$mask
   slopes <- sapply(1:5, function(j) {
     move <- replace(numeric(5), j, 1e-4 * coef(fit)[j])
     log(means(coef(fit) + move) / means(coef(fit) - move))[used] / (2 * move[j])
   })
   bread <- unname(vcov(fit, "fisher"))
-  expect_equal(unname(vcov(fit)), bread %*% (40 * cov(t(data$blocks[used, ]) %*% slopes)) %*% bread, tolerance = 1e-4)
+  expect_equal(
+    unname(vcov(fit)), bread %*% (40 * cov(t(data$blocks[used, ]) %*% slopes)) %*% bread,
+    tolerance = 1e-4
+  )
   replicates <- withr::with_seed(1, bootstrap_sfs(data, 25))
   scores <- t(sapply(replicates, \(x) x$counts[used])) %*% slopes
-  expect_equal(unname(vcov(update(fit, bootstraps = replicates))), bread %*% cov(scores) %*% bread, tolerance = 1e-4)
+  expect_equal(
+    unname(vcov(update(fit, bootstraps = replicates))), bread %*% cov(scores) %*% bread,
+    tolerance = 1e-4
+  )
 })
 
 test_that("sites that stand four times double the errors, folded or not", {
@@ -25,7 +33,9 @@ test_that("sites that stand four times double the errors, folded or not", {
 test_that("theta has a Poisson error in the constant model, and none when fixed", {
   fit <- fit_demography(noisy(exact_expansion()), "constant")
   expect_equal(c(vcov(fit)), fit$theta^2 / sum(fit$data), tolerance = 1e-5)
-  expect_equal(unname(vcov(update(fit, model = "two_epoch", theta = 5000, starts = 1))["theta", ]), numeric(3))
+  expect_equal(
+    unname(vcov(update(fit, model = "two_epoch", theta = 5000, starts = 1))["theta", ]), numeric(3)
+  )
   expect_error(vcov(fit, "godambe"), class = "demefit_error_blocks")
 })
 

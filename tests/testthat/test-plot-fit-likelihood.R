@@ -12,7 +12,9 @@ test_that("surfaces, profiles and comparisons draw without a warning", {
   expect_match(autoplot(surface)$labels$caption, "held at their estimates")
   drawn <- list(
     surface, likelihood_surface(fit, m = 5:6, nu1 = 1), profile(fit, "m"),
-    likelihood_surface(fit, misid = c(0, 0.1)), compare_models(fit, update(fit, fixed = c(m = 0), starts = 1))
+    likelihood_surface(fit, misid = c(0, 0.1)), compare_models(
+      fit, update(fit, fixed = c(m = 0), starts = 1)
+    )
   )
   for (object in drawn) expect_silent(plot(object))
 })

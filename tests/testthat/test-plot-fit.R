@@ -3,7 +3,9 @@ test_that("one population is drawn as points, a line and residuals", {
   plot <- autoplot(fit, residuals = "pearson")
   expect_equal(ggplot2::layer_data(plot, 2)$y, c(na.omit(c(residuals(fit)))))
   expect_equal(10^(ggplot2::layer_data(plot, 4)$y - count_lift), fit$means)
-  expect_identical(lifted_labels(lifted_breaks(count_lift + c(0, 4))), c("1", "10", "100", "1,000", "10,000"))
+  expect_identical(
+    lifted_labels(lifted_breaks(count_lift + c(0, 4))), c("1", "10", "100", "1,000", "10,000")
+  )
 })
 
 test_that("maps hold the data, the model and the residuals of each pair", {
@@ -16,7 +18,9 @@ test_that("maps hold the data, the model and the residuals of each pair", {
   fit <- fit_demography(data, model, starts = 1)
   cells <- fit_cells(fit, "pearson")
   pair <- cells[cells$view == "a and c", ]
-  expect_equal(pair$value[pair$panel == "Data"], c(na.omit(as.double(marginalize_sfs(data, c("a", "c"))))))
+  expect_equal(
+    pair$value[pair$panel == "Data"], c(na.omit(as.double(marginalize_sfs(data, c("a", "c")))))
+  )
   expect_ratio(sd(cells$value[cells$panel == "Residual"]), 1, 0.25)
   expect_identical(nrow(ggplot2::ggplot_build(autoplot(fit))$layout$layout), 9L)
 })
@@ -25,7 +29,9 @@ test_that("every type draws without a warning", {
   withr::local_pdf(NULL)
   for (data in list(noisy(exact_expansion(20)), fold_sfs(linked(exact_divergence())))) {
     fit <- seeded_fit(data, if (data$folded) "split_mig" else "two_epoch")
-    for (type in c("fit", "residuals", "histogram", "history", "sizes")) expect_silent(plot(fit, type))
+    for (type in c("fit", "residuals", "histogram", "history", "sizes")) expect_silent(
+      plot(fit, type)
+    )
   }
   expect_error(autoplot(fit, "pie"), "histogram")
 })
