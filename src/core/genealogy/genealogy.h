@@ -1,0 +1,144 @@
+// The genealogy of one infinite-sites locus, and the moves that leave its posterior unchanged.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "core/genealogy/model.h"
+#include "core/genealogy/random.h"
+
+namespace demefit::genealogy {
+
+// A genealogy as plain data. Nodes count from 0, tips first, and a branch is named by the node
+// below it. The root's parent is -1. Haplotypes are vertices of the unrooted perfect phylogeny.
+struct SavedGenealogy {
+  std::vector<int> parent, haplotype, population, mutations;
+  std::vector<double> time;
+  std::vector<int> migration_branch;
+  std::vector<double> migration_time;
+  double split = 0;
+  Scalars scalars;
+};
+
+// The genealogy is one list of events in order of time. Mutations have times only between
+// place_mutations() and forget_mutations(): moves of the tree need them, and relabelling does not.
+// A new genealogy has none placed.
+class Genealogy {
+ public:
+  explicit Genealogy(const SavedGenealogy& saved);
+  // Needs the mutations forgotten.
+  [[nodiscard]] SavedGenealogy save() const;
+
+  [[nodiscard]] const Scalars& scalars() const { return scalars_; }
+  [[nodiscard]] int mutations() const { return mutations_; }
+  [[nodiscard]] Tally tally() const { return tally_events(events_); }
+  [[nodiscard]] Features features(const Tally& tally) const {
+    return tally.features(split_, scalars_);
+  }
+
+  // Draws new times for all mutations. Never make this depend on whether a move was accepted.
+  void place_mutations(Random& random);
+  void forget_mutations();
+
+  // Redraws some lineages and the waits between coalescences. Needs the mutations placed.
+  void move_tree(const Parameters& parameters, Random& random);
+
+  // Moves the split to that of `parameters`: times below it scale, and times above it shift.
+  void warp(const Parameters& parameters);
+  // Multiplies every time in the locus's own units by `factor`, and its mutation rate by
+  // `rate_factor`. Keeps `tally` true.
+  void stretch(double factor, double rate_factor, Tally& tally);
+
+  // Relabelling keeps the tree, and redraws populations and migrations above the time `floor`, in
+  // units of the parameters, as if lineages did not interact. A move is accepted on the difference
+  // of the two log weights. It needs the mutations forgotten. With a floor above 0, only the split
+  // time and the ancestral size may change.
+  double relabel_weight(const Parameters& parameters, double floor);
+  double propose_relabel(const Parameters& parameters, double mutation_rate, double floor,
+                         Random& random);
+  void accept_relabel();
+
+ private:
+  using Id = std::uint16_t;
+  // Twice a haplotype, plus a population, which is 0 above the split.
+  using State = std::uint16_t;
+  static constexpr State kNoLineage = 0;
+  static constexpr State kBetweenMutations = 2;
+  static constexpr State kRootBetweenMutations = 4;
+  static constexpr int kFirstHaplotype = 3;
+  static constexpr Id kNoNode = UINT16_MAX;
+  static State haplotype_of(State state) { return state & ~1U; }
+  static unsigned population_of(State state) { return state & 1U; }
+  static State with_population(State state, unsigned population) {
+    return haplotype_of(state) | population;
+  }
+
+  // `test ? yes : no`, without a branch to mispredict.
+  static std::uint16_t choose(bool test, std::uint16_t yes, std::uint16_t no) {
+    return no ^ ((yes ^ no) & -static_cast<int>(test));
+  }
+
+  enum Kind : std::uint16_t { kMigration, kMutation, kNode, kSplit, kEnd };
+
+  // One lineage leaves the state `from`, and one enters `to`; at a node, none does.
+  struct Event {
+    double time;
+    Id branch;
+    State from, to;
+    Kind kind;
+  };
+
+  struct Node {
+    double time;
+    Id parent;
+    std::array<Id, 2> children;
+    State state;
+    int mutations;
+  };
+
+  // What pruning leaves for each branch: the chance of each population at its lower end, and the
+  // chance that its population is never drawn afresh.
+  struct Message {
+    double bottom;
+    std::array<double, 2> chance;
+    double undisturbed;
+  };
+
+  class Redraw;
+  class Relabel;
+
+  [[nodiscard]] Tally tally_events(const std::vector<Event>& events) const;
+  void sort_events(std::vector<Event>& events);
+  void resize_waits(const Rates& rates, Random& random);
+  void redraw_lineages(const Rates& rates, Random& random);
+  // Sets lineages_ to the last state that each branch had before the event at `index`.
+  void find_lineages(std::size_t index);
+  void copy_node_times();
+
+  std::vector<Node> nodes_;
+  std::vector<Event> events_;
+  Id tips_, root_ = 0;
+  std::array<int, 2> sample_sizes_{};
+  int mutations_ = 0;
+  double split_;
+  Scalars scalars_;
+
+  std::vector<Event> proposal_;
+  double proposed_split_ = 0, proposed_mutation_rate_ = 0;
+
+  // By state: how many tips have it, and what one lineage in it adds to a Redraw's packed counts.
+  std::vector<std::uint64_t> tips_in_state_, unit_;
+  // By branch: the state at time 0.
+  std::vector<State> first_lineages_;
+
+  // Work space, kept so that moves do not allocate.
+  std::vector<State> lineages_;
+  std::vector<Event> scratch_, fresh_;
+  std::vector<std::uint32_t> keys_, buckets_;
+  std::vector<Message> messages_;
+  std::vector<double> factors_;
+  std::vector<int> unplaced_;
+};
+
+}  // namespace demefit::genealogy

@@ -1,0 +1,171 @@
+#include "core/genealogy/tempering.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "core/runtime/interrupt.h"
+
+namespace demefit::genealogy {
+namespace {
+
+class Tempering {
+ public:
+  Tempering(const Walker& walker, const TemperingSettings& settings, std::uint64_t seed)
+      : settings_(settings),
+        anchors_(settings.anchors),
+        random_(seed),
+        genealogy_(walker.genealogy),
+        z_(walker.z),
+        mixture_(anchors_, z_),
+        cumulative_weights_(z_.size()) {
+    std::partial_sum(anchors_.weights.begin(), anchors_.weights.end(), cumulative_weights_.begin());
+    genealogy_.place_mutations(random_);
+    draw_anchor(genealogy_.tally());
+  }
+
+  // Moves each z by the log of how much too often its anchor was visited, damped by `caution`.
+  void adapt(double caution) {
+    std::vector<double> moments(3 * z_.size());
+    run(settings_.stage_steps, moments.data(), nullptr);
+    for (std::size_t k = 0; k < z_.size(); ++k) {
+      z_[k] += std::log((moments[k] / anchors_.weights[k] + caution) / (1 + caution));
+    }
+    mixture_ = Mixture(anchors_, z_);
+  }
+
+  void run(int steps, double* moments, TemperingResult* keep) {
+    const std::size_t count = z_.size();
+    for (int i = 0; i < steps; ++i) {
+      if (i % 16 == 0) check_interrupt();
+      step();
+      const double log_rate = std::log(genealogy_.scalars().mutation_rate);
+      double power = 1.0 / steps;
+      for (std::size_t order = 0; order < (settings_.vary_rate ? 3U : 1U); ++order) {
+        for (std::size_t k = 0; k < count; ++k) {
+          moments[order * count + k] += power * mixture_.share(k);
+        }
+        power *= log_rate;
+      }
+      if (keep != nullptr && i % settings_.thin == 0) store(log_rate, *keep);
+    }
+  }
+
+  Walker finish() {
+    genealogy_.forget_mutations();
+    return {genealogy_.save(), z_};
+  }
+
+  [[nodiscard]] std::size_t full_blocks() const { return stored_ / kLanes; }
+
+ private:
+  void step() {
+    genealogy_.move_tree(anchors_.points[anchor_], random_);
+    genealogy_.forget_mutations();
+    weight_ = genealogy_.relabel_weight(anchors_.points[anchor_], 0);
+    jump_anywhere();
+    jump_anywhere();
+    jump_nearby();
+    genealogy_.place_mutations(random_);
+    Tally tally = genealogy_.tally();
+    if (settings_.vary_rate) walk_rate(tally);
+    draw_anchor(tally);
+  }
+
+  void jump_anywhere() {
+    const auto found = std::lower_bound(cumulative_weights_.begin(), cumulative_weights_.end(),
+                                        random_.uniform() * cumulative_weights_.back());
+    jump(found - cumulative_weights_.begin(), 0, 0);
+  }
+
+  void jump_nearby() {
+    const std::vector<int>& near = settings_.neighbours[anchor_];
+    const std::size_t target = near[random_.index(near.size())];
+    const double choices =
+        static_cast<double>(near.size()) / static_cast<double>(settings_.neighbours[target].size());
+    const double rate_step =
+        settings_.vary_rate ? random_.normal() / std::sqrt(genealogy_.mutations() + 4) : 0;
+    jump(target, std::log(choices * anchors_.weights[target] / anchors_.weights[anchor_]),
+         rate_step);
+  }
+
+  // The tree stays as it is in units of mutations, so a new rate meets only its prior.
+  void jump(std::size_t target, double log_odds, double rate_step) {
+    double rate = genealogy_.scalars().mutation_rate;
+    if (rate_step != 0) {
+      log_odds += rate_step_log_ratio(0, 0, std::log(rate), rate_step);
+      rate *= std::exp(rate_step);
+    }
+    const double weight = genealogy_.propose_relabel(anchors_.points[target], rate, 0, random_);
+    if (!random_.accept(log_odds + weight - z_[target] - (weight_ - z_[anchor_]))) return;
+    genealogy_.accept_relabel();
+    anchor_ = target;
+    weight_ = weight;
+  }
+
+  void walk_rate(Tally& tally) {
+    const int mutations = genealogy_.mutations();
+    const double step = 2 * random_.normal() / std::sqrt(mutations + 1 / kLogRateVariance);
+    const double log_rate = std::log(genealogy_.scalars().mutation_rate);
+    if (!random_.accept(rate_step_log_ratio(mutations, tally.length(), log_rate, step))) return;
+    const double factor = std::exp(step);
+    genealogy_.stretch(factor, factor, tally);
+  }
+
+  void draw_anchor(const Tally& tally) {
+    features_ = genealogy_.features(tally);
+    mixture_.evaluate(features_);
+    // Rounding may leave the shares short of 1, and an impossible anchor has a tiny share.
+    constexpr float kPossible = 1e-12F;
+    double left = random_.uniform();
+    for (std::size_t k = 0; k < z_.size() && left > 0; ++k) {
+      const float share = mixture_.share(k);
+      left -= share;
+      anchor_ = share > kPossible ? k : anchor_;
+    }
+    genealogy_.warp(anchors_.points[anchor_]);
+  }
+
+  void store(double log_rate, TemperingResult& result) {
+    const std::size_t lane = stored_++ % kLanes;
+    if (lane == 0) {
+      result.samples.emplace_back();
+      result.log_rates.emplace_back();
+    }
+    result.samples.back().set(lane, features_);
+    result.log_rates.back()[lane] = static_cast<float>(log_rate);
+  }
+
+  const TemperingSettings& settings_;
+  const Anchors& anchors_;
+  Random random_;
+  Genealogy genealogy_;
+  std::vector<double> z_;
+  Mixture mixture_;
+  std::vector<double> cumulative_weights_;
+  std::size_t anchor_ = 0, stored_ = 0;
+  double weight_ = 0;
+  Features features_{};
+};
+
+}  // namespace
+
+TemperingResult temper(const Walker& start, const TemperingSettings& settings, std::uint64_t seed) {
+  Tempering tempering(start, settings, seed);
+  for (int stage = 1; stage <= settings.stages; ++stage) {
+    tempering.adapt(std::exp2(stage - settings.stages));
+  }
+  TemperingResult result;
+  const std::size_t per_batch = 3 * start.z.size();
+  result.moments.resize(per_batch * settings.batches);
+  for (int batch = 0; batch < settings.batches; ++batch) {
+    tempering.run(settings.batch_steps, &result.moments[per_batch * batch],
+                  settings.thin > 0 ? &result : nullptr);
+  }
+  result.samples.resize(tempering.full_blocks());
+  result.log_rates.resize(tempering.full_blocks());
+  result.walker = tempering.finish();
+  return result;
+}
+
+}  // namespace demefit::genealogy
