@@ -1,0 +1,182 @@
+#' Fit the isolation-with-migration model to sequence loci
+#'
+#' Samples the genealogies of unlinked, non-recombining loci under infinite sites, to find the
+#' posterior under uniform priors, the joint maximum of the likelihood, and the joint test of
+#' migration. It tunes itself, and runs until the Monte Carlo error is small. After the same
+#' [set.seed()] it gives the same result on any number of threads or [workers][demefit-parallel].
+#'
+#' @section Parameters:
+#' Units are IMa's, where u is the mutation rate per locus and generation (the geometric mean over
+#' loci).
+#'
+#' | full model | reduced model | is |
+#' |---|---|---|
+#' | `theta1`, `theta2`, `theta_a` | `theta` | 4Nu in each population and in their ancestor |
+#' | `m12` | `m` | the share of population 1 that comes from 2 each generation, over u |
+#' | `m21` | `m` | the share of population 2 that comes from 1, over u |
+#' | `t` | `t` | the generations since the split, times u |
+#'
+#' IMa prints `m12` as `m0>1`. The likelihood can rise all the way to a theta or t of 0, so the
+#' maximum keeps each theta above 1/200 of its upper bound (or 1/20 of Watterson's estimate, if
+#' less), and t above 1/50 of its like floor. The posterior has no such floor.
+#'
+#' @section Mutation rates:
+#' When rates vary, their logarithms have standard normal priors and sum to 0. They are integrated
+#' out of the likelihood, with a normal approximation to the density of that sum.
+#'
+#' @param loci Loci, from [read_loci()] or [simulate_loci()].
+#' @param model `"full"` or `"reduced"`.
+#' @param upper A named numeric vector of upper bounds on any of `theta`, `m` and `t`, or on single
+#'   parameters of the full model. They bound both the priors and the maximum. With x the larger of
+#'   the populations' Watterson estimates, the defaults are 5x, 10/x, and 2x or the mean difference
+#'   between the populations, if that is more.
+#' @param mutation_rates `"equal"`, `"vary"`, or a numeric vector with each locus's rate per year.
+#'   Values of 0.01 or more are taken as relative rates, which give no physical units. By default
+#'   the file's rates are used if every locus has one, and otherwise they vary.
+#' @param control Settings from `im_control()`.
+#' @param generation_time Years in a generation, for sizes and migration in physical units. Give 1
+#'   if the mutation rates are per generation.
+#' @return `fit_im()` gives a [fit][demefit_im], and warns if it has not converged. `im_control()`
+#'   gives a list.
+#' @seealso [test_migration.demefit_im()], [autoplot.demefit_im()], and `vignette("loci")`.
+#' @references Hey J, Chung Y, Sethuraman A (2015). On the occurrence of false positives in tests of
+#'   migration under an isolation with migration model. *Molecular Ecology* 24, 5078-5083.
+#' @examples
+#' loci <- read_loci(system.file("extdata", "simulated_loci.u", package = "demefit"))
+#' set.seed(1)
+#' fit <- fit_im(loci[1:2], "reduced", control = im_control(error = 0.5, effective_size = 200))
+#' fit
+#' test_migration(fit)
+#' @export
+fit_im <- function(loci, model = "full", upper = NULL, mutation_rates = NULL,
+                   control = im_control(), generation_time = NULL) {
+  call <- environment()
+  check_im_loci(loci, call)
+  check_string(model)
+  model <- rlang::arg_match(model, c("full", "reduced"))
+  check_class(control, "demefit_im_control", "settings from im_control()")
+  check_number(generation_time, above = 0, null = TRUE)
+  fit <- c(
+    list(loci = loci, model = model, upper = im_upper(upper, loci, model, call)),
+    im_mutation_rates(mutation_rates, loci, call),
+    list(generation_time = generation_time, format_version = 1L)
+  )
+  problem <- im_problem_of(fit)
+  fit$control <- complete_im_control(control, length(loci))
+  progress <- im_progress("Fitting")
+  fit$posterior <- sample_posterior(problem, fit$control, progress)
+  fit$joint <- joint_statistic(problem, fit$posterior$draws, im_kinds == "m", fit$control, progress)
+  class(fit) <- "demefit_im"
+  failures <- im_convergence_notes(fit)
+  if (length(failures) > 0L) {
+    warn(c("{failures}", i = "Raise {.arg max_steps} in {.fn im_control}."), "convergence")
+  }
+  fit
+}
+
+#' @rdname fit_im
+#' @param error The Monte Carlo standard error to reach in the test statistic, or in each 50 of a
+#'   larger one. The default is 0.15 for two loci, 0.22 for ten and 0.36 for a hundred.
+#' @param effective_size The effective number of posterior draws to reach for every parameter.
+#' @param max_steps About the most steps at each locus, for the posterior and again for the test.
+#'   The default falls from 2 million for ten loci to 100,000 for two hundred.
+#' @export
+im_control <- function(error = NULL, effective_size = 500, max_steps = NULL) {
+  check_number(error, above = 0, null = TRUE)
+  check_number(effective_size, min = 10, max = 1e6)
+  check_number(max_steps, min = 1000, max = 1e9, null = TRUE)
+  control <- list(error = error, effective_size = effective_size, max_steps = max_steps)
+  structure(control, class = "demefit_im_control")
+}
+
+default_im_error <- function(loci) 0.13 * max(2, loci)^0.22
+
+complete_im_control <- function(control, loci) {
+  control$error <- control$error %||% default_im_error(loci)
+  control$max_steps <- control$max_steps %||% min(max(2e7 / loci, 5e4), 2e6)
+  control
+}
+
+im_problem_of <- function(fit) new_im_problem(fit$loci, fit$model, fit$upper, fit$relative_rates)
+
+# Returns a function that shows what is being done, until its caller returns.
+im_progress <- function(label, envir = parent.frame()) {
+  if (isTRUE(task_state$active)) {
+    return(function(...) NULL)
+  }
+  force(envir)
+  format <- "{cli::pb_spin} {cli::pb_name}{cli::pb_status} [{cli::pb_elapsed}]"
+  bar <- cli::cli_progress_bar(paste0(label, ":"), format = format, .envir = envir)
+  function(...) cli::cli_progress_update(status = paste0(...), id = bar, .envir = envir)
+}
+
+check_im_loci <- function(loci, call) {
+  check_loci(loci, call = call)
+  empty <- loci_populations(loci)[rowSums(loci_sample_sizes(loci)) == 0]
+  if (length(empty) > 0L) abort("No locus has a gene copy from {.val {empty}}.", "loci", call)
+  if (sum(variable_sites(loci)) == 0L) abort("These loci have no variable site.", "loci", call)
+  broken <- which(vapply(loci, function(x) is.null(perfect_phylogeny(x$alleles)), TRUE))
+  if (length(broken) > 0L) {
+    abort(c(
+      "Locus {.val {names(broken)[1]}} breaks the four-gamete rule.",
+      i = "Read it with {.code read_loci(trim = TRUE)}."
+    ), "infinite_sites", call)
+  }
+  bytes <- sum(colSums(loci_sample_sizes(loci)) * 2000 + 1e5)
+  check_memory(bytes, "Sampling these loci", "Use fewer loci", call)
+}
+
+im_upper <- function(upper, loci, model, call) {
+  bounds <- default_im_upper(loci)
+  if (!is.null(upper)) bounds <- expand_im_values(upper, bounds, "upper", call)
+  if (model == "reduced" && !all(names(upper) %in% im_kinds)) {
+    abort("The reduced model's bounds are {.val {unique(im_kinds)}}.", "argument", call)
+  }
+  if (any(bounds < 1e-6 | bounds > 1e6)) {
+    abort("Each of {.arg upper} must be between 1e-6 and 1e6.", "argument", call)
+  }
+  check_migration_bound(max(bounds[4:5]), loci, call)
+  stats::setNames(bounds, im_parameters)
+}
+
+# Every migration is an event to store, and a tree is about as long as it has mutations.
+check_migration_bound <- function(rate, loci, call) {
+  migrations <- rate * (mean(variable_sites(loci)) + 1)
+  if (migrations > 1e5) {
+    abort(c(
+      "An {.code m} of {rate} puts about {signif(migrations, 2)} migrations in a genealogy; the
+       limit is 100,000.",
+      i = "{.code m} is in units of the mutation rate, so 2Nm is {.code m * theta / 2}."
+    ), "argument", call)
+  }
+}
+
+default_im_upper <- function(loci) {
+  sizes <- loci_sample_sizes(loci)
+  summaries <- vapply(loci, function(locus) {
+    frequency <- allele_counts(locus) / pmax(locus$sample_sizes, 1)
+    between <- frequency[1, ] + frequency[2, ] - 2 * frequency[1, ] * frequency[2, ]
+    c(rowSums(frequency > 0 & frequency < 1), sum(between))
+  }, numeric(3))
+  harmonic <- (digamma(pmax(sizes, 1)) - digamma(1)) %*% locus_values(loci, "inheritance")
+  watterson <- rowSums(summaries)[1:2] / harmonic
+  theta <- max(watterson, typical_theta(loci) / 4, na.rm = TRUE)
+  signif(c(rep(5 * theta, 3), rep(10 / theta, 2), max(2 * theta, mean(summaries[3, ]))), 2)
+}
+
+# `relative_rates` is as for new_im_problem(), and `yearly_rates` is NA where a rate is not known.
+im_mutation_rates <- function(rates, loci, call) {
+  given <- unname(locus_values(loci, "mutation_rate"))
+  rates <- rates %||% if (anyNA(given)) "vary" else given
+  if (is.numeric(rates)) {
+    if (rlang::is_named(rates) && setequal(names(rates), names(loci))) rates <- rates[names(loci)]
+    given <- check_locus_values(rates, length(loci), "mutation_rates", call)
+    rates <- given / exp(mean(log(given)))
+  } else if (identical(rates, "equal")) {
+    rates <- rep(1, length(loci))
+  } else if (!identical(rates, "vary")) {
+    abort_argument(rates, "\"equal\", \"vary\" or a rate for each locus", "mutation_rates", call)
+  }
+  if (any(given >= 0.01, na.rm = TRUE)) given[] <- NA
+  list(relative_rates = rates, yearly_rates = given)
+}

@@ -1,0 +1,190 @@
+# IMa files and ms output, to and from the alignments of read_alignments().
+
+split_words <- function(line) strsplit(trimws(line), "\\s+")[[1]]
+
+is_count_line <- function(lines) grepl("^\\s*\\d{1,9}\\s*(#.*)?$", lines)
+
+ima_content <- function(lines) which(!grepl("^\\s*(#|$)", lines, perl = TRUE))
+
+# Among the lines that are neither blank nor comments, the first locus line after a count.
+first_ima_locus <- function(lines) {
+  lines <- utils::head(lines[ima_content(lines)], 1000L)
+  starts <- grepl("^\\s*\\S+(\\s+\\d{1,9}){2,}\\s+[A-Za-z]", lines, perl = TRUE)
+  which(starts & c(FALSE, utils::head(is_count_line(lines), -1L)))[1]
+}
+
+parse_ima <- function(lines, file, call) {
+  at <- first_ima_locus(lines)
+  numbers <- ima_content(lines)
+  lines <- lines[numbers]
+  fail <- function(at, message, envir = parent.frame()) {
+    place <- cli::format_inline("Line {numbers[at]} of {.file {file}}")
+    abort(paste("{place}", message), "format", call, envir = rlang::env(envir, place = place))
+  }
+  if (is.na(at) || at < 3L) {
+    abort(c(
+      "{.file {file}} is not an IMa file, ms output or a FASTA alignment.",
+      i = "An IMa file has a title, the number of populations, their names, the number of loci, and
+           then a line such as {.code locus1 10 12 350 I 1} before each locus's sequences."
+    ), "format", call)
+  }
+  populations <- parse_ima_populations(lines[seq_len(at - 2L)], fail)
+  count <- as.integer(sub("#.*", "", lines[at - 1L]))
+  if (count == 0L) fail(at - 1L, "says that there are no loci.")
+  alignments <- vector("list", min(count, length(lines)))
+  for (i in seq_len(count)) {
+    if (at > length(lines)) fail(at - 1L, "ends the file after {i - 1} of {count} loci.")
+    alignments[[i]] <- parse_ima_locus(lines, at, populations, fail)
+    at <- at + 1L + length(alignments[[i]]$sequences)
+  }
+  if (at <= length(lines)) {
+    warn(
+      "{.file {file}} declares {count} loc{?us/i}, so text from line {numbers[at]} is not read.",
+      "extra_text"
+    )
+  }
+  alignments
+}
+
+# The header ends with the names, then perhaps a tree. Since IMa2 their number comes before them.
+parse_ima_populations <- function(header, fail) {
+  at <- length(header) - (length(header) > 1L && grepl("^\\s*\\(", header[length(header)]))
+  populations <- split_words(sub("\\s#.*", "", header[at]))
+  counted <- at > 1L && is_count_line(header[at - 1L])
+  expected <- if (counted) as.integer(sub("#.*", "", header[at - 1L])) else 2L
+  if (length(populations) != expected || anyDuplicated(populations)) {
+    fail(at, "should name {expected} different population{?s}, but has {.val {populations}}.")
+  }
+  populations
+}
+
+parse_ima_locus <- function(lines, at, populations, fail) {
+  words <- split_words(sub("\\s[(#].*", "", lines[at]))
+  counts <- words[1L + seq_len(length(populations) + 1L)]
+  code <- toupper(words[length(populations) + 3L])
+  if (!all(grepl("^\\d{1,9}$", counts), grepl("^[A-Z]", code))) {
+    fail(at, "should start a locus: a name, {length(populations)} sample sizes, a length and a
+              model. Check the sample sizes of the locus before it.")
+  }
+  if (!grepl("^(I|IS|H|HKY)\\d*$", code)) {
+    known <- c(S = "stepwise", J = "joint infinite-sites and stepwise")
+    model <- c(stats::na.omit(known[substr(code, 1L, 1L)]), "unknown")[[1]]
+    fail(at, "gives locus {.val {words[1]}} the {model} mutation model {.val {code}}. Only infinite
+              sites ({.val I}) and HKY ({.val H}) can be analysed.")
+  }
+  extras <- utils::head(words[-seq_len(length(populations) + 3L)], 2L)
+  values <- suppressWarnings(as.numeric(extras))
+  if (!all(is.finite(values) & values > 0)) {
+    fail(at, "has {.val {extras}} where a positive inheritance scalar and mutation rate may stand.")
+  }
+  sizes <- as.numeric(utils::head(counts, -1L))
+  if (at + sum(sizes) > length(lines)) {
+    fail(at, "calls for {sum(sizes)} sequences, but the file ends after {length(lines) - at}.")
+  }
+  width <- as.integer(counts[length(counts)])
+  list(
+    name = words[1], sequences = parse_ima_sequences(lines, at + seq_len(sum(sizes)), width, fail),
+    population = factor(rep(populations, sizes), populations),
+    fields = list(
+      model = substr(code, 1L, 1L), inheritance = c(values, 1)[1], mutation_rate = values[2]
+    )
+  )
+}
+
+# A name ends at the first space, or else fills the first ten columns.
+parse_ima_sequences <- function(lines, rows, width, fail) {
+  lines <- lines[rows]
+  squeeze <- function(x) gsub("\\s", "", x, perl = TRUE)
+  names <- sub("^\\s*(\\S+).*", "\\1", lines, perl = TRUE)
+  sequences <- squeeze(sub("^\\s*\\S+", "", lines, perl = TRUE))
+  padded <- nchar(sequences) != width
+  names[padded] <- trimws(substr(lines[padded], 1L, 10L))
+  sequences[padded] <- squeeze(substr(lines[padded], 11L, .Machine$integer.max))
+  wrong <- which(nchar(sequences) != width)[1]
+  if (!is.na(wrong)) {
+    fail(rows[wrong], "should hold a name and a sequence of {width} sites, but has
+                       {nchar(sequences[wrong])} after its tenth column.")
+  }
+  stats::setNames(sequences, names)
+}
+
+format_ima <- function(loci) {
+  word <- function(x) enc2utf8(gsub("[[:space:][:cntrl:]#(]", "_", x))
+  populations <- make.unique(word(loci_populations(loci)), "_")
+  names <- word(rlang::names2(loci))
+  names <- ifelse(nzchar(names), names, paste0("locus", seq_along(loci)))
+  blocks <- Map(function(locus, name) {
+    width <- max(locus$sites, ncol(locus$alleles), 1L, na.rm = TRUE)
+    columns <- if (all(locus$positions <= width)) locus$positions else seq_along(locus$positions)
+    bases <- matrix(charToRaw("A"), nrow(locus$alleles), width)
+    bases[, columns] <- charToRaw("AT")[locus$alleles + 1L]
+    copies <- rownames(locus$alleles) %||% paste0("copy", seq_len(nrow(bases)))
+    copies <- substr(gsub("[^A-Za-z0-9_.-]", "_", copies), 1L, 9L)
+    counts <- as.integer(c(locus$sample_sizes, width))
+    scalars <- stats::na.omit(c(locus$inheritance, locus$mutation_rate))
+    c(
+      paste(c(name, counts, "I", scalars), collapse = " "),
+      paste0(formatC(copies, width = -10L), apply(bases, 1, rawToChar))
+    )
+  }, loci, names)
+  c(
+    "Written by demefit", "2", paste(populations, collapse = " "), "(0,1):2", length(loci),
+    unlist(blocks, use.names = FALSE)
+  )
+}
+
+parse_ms <- function(lines, file, sample_sizes, call) {
+  lines <- trimws(lines)
+  starts <- grep("^segsites:", lines)
+  header <- lines[seq_len(starts[1] - 1L)]
+  population <- ms_populations(header, file, sample_sizes, call)
+  fail <- function(message, envir = parent.frame()) {
+    abort(paste("{.file {file}}", message), "format", call, envir = rlang::env(envir, file = file))
+  }
+  command <- split_words(c(grep("\\s-[Its]\\s", header, value = TRUE), "")[1])
+  promised <- suppressWarnings(as.numeric(command[3]))
+  if (isTRUE(length(starts) %% promised != 0)) {
+    fail("has {length(starts)} of the {promised} replicates on its command line.")
+  }
+  ends <- c(starts[-1] - 1L, length(lines))
+  lapply(seq_along(starts), function(i) {
+    width <- suppressWarnings(as.numeric(sub("segsites:", "", lines[starts[i]])))
+    block <- lines[starts[i]:ends[i]]
+    sequences <- grep("^[01]+$", block, value = TRUE, perl = TRUE)
+    if (identical(width, 0)) sequences <- rep("", length(population))
+    if (length(sequences) != length(population) || !isTRUE(all(nchar(sequences) == width))) {
+      fail("should have {length(population)} rows of {width} 0s and 1s after line {starts[i]}.")
+    }
+    list(
+      name = paste0("locus", i), population = population, fields = list(polarized = TRUE),
+      sequences = stats::setNames(sequences, paste0("copy", seq_along(sequences)))
+    )
+  })
+}
+
+ms_populations <- function(header, file, sample_sizes, call) {
+  if (is.null(sample_sizes)) {
+    option <- regmatches(header, regexpr("(?<=\\s-I)(\\s+\\d{1,9}(?=\\s|$))+", header, perl = TRUE))
+    if (length(option) == 0L) {
+      abort(c(
+        "{.file {file}} has no {.code -I} on its command line to give the populations.",
+        i = "Give their gene copies as {.arg sample_sizes}."
+      ), "format", call)
+    }
+    numbers <- as.integer(split_words(option[1]))
+    sample_sizes <- utils::head(numbers[-1], numbers[1])
+  } else {
+    check_sample_sizes(sample_sizes, call = call)
+  }
+  if (sum(sample_sizes) > 1e6) abort("{.file {file}} has too many gene copies.", "loci", call)
+  populations <- rep(population_names(sample_sizes, call), sample_sizes)
+  factor(populations, unique(populations))
+}
+
+population_names <- function(sample_sizes, call) {
+  names <- names(sample_sizes) %||% paste0("pop", seq_along(sample_sizes))
+  if (anyNA(names) || anyDuplicated(names) || !all(nzchar(names))) {
+    abort("{.arg sample_sizes} must have a different name for each population.", "argument", call)
+  }
+  names
+}

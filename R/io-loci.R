@@ -1,0 +1,223 @@
+#' Read and write sequence loci
+#'
+#' `read_loci()` reads aligned, phased sequences from two populations, for [fit_im()]. It tells the
+#' format from the text, and reads gzip. `write_loci()` writes an IMa file.
+#'
+#' * **IMa `.u` files**, as for IMa, IMa2 or IMa3. Inheritance scalars and mutation rates (per locus
+#'   and year) are kept; ranges on the rates are not. Loci marked `I` (infinite sites) or `H` (HKY)
+#'   are read, and both must fit infinite sites. Stepwise (`S`) and joint (`J`) loci are refused.
+#' * **ms output**, with a locus for each replicate. Allele 1 is taken to be derived.
+#' * **FASTA alignments**, with a file for each locus and a sequence for each gene copy.
+#'
+#' Sites with a gap, an `N` or an ambiguity code in any copy are dropped and counted. Under infinite
+#' sites no site has three bases, and no two sites show all four gametes. A locus that does is an
+#' error unless `trim` is set. Trimming to the longest stretch favours stretches with few mutations,
+#' so it lowers estimates of theta.
+#'
+#' `write_loci()` keeps each variable site in its place, with the bases `A` and `T` for its alleles,
+#' marks every locus `I`, and shortens the names of gene copies to fit IMa's ten columns.
+#'
+#' @param files A character vector of paths.
+#' @param popmap For FASTA, the population of each sequence: a path, a data frame or a named vector,
+#'   as for [count_alleles()]. Sequences that it leaves out are not used.
+#' @param populations Two names that pick and order the populations. They are needed when there are
+#'   more than two. Those of ms output are `"pop1"`, `"pop2"` and so on.
+#' @param sample_sizes For ms output, the gene copies in each population, in order, and named if you
+#'   wish. By default they come from `-I` on its first line.
+#' @param trim A flag. `TRUE` cuts each locus to its longest stretch that fits infinite sites, and
+#'   scales its mutation rate to match.
+#' @param loci Loci, from `read_loci()` or [simulate_loci()].
+#' @param file A path.
+#' @return `read_loci()` gives [loci][demefit_loci]. `write_loci()` gives `file`, invisibly.
+#' @examples
+#' loci <- read_loci(system.file("extdata", "simulated_loci.u", package = "demefit"))
+#' loci
+#' write_loci(loci[1:2], tempfile(fileext = ".u"))
+#' @export
+read_loci <- function(files, popmap = NULL, populations = NULL, sample_sizes = NULL, trim = FALSE) {
+  call <- environment()
+  if (!is.character(files) || length(files) == 0L) abort_argument(files, "paths", "files", call)
+  for (file in files) check_file(file, "files")
+  if (!is.null(populations) && !(is.character(populations) && is_distinct_pair(populations))) {
+    abort_argument(populations, "two different names", "populations", call)
+  }
+  check_flag(trim)
+  alignments <- lapply(unname(files), read_alignments, sample_sizes = sample_sizes, call = call)
+  alignments <- map_sequences(unlist(alignments, recursive = FALSE), popmap, populations, call)
+  populations <- populations %||% levels(alignments[[1]]$population)
+  loci <- lapply(alignments, alignment_locus, populations = populations, call = call)
+  names(loci) <- make.unique(vapply(alignments, `[[`, "", "name"), "_")
+  new_loci(fit_infinite_sites(loci, trim, call))
+}
+
+is_distinct_pair <- function(x) length(x) == 2L && !anyNA(x) && all(nzchar(x)) && x[1] != x[2]
+
+# A list of alignments, each with a `name`, named `sequences`, their `population` (a factor, or NULL
+# if the map gives it), and any further `fields` of its locus.
+read_alignments <- function(file, sample_sizes, call) {
+  lines <- read_lines(file, call)
+  if (any(grepl("^\\s*segsites:", lines, perl = TRUE))) {
+    return(parse_ms(lines, file, sample_sizes, call))
+  }
+  if (!any(grepl("^\\s*>", lines, perl = TRUE)) || !is.na(first_ima_locus(lines))) {
+    return(parse_ima(lines, file, call))
+  }
+  name <- tools::file_path_sans_ext(basename(file), compression = TRUE)
+  list(list(name = name, sequences = read_fasta(file, call)))
+}
+
+# Gives FASTA alignments their populations.
+map_sequences <- function(alignments, popmap, populations, call) {
+  unmapped <- vapply(alignments, function(x) is.null(x$population), TRUE)
+  if (any(unmapped) == is.null(popmap)) {
+    abort(if (is.null(popmap)) {
+      "FASTA alignments need a {.arg popmap} that gives each sequence's population."
+    } else {
+      "{.arg popmap} is only for FASTA alignments; other formats give their own populations."
+    }, "argument", call)
+  }
+  if (is.null(popmap)) {
+    return(alignments)
+  }
+  samples <- unique(unlist(lapply(alignments[unmapped], function(x) names(x$sequences))))
+  assigned <- assign_populations(samples, popmap, populations, call)
+  alignments[unmapped] <- lapply(alignments[unmapped], function(x) {
+    c(x, list(population = assigned[match(names(x$sequences), samples)]))
+  })
+  alignments
+}
+
+choose_copies <- function(alignment, populations, call) {
+  name <- alignment$name
+  known <- levels(alignment$population)
+  if (length(populations) != 2L || !all(populations %in% known)) {
+    abort(c(
+      "Locus {.val {name}} has the {cli::qty(known)}population{?s} {.val {known}}.",
+      i = "The model needs the same two at every locus. Choose them with {.arg populations}."
+    ), "populations", call)
+  }
+  copies <- split(seq_along(alignment$sequences), alignment$population)[populations]
+  count <- sum(lengths(copies))
+  if (count < 2L || count > most_copies) {
+    abort(
+      "Locus {.val {name}} has {count} gene cop{?y/ies}, but needs 2 to {most_copies}.",
+      "loci", call
+    )
+  }
+  copies
+}
+
+# A matrix of gene copies by sites: 1 to 4 for a base (or 1 and 2 for ms's alleles), and 0 for none.
+code_bases <- function(sequences, name, binary, call) {
+  widths <- nchar(sequences, "bytes")
+  if (any(widths != widths[1])) {
+    odd <- which(widths != widths[1])[1]
+    abort(
+      "Locus {.val {name}} is not aligned: {.val {names(sequences)[1]}} has {widths[1]} sites and
+       {.val {names(sequences)[odd]}} has {widths[odd]}.", "loci", call
+    )
+  }
+  check_memory(16 * sum(as.double(widths)), "A locus", "Use shorter loci", call)
+  symbols <- if (binary) c("0", "1") else c("Aa", "Cc", "Gg", "TtUu")
+  codes <- rep(NA_integer_, 255L)
+  codes[utf8ToInt("-?*NnXxRrYySsWwKkMmBbDdHhVv")] <- 0L
+  codes[utf8ToInt(paste(symbols, collapse = ""))] <- rep(seq_along(symbols), nchar(symbols))
+  bytes <- unlist(lapply(sequences, charToRaw), use.names = FALSE)
+  bases <- matrix(codes[as.integer(bytes)], widths[1], length(sequences))
+  if (anyNA(bases)) {
+    at <- which(is.na(bases), arr.ind = TRUE)[1, ]
+    abort(
+      "Locus {.val {name}} has {.val {substr(sequences[[at[2]]], at[1], at[1])}}, which is not a
+       base, at site {at[1]} of {.val {names(sequences)[at[2]]}}.", "loci", call
+    )
+  }
+  t(bases)
+}
+
+# A locus that may not fit infinite sites yet. `crowded` marks sites with three or more bases, and
+# `usable` lists the columns without gaps.
+alignment_locus <- function(alignment, populations, call) {
+  copies <- choose_copies(alignment, populations, call)
+  sequences <- alignment$sequences[unlist(copies)]
+  polarized <- isTRUE(alignment$fields$polarized)
+  bases <- code_bases(sequences, alignment$name, polarized, call)
+  usable <- colSums(bases == 0L) == 0L
+  alleles <- site_clades(bases)
+  positions <- which(usable & colSums(alleles) > 0L)
+  if (length(positions) > most_variable_sites) {
+    abort(
+      "Locus {.val {alignment$name}} has {length(positions)} variable sites; the limit is
+       {most_variable_sites}.", "loci", call
+    )
+  }
+  bases <- bases[, positions, drop = FALSE]
+  alleles <- if (polarized) bases - 1L else alleles[, positions, drop = FALSE] + 0L
+  rownames(alleles) <- names(sequences)
+  # A file of nothing but variable sites does not tell the length of the locus.
+  sites <- if (polarized || length(positions) == sum(usable)) NA else sum(usable)
+  locus <- rlang::exec(
+    new_locus, alleles, lengths(copies), positions, sites,
+    dropped = sum(!usable), !!!alignment$fields
+  )
+  present <- Reduce(`+`, lapply(1:4, function(base) colSums(bases == base) > 0L))
+  list(locus = locus, crowded = present > 2L, usable = usable)
+}
+
+# Turns the results of alignment_locus() into loci, by trimming or by an error that names the sites.
+fit_infinite_sites <- function(read, trim, call) {
+  broken <- vapply(read, function(x) {
+    any(x$crowded) || is.null(perfect_phylogeny(x$locus$alleles))
+  }, TRUE)
+  if (any(broken) && !trim) {
+    shown <- utils::head(which(broken), 5L)
+    causes <- vapply(read[shown], describe_conflict, "")
+    lines <- sprintf("{.val {names(shown)[%1$d]}}: {causes[[%1$d]]}", seq_along(shown))
+    abort(c(
+      "{sum(broken)} loc{?us does/i do} not fit infinite sites.", rlang::set_names(lines, "x"),
+      i = "Recombination or repeated mutation does this. {.code trim = TRUE} keeps the longest
+           stretch of each locus that fits."
+    ), "infinite_sites", call)
+  }
+  loci <- lapply(read, `[[`, "locus")
+  loci[broken] <- lapply(read[broken], trim_locus)
+  loci
+}
+
+describe_conflict <- function(read) {
+  positions <- read$locus$positions
+  if (any(read$crowded)) {
+    return(paste("site", positions[read$crowded][1], "has more than two bases"))
+  }
+  conflicts <- last_conflicts(read$locus$alleles)
+  later <- utils::head(which(conflicts > 0L), 3L)
+  pairs <- paste(positions[conflicts[later]], "and", positions[later], collapse = ", ")
+  more <- if (sum(conflicts > 0L) > 3L) ", and more,"
+  paste0("sites ", pairs, more, " break the four-gamete rule")
+}
+
+# Keeps the longest run of usable sites with no conflict in it.
+trim_locus <- function(read) {
+  locus <- read$locus
+  count <- length(locus$positions)
+  conflicts <- pmax(last_conflicts(locus$alleles), read$crowded * seq_len(count))
+  # A stretch that ends just before variable site i starts just after variable site after[i].
+  after <- c(0L, cummax(conflicts))
+  edges <- c(0L, cumsum(read$usable)[locus$positions], sum(read$usable) + 1L)
+  widths <- edges[-1] - edges[after + 1L] - 1L
+  end <- which.max(widths)
+  kept <- after[end] + seq_len(end - 1L - after[end])
+  locus$alleles <- locus$alleles[, kept, drop = FALSE]
+  locus$positions <- locus$positions[kept]
+  locus$trimmed <- sum(read$usable) - widths[end]
+  locus$mutation_rate <- locus$mutation_rate * max(widths[end], 1L) / sum(read$usable)
+  if (!is.na(locus$sites)) locus$sites <- widths[end]
+  locus
+}
+
+#' @rdname read_loci
+#' @export
+write_loci <- function(loci, file) {
+  check_loci(loci)
+  lines <- format_ima(loci)
+  write_whole(file, function(path) writeLines(lines, path, useBytes = TRUE))
+}

@@ -1,0 +1,190 @@
+#' Plot an isolation-with-migration fit
+#'
+#' @param object,x A fit from [fit_im()], or its
+#'   [likelihood surface][likelihood_surface.demefit_im].
+#' @param type `"posterior"` for each parameter's posterior with the joint maximum marked, `"trace"`
+#'   for the chains, or `"likelihood"` for contours over m and t in panels of theta. Contours need
+#'   new genealogies, which takes a few seconds for each locus.
+#' @param ... For `plot()`, passed to `autoplot()`.
+#' @return A ggplot. Contours are smoothed, since each grid point has Monte Carlo error. A dot marks
+#'   the maximum, and a cross the maximum without migration, each in the nearest panel.
+#' @examples
+#' set.seed(1)
+#' loci <- simulate_loci(3, c(4, 4), c(theta = 2, m = 0, t = 1))
+#' fit <- fit_im(loci, "reduced", control = im_control(error = 0.5, effective_size = 200))
+#' autoplot(fit)
+#' autoplot(likelihood_surface(fit, m = 0:5 / 2, t = 1:6 / 2))
+#' @export
+autoplot.demefit_im <- function(object, type = c("posterior", "trace", "likelihood"), ...) {
+  rlang::check_dots_empty()
+  switch(rlang::arg_match(type),
+    posterior = plot_im_posterior(object),
+    trace = plot_im_trace(object),
+    likelihood = autoplot(likelihood_surface(object, !!!default_im_grids(object)))
+  )
+}
+
+#' @rdname autoplot.demefit_im
+#' @export
+plot.demefit_im <- function(x, ...) invisible(print(autoplot(x, ...)))
+
+im_symbols <- c(
+  theta = "theta", m = "m", t = "t", theta1 = "theta[1]", theta2 = "theta[2]",
+  theta_a = "theta[A]", m12 = "m[12]", m21 = "m[21]"
+)
+
+im_symbol <- function(term) str2lang(im_symbols[[term]])
+
+facet_im_terms <- function(scales, ...) {
+  labeller <- ggplot2::as_labeller(im_symbols, ggplot2::label_parsed)
+  ggplot2::facet_wrap("term", scales = scales, labeller = labeller, ...)
+}
+
+plot_im_posterior <- function(fit) {
+  draws <- as.array(fit)
+  estimates <- stats::coef(fit)
+  terms <- factor(names(estimates), names(estimates))
+  upper <- im_estimates(fit$upper, fit$model)
+  # Histograms, unlike kernel estimates, stay true at the bounds.
+  bins <- do.call(rbind, lapply(terms, function(term) {
+    top <- min(upper[[term]], 1.2 * max(stats::quantile(draws[, , term], 0.998), estimates[[term]]))
+    edges <- seq(0, top, length.out = 31L)
+    counts <- tabulate(findInterval(draws[, , term], edges), 30L)
+    density <- counts / length(draws[, , term]) / edges[2]
+    data.frame(term = term, from = edges[-31L], to = edges[-1L], density = density)
+  }))
+  ggplot2::ggplot(bins) +
+    ggplot2::geom_rect(
+      ggplot2::aes(xmin = .data$from, xmax = .data$to, ymin = 0, ymax = .data$density),
+      fill = group_colours(1), alpha = 0.6
+    ) +
+    ggplot2::geom_vline(
+      ggplot2::aes(xintercept = .data$estimate), data.frame(term = terms, estimate = estimates),
+      colour = group_colours(2)[2], linewidth = 0.7
+    ) +
+    facet_im_terms("free", ncol = 3L) +
+    ggplot2::labs(x = NULL, y = "Posterior density", caption = "Lines mark the joint maximum.") +
+    theme_demefit()
+}
+
+plot_im_trace <- function(fit) {
+  draws <- as.array(fit)
+  table <- expand.grid(
+    draw = seq_len(nrow(draws)), chain = factor(seq_len(ncol(draws))), term = dimnames(draws)[[3]]
+  )
+  table$value <- as.vector(draws)
+  ggplot2::ggplot(table, ggplot2::aes(.data$draw, .data$value, colour = .data$chain)) +
+    ggplot2::geom_line(linewidth = 0.2, alpha = 0.7) +
+    facet_im_terms("free_y", ncol = if (fit$model == "full") 2L else 1L) +
+    scale_groups(name = "Chain") +
+    ggplot2::guides(colour = ggplot2::guide_legend(override.aes = list(linewidth = 1, alpha = 1))) +
+    ggplot2::labs(x = "Draw", y = NULL) +
+    theme_demefit()
+}
+
+# Grids that span the posterior and both maxima, closer together near 0.
+default_im_grids <- function(fit) {
+  points <- draws_as_points(im_problem_of(fit), as.array(fit))
+  maxima <- do.call(cbind, fit$joint$maxima)
+  span <- function(kind, tails) {
+    mean_of <- function(x) colMeans(x[im_kinds == kind, , drop = FALSE])
+    range(stats::quantile(mean_of(points), tails), mean_of(maxima))
+  }
+  spaced <- function(range, count) seq(sqrt(range[1]), sqrt(range[2]), length.out = count)^2
+  list(
+    m = spaced(span("m", 0.995), 11L), t = spaced(span("t", c(0.002, 0.995)) * c(0.3, 1), 12L),
+    theta = signif(spaced(span("theta", c(0.15, 0.85)), 4L), 3)
+  )
+}
+
+#' @rdname autoplot.demefit_im
+#' @export
+autoplot.demefit_im_surface <- function(object, ...) {
+  rlang::check_dots_empty()
+  axes <- setdiff(names(object), c("log_likelihood", "mc_error"))
+  axes <- axes[vapply(object[axes], function(x) length(unique(x)) > 1L, TRUE)]
+  if (length(axes) == 0L) abort("A surface of one point cannot be drawn.", "argument")
+  # Theta makes the panels if it can.
+  if (length(axes) == 3L) axes <- axes[order(startsWith(axes, "theta"))]
+  plot <- if (length(axes) == 1L) plot_im_curve(object, axes) else plot_im_contours(object, axes)
+  plot + theme_demefit()
+}
+
+#' @rdname autoplot.demefit_im
+#' @export
+plot.demefit_im_surface <- function(x, ...) invisible(print(autoplot(x, ...)))
+
+plot_im_curve <- function(surface, axis) {
+  ggplot2::ggplot(stats::na.omit(surface), ggplot2::aes(.data[[axis]], .data$log_likelihood)) +
+    ggplot2::geom_ribbon(ggplot2::aes(
+      ymin = .data$log_likelihood - 2 * .data$mc_error,
+      ymax = .data$log_likelihood + 2 * .data$mc_error
+    ), fill = group_colours(1), alpha = 0.25) +
+    ggplot2::geom_line(colour = group_colours(1)) +
+    ggplot2::labs(
+      x = im_symbol(axis), y = "Log-likelihood, less the maximum",
+      caption = "The band spans two Monte Carlo errors each way."
+    )
+}
+
+plot_im_contours <- function(surface, axes) {
+  panel <- if (length(axes) == 3L) surface[[axes[3]]] else numeric(nrow(surface))
+  values <- sort(unique(panel))
+  cells <- do.call(rbind, lapply(values, function(value) {
+    cbind(smooth_surface(surface[panel == value, ], axes), panel = value)
+  }))
+  maxima <- attr(surface, "maxima")
+  marks <- data.frame(
+    x = maxima[[axes[1]]], y = maxima[[axes[2]]], maximum = c("no migration", "overall"), panel = 0
+  )
+  if (length(axes) == 3L) {
+    marks$panel <- values[max.col(-abs(outer(maxima[[axes[3]]], values, "-")), "first")]
+  }
+  falls <- c(0.5, 1, 2, 3, 5, 8)
+  labels <- c(paste("under", falls[1]), paste(falls[-6], "to", falls[-1]), paste("over", falls[6]))
+  plot <- ggplot2::ggplot(cells, ggplot2::aes(.data$x, .data$y)) +
+    ggplot2::geom_contour_filled(ggplot2::aes(z = .data$fall), breaks = c(-1e3, falls, 1e3)) +
+    ggplot2::geom_point(
+      ggplot2::aes(shape = .data$maximum), marks,
+      size = 2.5, stroke = 1.2, colour = group_colours(2)[2]
+    ) +
+    ggplot2::scale_fill_viridis_d(
+      name = "Fall in\nlog-likelihood", labels = labels, direction = -1, drop = FALSE
+    ) +
+    ggplot2::scale_shape_manual(name = "Maximum", values = c("no migration" = 4, overall = 16)) +
+    ggplot2::scale_x_sqrt(im_symbol(axes[1]), breaks = root_breaks, labels = as.character) +
+    ggplot2::scale_y_sqrt(im_symbol(axes[2]), breaks = root_breaks, labels = as.character)
+  if (length(axes) == 2L) {
+    return(plot)
+  }
+  label <- function(x) paste(im_symbols[[axes[3]]], "==", signif(as.numeric(x), 3))
+  plot + ggplot2::facet_wrap("panel", labeller = ggplot2::as_labeller(label, ggplot2::label_parsed))
+}
+
+root_breaks <- function(limits) {
+  unique(signif((sqrt(max(limits[1], 0)) + diff(sqrt(pmax(limits, 0))) * 0:4 / 4.4)^2, 1))
+}
+
+# The fall in log-likelihood on a fine grid, by local regression on the points' places in the grid.
+# The square root keeps steep falls from bending the fit near the top.
+smooth_surface <- function(surface, axes) {
+  ticks <- lapply(surface[axes[1:2]], function(x) sort(unique(x)))
+  fall <- pmin(-surface$log_likelihood, 20, na.rm = TRUE)
+  if (min(lengths(ticks)) < 5L) {
+    return(data.frame(x = surface[[axes[1]]], y = surface[[axes[2]]], fall = fall))
+  }
+  known <- data.frame(
+    i = match(surface[[axes[1]]], ticks[[1]]), j = match(surface[[axes[2]]], ticks[[2]]),
+    root = sqrt(pmax(fall + 2, 0))
+  )
+  smooth <- stats::loess(
+    root ~ i + j, known,
+    span = min(1, 20 / nrow(known)), normalize = FALSE, surface = "direct", statistics = "none"
+  )
+  fine <- expand.grid(lapply(known[1:2], function(x) seq(1, max(x), length.out = 60L)))
+  place <- function(x, at) stats::approx(sqrt(x), xout = at)$y^2
+  data.frame(
+    x = place(ticks[[1]], fine$i), y = place(ticks[[2]], fine$j),
+    fall = as.vector(stats::predict(smooth, fine))^2 - 2
+  )
+}

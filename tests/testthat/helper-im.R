@@ -1,0 +1,103 @@
+# Loci from sites written as strings, with a 0 or 1 for each gene copy.
+loci_of <- function(sample_sizes, ...) {
+  sizes <- stats::setNames(sample_sizes, c("north", "south"))
+  loci <- lapply(list(...), function(sites) {
+    alleles <- as.integer(unlist(strsplit(as.character(sites), "")))
+    demefit:::new_locus(matrix(alleles, sum(sizes), length(sites)), sizes)
+  })
+  demefit:::new_loci(stats::setNames(loci, paste0("locus", seq_along(loci))))
+}
+
+# Small loci with their exact log-likelihoods at the points, less that at the first, from the Markov
+# chain on lineages and the mutations still to place.
+exact_loci <- function() {
+  case <- function(sizes, sites, exact) list(loci = loci_of(sizes, sites), exact = exact)
+  list(
+    points = cbind(
+      c(1, 1, 1, 0.5, 0.5, 1), c(2, 0.5, 3, 0, 0, 0.4), c(0.7, 3, 1.5, 2, 0, 2.5),
+      c(1.5, 1, 0.4, 0.1, 3, 0.2), c(2, 2, 2, 6, 4, 8), c(1, 2, 1, 0, 0.3, 1.2)
+    ),
+    cases = list(
+      case(
+        c(2, 2), c("1100", "1100", "1100", "1000", "0001"),
+        c(-0.25946, -0.59621, -2.85316, -1.50004, 0.45583)
+      ),
+      case(
+        c(3, 2), c("10010", "10010", "01000", "10110"),
+        c(-1.80545, 0.10632, -0.06067, 1.34641, -2.43796)
+      ),
+      case(c(1, 3), NULL, c(0.05902, -0.95090, 1.49135, -0.78126, -1.17397)),
+      case(c(1, 1), rep("10", 3), c(-0.17979, -0.18180, -1.38256, -0.42321, 0.14202)),
+      case(
+        c(2, 3), c("11000", "11100", rep("00001", 4)),
+        c(-3.03082, 1.20385, -2.39476, 0.32893, 0.95726)
+      )
+    )
+  )
+}
+
+# The sampler's log-likelihoods at `points`, less that at the first, and their errors.
+sampled_ratios <- function(loci, points, steps, rates = rep(1, length(loci))) {
+  problem <- demefit:::new_im_problem(loci, "full", rep(10, 6), rates)
+  anchors <- demefit:::weighted_anchors(list(points), 1)
+  z <- matrix(0, ncol(points), length(loci))
+  comparison <- demefit:::new_comparison(problem, problem$genealogies, anchors, z, 4, 500)
+  comparison <- demefit:::extend_comparison(problem, comparison, steps)
+  ratios <- function(values) values[-1] - values[1]
+  list(values = ratios(comparison$values), errors = demefit:::comparison_error(comparison, ratios))
+}
+
+# The chance of k differences between one copy from each population under the reduced model. While
+# the copies are apart or together, the chain on (place, differences so far) is linear.
+pair_likelihood <- function(k, theta, m, t) {
+  counts <- seq_len(k + 1)
+  mutation <- 2 * (outer(counts, counts, function(i, j) j == i + 1) - diag(k + 1))
+  moves <- rbind(c(-2 * m, 2 * m, 0), c(2 * m, -2 * m - 2 / theta, 2 / theta), 0)
+  generator <- kronecker(moves, diag(k + 1)) + kronecker(diag(c(1, 1, 0)), mutation)
+  step <- generator * t / 2^20
+  transition <- diag(nrow(step)) + step + step %*% step / 2
+  for (i in 1:20) transition <- transition %*% transition
+  end <- matrix(transition[1, ], k + 1)
+  end[k + 1, 3] + sum(rowSums(end[, 1:2, drop = FALSE]) * stats::dgeom(k:0, 1 / (1 + theta)))
+}
+
+pair_loci <- function(differences) {
+  do.call(loci_of, c(list(c(1, 1)), lapply(differences, rep, x = "10")))
+}
+
+quick_control <- function() demefit::im_control(error = 0.5, effective_size = 100)
+
+# Fits that several test files look at.
+example_im_fit <- local({
+  fits <- list()
+  function(model = "reduced") {
+    if (is.null(fits[[model]])) {
+      fits[[model]] <<- withr::with_seed(1, {
+        loci <- demefit::simulate_loci(3, c(north = 3, south = 3), c(theta = 2, m = 0.3, t = 2))
+        demefit::fit_im(loci, model, c(theta = 10, m = 2, t = 5), 1:3 * 1e-6, quick_control(), 2)
+      })
+    }
+    fits[[model]]
+  }
+})
+
+# Pairs of copies, whose exact answers come from quadrature and optim() on pair_likelihood().
+pair_differences <- c(0, 0, 3, 4, 4, 5, 6)
+pair_upper <- c(theta = 2, m = 2, t = 4)
+
+pair_fit <- local({
+  fit <- NULL
+  function() {
+    control <- demefit::im_control(error = 0.25, effective_size = 1000)
+    loci <- pair_loci(pair_differences)
+    if (is.null(fit)) {
+      fit <<- withr::with_seed(1, demefit::fit_im(loci, "reduced", pair_upper, "equal", control))
+    }
+    fit
+  }
+})
+
+pair_log_likelihood <- function(theta, m, t) {
+  counts <- table(pair_differences)
+  sum(counts * log(vapply(as.numeric(names(counts)), pair_likelihood, 1, theta, m, t)))
+}

@@ -1,0 +1,45 @@
+test_that("mutation rates come from the file if it has them all, and otherwise vary", {
+  loci <- pair_loci(c(2, 5))
+  expect_identical(im_mutation_rates(NULL, loci, NULL)$relative_rates, "vary")
+  loci[[1]]$mutation_rate <- 1e-6
+  expect_identical(im_mutation_rates(NULL, loci, NULL)$relative_rates, "vary")
+  loci[[2]]$mutation_rate <- 4e-6
+  expect_equal(im_mutation_rates(NULL, loci, NULL)$relative_rates, c(0.5, 2))
+  expect_equal(im_mutation_rates("equal", loci, NULL)$relative_rates, c(1, 1))
+  relative <- im_mutation_rates(c(locus2 = 1, locus1 = 4), loci, NULL)
+  expect_equal(relative, list(relative_rates = c(2, 0.5), yearly_rates = c(NA_real_, NA)))
+})
+
+test_that("varying rates are recovered, and a population may miss a locus", {
+  withr::local_seed(1)
+  loci <- simulate_loci(3, c(5, 5), c(theta = 6, m = 0, t = 2), c(0.2, 1, 5))
+  loci[[2]]$sample_sizes[] <- c(10L, 0L)
+  fit <- fit_im(loci, "reduced", control = im_control(1, 50))
+  expect_equal(prod(fit$posterior$rates), 1)
+  expect_gt(fit$posterior$rates[3] / fit$posterior$rates[1], 8)
+})
+
+test_that("a run that is cut short says so", {
+  withr::local_seed(1)
+  control <- im_control(1e-3, 1e5, 1000)
+  expect_warning(fit <- fit_im(pair_loci(c(0, 5)), control = control), "has not converged")
+  expect_false(glance(fit)$converged)
+  expect_output(print(fit), "not converged")
+})
+
+test_that("bad input is refused", {
+  loci <- pair_loci(c(2, 5))
+  expect_error(fit_im(list()), class = "demefit_error_argument")
+  expect_error(fit_im(loci[0]), "no loci")
+  expect_error(fit_im(loci, "half"), "must be one of")
+  expect_error(fit_im(loci, upper = c(tau = 1)), "unknown")
+  expect_error(fit_im(loci, upper = c(m = 0)), "between")
+  expect_error(fit_im(loci, upper = c(m = 1e6)), "migrations")
+  expect_error(fit_im(loci, "reduced", c(m12 = 1)), "reduced model's bounds")
+  expect_error(fit_im(loci, mutation_rates = 1:3), "one for each")
+  expect_error(fit_im(loci, mutation_rates = "same"), class = "demefit_error_argument")
+  expect_error(fit_im(pair_loci(0)), "no variable site")
+  expect_error(fit_im(loci_of(c(2, 0), "10")), "No locus has")
+  expect_error(fit_im(loci_of(c(2, 2), c("1100", "1010"))), "four-gamete")
+  expect_error(im_control(error = 0), class = "demefit_error_argument")
+})

@@ -1,0 +1,28 @@
+pooled_search <- function(fit, rates) {
+  problem <- new_im_problem(fit$loci, "full", fit$upper, rates)
+  search <- new_search(NULL, fit$joint$genealogies, im_kinds == "m")
+  points <- exact_loci()$points
+  for (some in list(1:4, c(1, 3, 6))) {
+    search <- sample_round(problem, search, weighted_anchors(list(points[, some]), 1), 12000)
+  }
+  list(problem = problem, search = search)
+}
+
+test_that("pooled rounds give the exact likelihood between their anchors", {
+  withr::local_seed(1)
+  pool <- pooled_search(pair_fit(), rep(1, 7))
+  at <- function(x) evaluate_pool(pool$problem, pool$search, x[c(1, 1, 1, 2, 2, 3)])$value
+  exact <- pair_log_likelihood(1.3, 0, 0.6) - pair_log_likelihood(0.9, 0.4, 1.6)
+  expect_lt(abs(at(c(1.3, 0, 0.6)) - at(c(0.9, 0.4, 1.6)) - exact), 0.2)
+})
+
+test_that("the surface's gradient matches differences, with its caution and varying rates", {
+  withr::local_seed(2)
+  pool <- pooled_search(example_im_fit("full"), "vary")
+  surface <- cautious_surface(pool$problem, pool$search)
+  point <- c(1.2, 2, 1.5, 0.8, 0.2, 1.4)
+  differences <- apply(diag(0.01, 6), 2, function(step) {
+    (surface(point * exp(step))$value - surface(point * exp(-step))$value) / 0.02
+  })
+  expect_equal(surface(point)$gradient, differences, tolerance = 0.005)
+})

@@ -1,0 +1,61 @@
+read_text_loci <- function(lines, ...) read_loci(withr::local_tempfile(lines = lines), ...)
+
+ima_lines <- c(
+  "A title", "2", "west east", "(0,1):2", "2", "first 2 1 4 I 1",
+  "w1        ACGT", "w2        ACGA", "e1        TCGA",
+  "second 1 1 3 H 0.25 2e-6 (1e-6, 3e-6)", "w1        AAN", "e1        ACA"
+)
+
+test_that("IMa files are read with their scalars", {
+  table <- as.data.frame(read_text_loci(ima_lines))
+  expect_equal(table, data.frame(
+    locus = c("first", "second"), copies1 = 2:1, copies2 = 1, variable_sites = 2:1, dropped = 0:1,
+    trimmed = 0, inheritance = c(1, 0.25), mutation_rate = c(NA, 2e-6), model = c("I", "H")
+  ))
+})
+
+test_that("IMa files as people type them give the same loci", {
+  sites <- function(lines) lapply(read_text_loci(lines), function(x) unname(x$alleles))
+  variants <- list(
+    paste0(ima_lines, "\r"), ima_lines[-4], ima_lines[-c(2, 4)], tolower(ima_lines),
+    c("More title", ima_lines[1], "# 3 4 5 comment", ima_lines[2:9], "", ima_lines[10:12], ""),
+    sub("I 1", "I0", ima_lines), gsub(" +", "\t", ima_lines), sub("w1 +", "ten_letter", ima_lines),
+    sub("w2 +", "a b c     ", ima_lines), sub("w2 +", "a_very_long_name ", ima_lines)
+  )
+  for (lines in variants) expect_identical(sites(lines), sites(ima_lines))
+})
+
+test_that("two of several populations can be chosen", {
+  lines <- c("T", "3", "a b c", "((0,1):3,2):4", "1", "x 1 1 2 2 I", "a AA", "b NC", "c TA", "d AA")
+  expect_error(read_text_loci(lines), "Choose them")
+  locus <- read_text_loci(lines, populations = c("c", "a"))[[1]]
+  expect_equal(locus$alleles, cbind(c(c = 0, d = 1, a = 1)))
+})
+
+test_that("broken IMa files are refused by line and cause", {
+  expect_error(read_text_loci(sub("4 I", "4 S2", ima_lines)), "Line 6.*stepwise")
+  expect_error(read_text_loci(sub("4 I", "4 J1", ima_lines)), "joint")
+  expect_error(read_text_loci(sub("0.25", "0,25", ima_lines)), "Line 10.*0,25")
+  expect_error(read_text_loci(sub("ACGT", "ACG", ima_lines)), "Line 7")
+  expect_error(read_text_loci(sub("first 2", "first 1", ima_lines)), "Line 9")
+  expect_error(read_text_loci(ima_lines[1:9]), "after 1 of 2 loci")
+  expect_error(read_text_loci(ima_lines[1:11]), "file ends")
+  expect_error(read_text_loci("{hello}"), "not an IMa file")
+  expect_warning(read_text_loci(replace(ima_lines, 5, "1")), "line 10 is not read")
+})
+
+test_that("ms output is read, with empty replicates and trees", {
+  lines <- c(
+    "ms 3 2 -t 1.0 -T -I 2 2 1 0.5 -ej 1 2 1", "1 10 11", "", "//", "((1:1,2:1):1,3:2);",
+    "segsites: 2", "positions: 0.1 0.5 ", "10", "11", "00", "", "//", "segsites: 0", ""
+  )
+  loci <- read_text_loci(lines)
+  expect_equal(unname(loci[[1]]$alleles), rbind(1:0, 1, 0))
+  expect_identical(loci[[2]]$sample_sizes, c(pop1 = 2L, pop2 = 1L))
+  expect_false(as_sfs(loci)$folded)
+  named <- read_text_loci(lines[-1], sample_sizes = c(a = 1, b = 2))
+  expect_identical(named[[1]]$sample_sizes, c(a = 1L, b = 2L))
+  expect_error(read_text_loci(lines[-1]), "sample_sizes")
+  expect_error(read_text_loci(lines[1:10]), "1 of the 2 replicates")
+  expect_error(read_text_loci(lines[-9]), "3 rows of 2")
+})

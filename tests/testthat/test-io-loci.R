@@ -1,0 +1,48 @@
+fasta_file <- function(..., envir = parent.frame()) {
+  sequences <- c(...)
+  lines <- paste0(">s", seq_along(sequences), " note\n", sequences)
+  withr::local_tempfile(lines = lines, fileext = ".fa", .local_envir = envir)
+}
+fasta_map <- c(s1 = "a", s3 = "a", s2 = "b", s4 = "b")
+
+test_that("FASTA follows the map, and sites with gaps are dropped and counted", {
+  file <- fasta_file("ACG-\nTA", "acgtta", "ATGTNA", "ACGTTC", "GGGGGG")
+  loci <- read_loci(c(file, file), fasta_map)
+  expect_length(unique(names(loci)), 2)
+  locus <- loci[[1]]
+  expect_identical(locus$sample_sizes, c(a = 2L, b = 2L))
+  expect_equal(locus$alleles, rbind(s1 = c(0, 0), s3 = 1:0, s2 = 0, s4 = 0:1))
+  expect_equal(c(locus$positions, locus$dropped, locus$sites), c(2, 6, 2, 4))
+  expect_equal(sequence_length(as_sfs(loci)), 8)
+  expect_named(read_loci(file, fasta_map, c("b", "a"))[[1]]$sample_sizes, c("b", "a"))
+})
+
+test_that("bad alignments are refused with their cause", {
+  expect_error(read_loci(fasta_file("A", "C")), "need a `popmap`")
+  expect_error(read_loci(fasta_file("AA", "C", "AA", "AA"), fasta_map), "not aligned")
+  expect_error(read_loci(fasta_file("AA", "C{", "AA", "AA"), fasta_map), "site 2 of \"s2\"")
+  expect_error(read_loci(fasta_file("AA", "AC", "AG", "AA"), fasta_map), "site 2 has more than two")
+  expect_error(read_loci(character()), class = "demefit_error_argument")
+  expect_error(read_loci("no such file"), class = "demefit_error_file")
+})
+
+test_that("a locus with four gametes is named with its sites, or trimmed", {
+  file <- fasta_file("AAAAAAAAG", "ATAAAAAAA", "AAATACAAA", "ATATAAAAA")
+  expect_error(read_loci(file, fasta_map), "sites 2 and 4", class = "demefit_error_infinite_sites")
+  locus <- read_loci(file, fasta_map, trim = TRUE)[[1]]
+  expect_equal(c(locus$positions, locus$sites, locus$trimmed), c(4, 6, 9, 7, 2))
+  crowded <- read_loci(fasta_file("AAAAT", "ACAAA", "AGAAA", "AAAAA"), fasta_map, trim = TRUE)
+  expect_equal(c(crowded[[1]]$positions, crowded[[1]]$sites), c(5, 3))
+})
+
+test_that("written loci read back the same", {
+  loci <- withr::with_seed(1, simulate_loci(9, c("a b" = 3, c = 2), c(theta = 0.4, m = 1, t = 1)))
+  loci[[2]][c("inheritance", "mutation_rate")] <- list(0.75, 1.5e-7)
+  file <- withr::local_tempfile()
+  write_loci(loci, file)
+  back <- read_loci(file)
+  expect_equal(as.data.frame(back), as.data.frame(loci))
+  for (i in seq_along(loci)) {
+    expect_equal(unname(back[[i]]$alleles), site_clades(loci[[i]]$alleles) + 0)
+  }
+})
