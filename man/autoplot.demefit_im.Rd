@@ -16,7 +16,8 @@
 \method{plot}{demefit_im_surface}(x, ...)
 }
 \arguments{
-\item{object, x}{A fit from \code{\link[=fit_im]{fit_im()}}, or its \link[=likelihood_surface.demefit_im]{likelihood surface}.}
+\item{object, x}{A fit from \code{\link[=fit_im]{fit_im()}}, or its
+\link[=likelihood_surface.demefit_im]{likelihood surface}.}
 
 \item{type}{\code{"posterior"} for each parameter's posterior with the joint maximum marked, \code{"trace"}
 for the chains, or \code{"likelihood"} for contours over m and t in panels of theta. Contours need

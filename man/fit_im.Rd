@@ -40,8 +40,8 @@ larger one. The default is 0.15 for two loci, 0.22 for ten and 0.36 for a hundre
 
 \item{effective_size}{The effective number of posterior draws to reach for every parameter.}
 
-\item{max_steps}{About the most steps at each locus, for the posterior and again for the test. The
-default falls from 2 million for ten loci to 100,000 for two hundred.}
+\item{max_steps}{About the most steps at each locus, for the posterior and again for the test.
+The default falls from 2 million for ten loci to 100,000 for two hundred.}
 }
 \value{
 \code{fit_im()} gives a \link[=demefit_im]{fit}, and warns if it has not converged. \code{im_control()}

@@ -19,7 +19,7 @@ write_loci(loci, file)
 \item{files}{A character vector of paths.}
 
 \item{popmap}{For FASTA, the population of each sequence: a path, a data frame or a named vector,
-as for \code{count_alleles()}. Sequences that it leaves out are not used.}
+as for \code{\link[=count_alleles]{count_alleles()}}. Sequences that it leaves out are not used.}
 
 \item{populations}{Two names that pick and order the populations. They are needed when there are
 more than two. Those of ms output are \code{"pop1"}, \code{"pop2"} and so on.}

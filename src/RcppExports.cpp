@@ -11,6 +11,77 @@ Rcpp::Rostream<true>&  Rcpp::Rcout = Rcpp::Rcpp_cout_get();
 Rcpp::Rostream<false>& Rcpp::Rcerr = Rcpp::Rcpp_cerr_get();
 #endif
 
+// cpp_run_chains
+Rcpp::List cpp_run_chains(const Rcpp::List& tasks, const Rcpp::List& settings);
+RcppExport SEXP _demefit_cpp_run_chains(SEXP tasksSEXP, SEXP settingsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type tasks(tasksSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type settings(settingsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_run_chains(tasks, settings));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_temper
+Rcpp::List cpp_temper(const Rcpp::List& tasks, const Rcpp::List& settings);
+RcppExport SEXP _demefit_cpp_temper(SEXP tasksSEXP, SEXP settingsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type tasks(tasksSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type settings(settingsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_temper(tasks, settings));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_pool_rounds
+Rcpp::List cpp_pool_rounds(const Rcpp::List& old_samples, const Rcpp::List& new_samples, const Rcpp::List& rounds);
+RcppExport SEXP _demefit_cpp_pool_rounds(SEXP old_samplesSEXP, SEXP new_samplesSEXP, SEXP roundsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type old_samples(old_samplesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type new_samples(new_samplesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type rounds(roundsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_pool_rounds(old_samples, new_samples, rounds));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_evaluate_surface
+Rcpp::List cpp_evaluate_surface(const Rcpp::List& samples, const Rcpp::List& log_rates, const Rcpp::NumericVector& point, bool vary, bool gradient, double caution);
+RcppExport SEXP _demefit_cpp_evaluate_surface(SEXP samplesSEXP, SEXP log_ratesSEXP, SEXP pointSEXP, SEXP varySEXP, SEXP gradientSEXP, SEXP cautionSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type samples(samplesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type log_rates(log_ratesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type point(pointSEXP);
+    Rcpp::traits::input_parameter< bool >::type vary(varySEXP);
+    Rcpp::traits::input_parameter< bool >::type gradient(gradientSEXP);
+    Rcpp::traits::input_parameter< double >::type caution(cautionSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_evaluate_surface(samples, log_rates, point, vary, gradient, caution));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_rate_constraint
+Rcpp::NumericVector cpp_rate_constraint(const Rcpp::NumericVector& mean, const Rcpp::NumericVector& variance);
+RcppExport SEXP _demefit_cpp_rate_constraint(SEXP meanSEXP, SEXP varianceSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type mean(meanSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type variance(varianceSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_rate_constraint(mean, variance));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_simulate_loci
+Rcpp::List cpp_simulate_loci(const Rcpp::List& tasks, const Rcpp::NumericVector& point);
+RcppExport SEXP _demefit_cpp_simulate_loci(SEXP tasksSEXP, SEXP pointSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type tasks(tasksSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type point(pointSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_simulate_loci(tasks, point));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_observe
 Rcpp::NumericMatrix cpp_observe(const Rcpp::NumericMatrix& spectra, const Rcpp::IntegerVector& position, const Rcpp::NumericVector& share, const Rcpp::NumericVector& misid, const Rcpp::NumericVector& theta);
 RcppExport SEXP _demefit_cpp_observe(SEXP spectraSEXP, SEXP positionSEXP, SEXP shareSEXP, SEXP misidSEXP, SEXP thetaSEXP) {
@@ -429,6 +500,12 @@ END_RCPP
 }
 
 static const R_CallMethodDef CallEntries[] = {
+    {"_demefit_cpp_run_chains", (DL_FUNC) &_demefit_cpp_run_chains, 2},
+    {"_demefit_cpp_temper", (DL_FUNC) &_demefit_cpp_temper, 2},
+    {"_demefit_cpp_pool_rounds", (DL_FUNC) &_demefit_cpp_pool_rounds, 3},
+    {"_demefit_cpp_evaluate_surface", (DL_FUNC) &_demefit_cpp_evaluate_surface, 6},
+    {"_demefit_cpp_rate_constraint", (DL_FUNC) &_demefit_cpp_rate_constraint, 2},
+    {"_demefit_cpp_simulate_loci", (DL_FUNC) &_demefit_cpp_simulate_loci, 2},
     {"_demefit_cpp_observe", (DL_FUNC) &_demefit_cpp_observe, 5},
     {"_demefit_cpp_likelihoods", (DL_FUNC) &_demefit_cpp_likelihoods, 3},
     {"_demefit_cpp_log_likelihood", (DL_FUNC) &_demefit_cpp_log_likelihood, 5},

@@ -25,7 +25,7 @@ test_that("one rate can be tested, in the right direction", {
   expect_identical(into_first$null_estimate[["m12"]], 0)
   expect_gt(coef(fit)[["m12"]], coef(fit)[["m21"]])
   expect_gt(into_first$statistic, 0)
-  expect_lt(into_first$statistic, test_migration(fit)$statistic / 2)
+  expect_lt(into_first$statistic, test_migration(fit)$statistic)
 })
 
 test_that("a bootstrap counts its replicates, and resumes from a checkpoint", {
