@@ -154,7 +154,7 @@ checked_sfs <- function(cells, populations, mask, folded, sequence_length, block
   if (found$has_unusable) cells <- cleaned_cells(cells, mask, found$total, source, call)
   if (found$total == 0) {
     abort(
-      "{source} is an empty spectrum: it has no variable site in an unmasked cell.", "spectrum", call
+      "{source} is an empty spectrum: no unmasked cell has a variable site.", "spectrum", call
     )
   }
   if (is.null(folded)) {

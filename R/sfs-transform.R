@@ -74,9 +74,7 @@ mask_sfs <- function(x, mask = NULL, min_count = 1) {
       expected <- paste("a logical array of", paste(shape, collapse = " x "), "cells")
       abort_argument(mask, expected, "mask", environment())
     }
-    hidden <- hidden | mask
-    if (anyNA(hidden)) hidden[is.na(hidden)] <- FALSE
-    attributes(hidden) <- list(dim = shape)
+    hidden[mask] <- TRUE
   }
   if (!missing(min_count)) {
     check_number(min_count, min = 1, whole = TRUE)

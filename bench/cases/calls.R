@@ -1,17 +1,17 @@
 # From a gzipped VCF to a spectrum with genome blocks.
 
-# Unlinked SNPs with neutral frequencies on ten chromosomes, compressed as gzip does by default.
+# Unlinked SNPs with neutral frequencies on one chromosome, which is all that moments reads.
 write_calls <- function(file, snps, samples, missing, depths) {
   connection <- gzfile(file, "wb", compression = 6)
   on.exit(close(connection))
   columns <- c("#CHROM", "POS", "ID", "REF", "ALT", "QUAL", "FILTER", "INFO", "FORMAT")
   writeLines(c(
-    "##fileformat=VCFv4.2", sprintf("##contig=<ID=%d>", 1:10),
+    "##fileformat=VCFv4.2", "##contig=<ID=1>",
     '##INFO=<ID=AA,Number=1,Type=String,Description="Ancestral allele">',
     '##FORMAT=<ID=GT,Number=1,Type=String,Description="Genotype">',
     '##FORMAT=<ID=AD,Number=R,Type=Integer,Description="Reads of each allele">',
     '##FORMAT=<ID=DP,Number=1,Type=Integer,Description="Reads">',
-    paste(c(columns, paste0("s", seq_len(samples))), collapse = "\t")
+    paste(c(columns, paste0("sample", seq_len(samples))), collapse = "\t")
   ), connection)
   calls <- c("0/0", "0/1", "1/1", "./.")
   if (depths) {
@@ -25,7 +25,7 @@ write_calls <- function(file, snps, samples, missing, depths) {
     index[sample.int(cells, missing * cells)] <- 4L
     if (depths) index <- index + 4L * (sample.int(32L, cells, TRUE) - 1L)
     fixed <- sprintf(
-      "%d\t%d\t.\tA\tG\t.\tPASS\tAA=A\t%s", (rows - 1) %/% (snps / 10) + 1,
+      "1\t%d\t.\tA\tG\t.\tPASS\tAA=A\t%s",
       100L * rows - sample.int(99L, length(rows), TRUE), if (depths) "GT:AD:DP" else "GT"
     )
     fields <- split(calls[index], rep(seq_len(samples), each = length(rows)))
@@ -35,7 +35,7 @@ write_calls <- function(file, snps, samples, missing, depths) {
 
 # The large files take minutes to make, so they are kept beside R's temporary folders.
 calls_input <- function(snps, samples = 200, populations = 2, missing = 0, depths = FALSE) {
-  name <- paste("demefit-bench", snps, samples, missing, depths, "calls.vcf.gz", sep = "-")
+  name <- paste("demefit-bench", snps, samples, missing, depths, "snps.vcf.gz", sep = "-")
   file <- file.path(dirname(tempdir()), name)
   if (!file.exists(file)) {
     draft <- tempfile()
@@ -44,7 +44,7 @@ calls_input <- function(snps, samples = 200, populations = 2, missing = 0, depth
   }
   popmap <- tempfile()
   groups <- rep(paste0("pop", seq_len(populations)), each = samples / populations)
-  writeLines(paste0("s", seq_len(samples), "\t", groups), popmap)
+  writeLines(paste0("sample", seq_len(samples), "\t", groups), popmap)
   list(file = file, popmap = popmap)
 }
 
@@ -60,6 +60,7 @@ bcftools_seconds <- function(input) {
 }
 
 peer_job <- function(job) {
+  force(job)
   function(input) peer_seconds("bench/peers/spectra.py", job, input$file, input$popmap, input$sizes)
 }
 

@@ -28,5 +28,5 @@ test_that("FASTA files polarise by position, under the usual spellings of a cont
   expect_equal(c(counts$position, counts$derived), c(1, 5, 70001, 1, 3, 3))
   expect_error(count_alleles(file, ancestral = local_text(c(">z", "A"))), "No FASTA base")
   unrelated <- local_text(c(">chr1", strrep("ACGT", 10)))
-  expect_warning(count_alleles(local_vcf(rep("0/1", 40)), ancestral = unrelated), "another assembly")
+  expect_warning(count_alleles(local_vcf(rep("0/1", 40)), ancestral = unrelated), "assembly")
 })

@@ -89,6 +89,7 @@ test_that("a vcfR object reads as the file that it holds", {
   colnames(fields) <- strsplit(lines[2], "\t")[[1]]
   object <- structure(list(), fix = fields[, 1:8], gt = fields[, -(1:8)], class = "vcfR")
   expect_identical(
-    count_alleles(asS4(object), ancestral = "AA"), count_alleles(local_text(lines), ancestral = "AA")
+    count_alleles(asS4(object), ancestral = "AA"),
+    count_alleles(local_text(lines), ancestral = "AA")
   )
 })

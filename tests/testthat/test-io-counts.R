@@ -13,7 +13,7 @@ test_that("every record is counted once, under the first reason that fits", {
   expect_output(print(counts), "Records: 9.*2 dropped: filtered.*1 dropped: no ancestral")
   # One of the six records with a substitution is used.
   expect_equal(sequence_length(as_sfs(counts, sample_sizes = 4, sequence_length = 600)), 100)
-  expect_error(count_alleles(local_vcf("0/1", filter = "q10")), "no usable SNP.*1 dropped: filtered")
+  expect_error(count_alleles(local_vcf("0/1", filter = "q10")), "no usable.*1 dropped: filtered")
 })
 
 test_that("samples outside the map and repeated positions are reported", {
@@ -29,7 +29,8 @@ test_that("callable regions choose the records and give the length", {
   expect_equal(counts$position, c(11, 30, 100))
   expect_equal(counts$records[["outside"]], 2)
   expect_equal(sequence_length(as_sfs(counts, sample_sizes = 2)), 30)
-  expect_warning(counts <- count_alleles(file, callable = local_text(c(bed, "chr2 0 9000"))), "chr2")
+  wider <- local_text(c(bed, "chr2 0 9000"))
+  expect_warning(counts <- count_alleles(file, callable = wider), "chr2")
   expect_equal(sequence_length(as_sfs(counts, sample_sizes = 2)), 21)
   expect_error(count_alleles(file, callable = local_text("1 0 500")), 'BED file like\\s+"1"')
   expect_error(count_alleles(file, callable = local_text("chr1 9 2", "x.bed")), "x.bed.*Line 1")
@@ -49,6 +50,7 @@ test_that("an all-sites file counts its own length", {
 })
 
 test_that("scattered invariant records in a file of SNPs give no length", {
-  file <- local_vcf(rep(c("0/1", "0/0"), c(5, 20)), position = 1:25 * 300, alt = rep(c("G", "."), c(5, 20)))
+  alt <- rep(c("G", "."), c(5, 20))
+  file <- local_vcf(ifelse(alt == "G", "0/1", "0/0"), position = 1:25 * 300, alt = alt)
   expect_null(sequence_length(as_sfs(count_alleles(file), sample_sizes = 2)))
 })

@@ -32,7 +32,8 @@ test_that("a genlight object brings its populations and loci", {
 
 test_that("genotypes that cannot be counts are refused", {
   for (value in c(-1, 9, 0.5, Inf)) {
-    expect_error(count_alleles(cbind(s1 = 0:1, s2 = c(NA, value))), paste('"s2" has the genotype', value))
+    genotypes <- cbind(s1 = 0:1, s2 = c(NA, value))
+    expect_error(count_alleles(genotypes), paste('"s2" has the genotype', value))
   }
   expect_error(count_alleles(matrix(0, 2, 2)), "rows or the columns")
   expect_error(count_alleles(cbind(s1 = 1), ancestral = "AA"), "outgroup")

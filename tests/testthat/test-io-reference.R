@@ -26,7 +26,8 @@ plain_reference <- function(file) {
 
 expect_row <- function(row) {
   pairs <- strsplit(strsplit(row$also, "; ")[[1]], "=")
-  also <- stats::setNames(lapply(pairs, function(x) strsplit(x[2], ",")[[1]]), sapply(pairs, `[`, 1))
+  also <- lapply(pairs, function(x) strsplit(x[2], ",")[[1]])
+  names(also) <- vapply(pairs, `[`, "", 1)
   if (startsWith(row$expected, "refuse")) {
     error <- expect_error(read_row(row), class = "demefit_error")
     message <- gsub(row$file, "", conditionMessage(error), fixed = TRUE)
@@ -91,7 +92,7 @@ test_that("counts in real VCFs, and in their BCFs, are exactly those of bcftools
     bcftools("+fill-tags", snps, "-Ob", "-o", tagged, "--", "-S", map, "-t", "AC,AN")
     tags <- paste0("%", rep(c("AC_", "AN_"), each = nlevels(groups)), levels(groups))
     query <- bcftools("query", "-f", paste(c("%CHROM %POS", tags, "\n"), collapse = " "), tagged)
-    ours <- data.frame(counts$contigs[counts$contig], as.integer(counts$position), counts$derived, counts$called)
+    ours <- with(counts, data.frame(contigs[contig], as.integer(position), derived, called))
     expect_identical(sort(do.call(paste, ours)), sort(trimws(query)))
   }
 })

@@ -4,7 +4,8 @@ read_text <- function(lines, ..., name = "x.txt") read_sfs(local_text(lines, nam
 
 test_that("each format puts its axes into our order", {
   expect_equal(read_text(c("3 4", cells)), two)
-  expect_equal(read_text(c("A title", "# note", "3 4 UNFOLDED", "900 1 2 9 3 4", "5 10 6 7 8 11")), two)
+  wrapped <- c("A title", "# note", "3 4 UNFOLDED", "900 1 2 9 3 4", "5 10 6 7 8 11")
+  expect_equal(read_text(wrapped), two)
   expect_equal(read_text(c("1 observations. No. of demes", "2\t2 3", cells)), two)
   rows <- c("d2_0 900 3 6", "d2_1 1 4 7", "d2_2 2 5 8", "d2_3 9 10 11")
   expect_equal(read_text(c("1 observation", "\td1_0\td1_1\td1_2", rows)), two)

@@ -56,7 +56,8 @@ test_that("blocks hold equal lengths of sequence, not equal numbers of SNPs", {
   far <- c(5e7 + 1:500 * 400, 9e7 + 1:500 * 400)
   expect_equal(block_sizes("chr1", far, blocks = 4), rep(250, 4), tolerance = 0.06)
   bed <- local_text(c("chr1 0 50000", "chr1 150000 200000", "empty 0 5000"))
-  expect_equal(block_sizes("chr1", position, blocks = 21, callable = bed), rep(c(20, 5, 0), c(10, 10, 1)))
+  sizes <- block_sizes("chr1", position, blocks = 21, callable = bed)
+  expect_equal(sizes, rep(c(20, 5, 0), c(10, 10, 1)))
 })
 
 test_that("RAD loci and short scaffolds stay whole", {

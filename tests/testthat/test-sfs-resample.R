@@ -17,7 +17,8 @@ test_that("a bootstrap replicate is a sum of blocks drawn with replacement", {
     weights <- withr::with_seed(3, stats::rmultinom(4, 7, rep(1, 7)))
     replicates <- withr::with_seed(3, bootstrap_sfs(x, 4))
     expect_equal(sapply(replicates, function(x) c(x$counts)), x$blocks %*% weights)
-    expect_identical(list(dim(replicates[[4]]), sequence_length(replicates[[4]])), list(dim(x), 1e5))
+    expect_identical(dim(replicates[[4]]), dim(x))
+    expect_identical(sequence_length(replicates[[4]]), 1e5)
   }
 })
 

@@ -20,7 +20,8 @@ test_that("projection is hypergeometric, on cells and blocks alike", {
 })
 
 test_that("the neutral spectrum of thousands of copies projects to itself", {
-  expect_equal(c(project_sfs(as_sfs(c(0, 1 / 1:7999, 0)), 900)[2:900]), 1 / 1:899, tolerance = 1e-11)
+  x <- project_sfs(as_sfs(c(0, 1 / 1:7999, 0)), 900)
+  expect_equal(c(x[2:900]), 1 / 1:899, tolerance = 1e-11)
 })
 
 test_that("large stacks of blocks are projected as each block is", {
