@@ -39,7 +39,7 @@ alt_is_ancestral <- function(scanned, sites, method, ancestral, call) {
     },
     logical(nrow(scanned$alt))
   )
-  if (all(is.na(flipped))) {
+  if (is.na(flipped[1L]) && all(is.na(flipped))) {
     cause <- switch(method,
       AA = if (scanned$tagged == 0) "No record has an AA tag." else "No AA tag names an allele.",
       FASTA = "No FASTA base matches a SNP. The calls have contigs like {.val {sites$contigs[1]}}.",
@@ -52,25 +52,28 @@ alt_is_ancestral <- function(scanned, sites, method, ancestral, call) {
 
 match_bases <- function(bases, scanned, source) {
   flipped <- bases == scanned$alt_base
-  neither <- !flipped & bases != scanned$ref_base
+  other <- which(bases != scanned$ref_base)
+  neither <- other[!flipped[other]]
   # Unrelated sequence fails half the time; a second mutation at the same site is rare.
   wrong <- sum(as.integer(bases[neither]) %in% utf8ToInt("ACGT"))
-  share <- wrong / (wrong + sum(!neither))
+  share <- wrong / (wrong + length(bases) - length(neither))
   if (wrong >= 10L && share > 0.25) {
     warn(c(
       "{round(100 * share)}% of the {source} are neither allele of their SNP.",
       i = "They may be for another assembly or strand, and then the rest are wrong too."
     ), "ancestral")
   }
-  replace(flipped, neither, NA)
+  flipped[neither] <- NA
+  flipped
 }
 
 # The base under each SNP, in the order of scanning, or 0.
 fasta_bases <- function(files, sites, call) {
   starts <- c(0L, cumsum(tabulate(sites$contig, length(sites$contigs))))
+  positions <- sites$position[sites$order]
   bases <- raw(length(sites$order))
   for (file in files) {
-    found <- read_checked(cpp_fasta_bases, file, call, sites$contigs, starts, sites$position)
+    found <- read_checked(cpp_fasta_bases, file, call, sites$contigs, starts, positions)
     covered <- which(found != as.raw(0L))
     bases[sites$order[covered]] <- found[covered]
   }

@@ -33,12 +33,12 @@ scan_calls <- function(files, indices, populations, callable, call) {
   before <- cumsum(c(0, file.size(files)))
   frame <- environment()
   reading <- callable
-  started <- Sys.time()
+  started <- proc.time()[["elapsed"]]
   bar <- NULL
   progress <- function(file, bytes) {
     reading <<- files[file]
-    # A bar takes longer to set up than a small file takes to read.
-    if (is.null(bar) && unclass(Sys.time()) - unclass(started) > 0.5) {
+    # A bar takes time to set up, and a short wait needs none.
+    if (is.null(bar) && proc.time()[["elapsed"]] - started > 2) {
       bar <<- cli::cli_progress_bar(
         "Counting alleles",
         total = before[length(before)], auto_terminate = FALSE, .envir = frame

@@ -107,37 +107,41 @@ new_counts <- function(scanned, design, ancestral, call) {
   records <- stats::setNames(scanned$records, utils::head(names(record_fates()), -1L))
   if (records[["snp"]] == 0) abort_no_snps(records, scanned, call)
   sites <- sorted_sites(scanned)
-  flipped <- alt_is_ancestral(scanned, sites, design$method, ancestral, call)[sites$order]
-  known <- !is.na(flipped)
+  flipped <- alt_is_ancestral(scanned, sites, design$method, ancestral, call)
+  snps <- length(flipped)
+  # Every copy of a million SNPs costs garbage collections, so needless ones are avoided.
+  rows <- if (anyNA(flipped)) sites$order[!is.na(flipped)[sites$order]] else sites$order
+  as_is <- length(rows) == snps && !is.unsorted(rows)
+  kept <- function(values) if (as_is) values else values[rows]
   study <- seq_along(design$populations)
   counts_of <- function(counts) {
-    counts <- counts[sites$order[known], study, drop = FALSE]
-    colnames(counts) <- design$populations
-    counts
+    if (as_is && ncol(counts) == length(study)) counts else counts[rows, study, drop = FALSE]
   }
   derived <- counts_of(scanned$alt)
   called <- counts_of(scanned$called)
-  flipped <- which(flipped[known])
-  derived[flipped, ] <- called[flipped, ] - derived[flipped, ]
-  invariant <- invariant_sites(scanned, study, design$method, mean(known))
-  records <- c(replace(records, "snp", sum(known)), no_ancestral = sum(!known))
+  flipped <- which(kept(flipped))
+  if (length(flipped)) derived[flipped, ] <- called[flipped, ] - derived[flipped, ]
+  dimnames(derived) <- dimnames(called) <- list(NULL, design$populations)
+  invariant <- invariant_sites(scanned, study, design$method, length(rows) / snps)
+  records <- c(replace(records, "snp", length(rows)), no_ancestral = snps - length(rows))
   counts <- list(
     populations = design$populations, derived = derived, called = called,
     copies = scanned$copies[study], samples = tabulate(design$groups, length(study)),
-    contigs = sites$contigs, contig = sites$contig[known], position = sites$position[known],
-    callable = callable_layout(scanned, sites, known, quiet = !is.null(invariant)),
+    contigs = sites$contigs, contig = kept(sites$contig), position = kept(sites$position),
+    callable = callable_layout(scanned, sites, kept, quiet = !is.null(invariant)),
     invariant = invariant, ancestral = design$method, records = records,
-    all_snps = length(known) + scanned$lost_snps, unmapped = design$unmapped, format_version = 1L
+    all_snps = snps + scanned$lost_snps, unmapped = design$unmapped, format_version = 1L
   )
   structure(counts, class = "demefit_counts")
 }
 
-# Sorting by name makes everything that follows independent of the order of records and files.
+# Each scanned SNP's `contig` and `position`, and the `order` that sorts them. Sorting contigs by
+# name makes everything that follows independent of the order of records and files.
 sorted_sites <- function(scanned) {
   contigs <- sort(scanned$contigs, method = "radix")
   contig <- match(scanned$contigs, contigs)[scanned$contig + 1L]
   order <- order(contig, scanned$position %||% seq_along(contig), method = "radix")
-  list(contigs = contigs, contig = contig[order], position = scanned$position[order], order = order)
+  list(contigs = contigs, contig = contig, position = scanned$position, order = order)
 }
 
 # The invariant sites of an all-sites file, by their called copies, or NULL. A file of SNPs has
@@ -160,7 +164,7 @@ invariant_sites <- function(scanned, study, method, polarised_share) {
 }
 
 # The callable length of each contig, and each SNP's contig and offset among them; or NULL.
-callable_layout <- function(scanned, sites, known, quiet) {
+callable_layout <- function(scanned, sites, kept, quiet) {
   lengths <- scanned$callable_lengths
   if (!length(lengths)) {
     return(NULL)
@@ -175,8 +179,8 @@ callable_layout <- function(scanned, sites, known, quiet) {
     )
   }
   list(
-    lengths = lengths[!unread], offset = scanned$offset[sites$order[known]],
-    contig = match(sites$contigs, scanned$callable_contigs[!unread])[sites$contig[known]]
+    lengths = lengths[!unread], offset = kept(scanned$offset),
+    contig = match(sites$contigs, scanned$callable_contigs[!unread])[kept(sites$contig)]
   )
 }
 

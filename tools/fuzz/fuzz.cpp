@@ -21,6 +21,8 @@ void demefit::parallel_for(std::size_t count, const std::function<void(std::size
   for (std::size_t i = 0; i < count; ++i) task(i);
 }
 
+std::size_t demefit::thread_count() { return 1; }
+
 namespace {
 
 namespace io = demefit::io;

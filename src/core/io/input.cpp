@@ -16,7 +16,8 @@ namespace {
 
 using namespace std::string_view_literals;
 
-constexpr std::size_t largest_piece = std::size_t{1} << 22;
+constexpr std::size_t piece_per_thread = std::size_t{1} << 19;
+constexpr std::size_t largest_piece = std::size_t{1} << 24;
 constexpr std::size_t largest_block = std::size_t{1} << 16;
 constexpr std::size_t block_header = 18;
 constexpr std::size_t block_trailer = 8;
@@ -88,6 +89,7 @@ Input::Input(const std::string& path)
 
 void Input::read(std::string& buffer, const SideWork& side) {
   check_interrupt();
+  const std::size_t kept = buffer.size();
   if (blocked_) {
     read_blocks(buffer, side);
   } else {
@@ -95,8 +97,10 @@ void Input::read(std::string& buffer, const SideWork& side) {
   }
   if (!started_ && starts_with(buffer, "\xef\xbb\xbf")) buffer.erase(0, 3);
   started_ = true;
-  // Small files and headers are read without paying for a large buffer.
-  piece_size_ = std::min(4 * piece_size_, largest_piece);
+  // Small files and headers are read without paying for a large buffer. Then each thread gets what
+  // stays in its cache, unless the caller is gathering one long line or a whole file.
+  const std::size_t wanted = std::max(thread_count() * piece_per_thread, kept);
+  piece_size_ = std::min({4 * piece_size_, wanted, largest_piece});
 }
 
 void Input::read_stream(std::string& buffer) {
