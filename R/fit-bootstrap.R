@@ -17,6 +17,7 @@ bootstrap_refits <- function(fit, errors, count, call) {
   }
   # A resample of a few sites may have none.
   counts <- counts[, colSums(counts) > 0, drop = FALSE]
+  if (ncol(counts) < 2L) abort("There are too few sites to resample.", "spectrum", call)
   inherited <- inherited_draws(errors, ncol(counts))
   counts <- counts + inherited_noise(errors, ncol(counts), inherited)
   refits <- map_tasks(

@@ -51,7 +51,9 @@ linearize <- function(problem, tolerance, observed = FALSE) {
   # Against a limit the gradient is not zero, so the curvature would depend on the scale.
   hemmed <- stencil$offsets[, 1L] * stencil$offsets[, 2L] > 0 | at_bound(space, z)
   hemmed[c(met_orders(space, z))] <- TRUE
-  if (observed && !any(hemmed)) {
+  # The pairs of moves can outgrow memory where the single ones do not.
+  affordable <- 16 * length(problem$counts) * length(z)^2 < memory_limit()
+  if (observed && affordable && !any(hemmed)) {
     excess <- cpp_excess_information(
       problem$counts, stencil$means, stencil$offsets,
       paired_moves(problem, space, z, stencil, tolerance)

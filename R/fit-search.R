@@ -5,11 +5,12 @@
 # misses when a model fits badly. The two alternate until a further step promises almost nothing.
 
 # Returns the parameters' `values`, the `log_likelihood`, and the `gain` that is left. The search
-# stops early at a log-likelihood of `enough`.
-climb <- function(problem, values, control, space = search_space(problem), enough = Inf) {
+# stops early at a log-likelihood of `enough`, and calls `report` with each one that it passes.
+climb <- function(problem, values, control, space = search_space(problem), enough = Inf,
+                  report = NULL) {
   search <- list(
     problem = problem, space = space, tolerance = control$tolerance, precision = control$precision,
-    enough = enough + problem$constant, iterations = control$iterations
+    enough = enough + problem$constant, iterations = control$iterations, report = report
   )
   z <- make_feasible(space, to_search(space, values[space$rows]))
   state <- move_to(search, list(radius = 1, iterations = -1L), z, "first")
@@ -62,6 +63,7 @@ scoring_step <- function(search, state, radius, gradient = state$gradient, dampi
 move_to <- function(search, state, z, plan = NULL) {
   plan <- plan %||% if (sum((z - state$z)^2) < 0.01) state$plan else "first"
   moved <- score_at(search$problem, search$space, z, search$tolerance, plan)
+  if (!is.null(search$report)) search$report(moved$value - search$problem$constant)
   normals <- search$space$normals
   c(moved, list(
     radius = state$radius, iterations = state$iterations + 1L, normals = normals,

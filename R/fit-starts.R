@@ -12,7 +12,7 @@ maximize <- function(problem, first, starts, control, call = caller_env()) {
   space <- search_space(problem)
   if (!length(space$names)) starts <- 1L
   if (identical(as.integer(starts), 1L) && length(first) == 1L) {
-    best <- climb(problem, first[[1L]], control, space)
+    best <- watched_climb(problem, first[[1L]], control, space)
     return(c(best, list(optima = best$log_likelihood, ends = cbind(best$values), agreed = 1L)))
   }
   rough <- rough_control(control)
@@ -32,9 +32,25 @@ maximize <- function(problem, first, starts, control, call = caller_env()) {
     agreed <- sum(optima >= max(optima) - agreement_margin(problem, max(optima), rough))
     if (!is.null(starts) || agreed >= control$agreement || length(runs) >= control$max_starts) break
   }
-  best <- climb(problem, runs[[which.max(optima)]]$values, control, space)
+  best <- watched_climb(problem, runs[[which.max(optima)]]$values, control, space)
   ends <- vapply(runs, `[[`, best$values, "values")
   c(best, list(optima = optima, ends = ends, agreed = agreed))
+}
+
+# climb(), with a progress line once it has taken a while.
+watched_climb <- function(problem, values, control, space) {
+  here <- environment()
+  due <- if (isTRUE(task_state$active)) Inf else clock_seconds() + report_interval
+  bar <- NULL
+  report <- function(log_likelihood) {
+    if (clock_seconds() < due) {
+      return()
+    }
+    bar <<- bar %||% cli::cli_progress_bar("Fitting", .envir = here)
+    status <- sprintf("log-likelihood %.2f", log_likelihood)
+    cli::cli_progress_update(id = bar, status = status, force = interactive(), .envir = here)
+  }
+  climb(problem, values, control, space, report = report)
 }
 
 # Starts and replicates are compared, not reported, so they can stop sooner.

@@ -30,7 +30,7 @@ physical_values <- function(model, params, reference_size, generation_time = NUL
 physical_row <- function(term, parameter, estimate, unit, description) as.list(environment())
 
 model_rows <- function(model, params, reference_size, generation_time) {
-  values <- stated_values(model)
+  values <- as.list(stated_values(model))
   kinds <- field_of(values, "kind", "")
   units <- list(size = reference_size, years = generation_time %||% file_years(model))
   if ("rate" %in% kinds) units$graph <- model_graph(model, params, reference_size)

@@ -31,3 +31,8 @@ test_that("a vanishing parameter is simulated, and simulation stops early for a 
   expect_lt(true_null$replicates, 199)
   expect_match(test(constant, method = "chisq")$method, "does not apply")
 })
+
+test_that("a sliver of a site cannot be resampled", {
+  fit <- fit_demography(exact_expansion(1e-6), "constant")
+  expect_error(withr::with_seed(1, confint(fit, "bootstrap")), "too few sites")
+})

@@ -16,3 +16,9 @@ test_that("users' names are printed as they are", {
   data <- as_sfs(exact_expansion()$counts, populations = "{stop()}")
   expect_match(printed(summary(fit_demography(data, "constant"))), "{stop()}", fixed = TRUE)
 })
+
+test_that("a model with no parameters has an ancestral size", {
+  data <- as_sfs(expected_sfs("constant", 10, theta = 400), sequence_length = 1e6)
+  fit <- fit_demography(data, "constant", mutation_rate = 1e-8)
+  expect_match(printed(summary(fit)), "N_ref 10,000")
+})
