@@ -23,11 +23,7 @@ goodness_of_fit <- function(fit, errors) {
     root <- unexplained(covariance_root(errors$replicates, problem$position, 200L))
     count <- ncol(root) - 1
     moments <- weight_moments(root)
-    # Bai and Saranadasa's (1996) correction for noise in the covariance.
-    if (count > 1) {
-      unbiased <- (moments[2L] - moments[1L]^2 / count) * count^2 / ((count + 2) * (count - 1))
-      moments[2L] <- max(unbiased, moments[1L]^2 / left)
-    }
+    if (count >= 3) moments[2L] <- max(unbiased_squares(root), moments[1L]^2 / left)
   }
   if (!is.null(errors$inherited)) moments <- moments + weight_moments(unexplained(errors$inherited))
   df <- moments[1L]^2 / moments[2L]
@@ -38,6 +34,17 @@ goodness_of_fit <- function(fit, errors) {
 }
 
 weight_moments <- function(root) c(sum(root^2), sum(crossprod(root)^2))
+
+# The sum of squared weights without the replicates' own noise, however heavy their tails: the
+# U-statistic from products between different replicates.
+unbiased_squares <- function(root) {
+  n <- ncol(root)
+  products <- crossprod(root)
+  diag(products) <- 0
+  sums <- rowSums(products)
+  squares <- sum(products^2) - 2 * sum(sums^2) / (n - 2) + sum(sums)^2 / ((n - 1) * (n - 2))
+  squares * (n - 1)^2 / (n * (n - 3))
+}
 
 # A bin for each fitted cell, with at least five expected sites in each bin. Cells at the fold share
 # one count with their mirrors, and so share a bin.

@@ -4,12 +4,12 @@
 #
 # It uses the installed demefit. `sets` is the number of data sets for each model, and `folder`
 # keeps the simulated data between runs. Each set is analysed as 60 blocks, and again joined into 6.
-# Simulated tests and bootstrap intervals take most of the time, so they get the first half of the
-# sets as 60 blocks.
+# Simulation takes most of the time, so only 60 blocks get simulated tests, and only the first half
+# of their sets get bootstrap intervals.
 library(demefit)
 
 arguments <- commandArgs(trailingOnly = TRUE)
-sets <- if (length(arguments) >= 1) as.integer(arguments[1]) else 500L
+sets <- if (length(arguments) >= 1) as.integer(arguments[1]) else 400L
 folder <- if (length(arguments) >= 2) arguments[2] else tempdir()
 blocks <- 60
 
@@ -61,7 +61,7 @@ simulated_counts <- function(name, cells) {
 }
 
 # Whether each kind of interval covers each parameter, and whether each test rejects at 5%.
-check_data_set <- function(counts, name, joined, simulate) {
+check_data_set <- function(counts, name, joined, resample) {
   model <- models[[name]]
   groups <- split(seq_len(blocks), rep(seq_len(joined), each = blocks / joined))
   parts <- lapply(unname(groups), \(j) array(rowSums(counts[, j, drop = FALSE]), model$copies + 1))
@@ -71,7 +71,7 @@ check_data_set <- function(counts, name, joined, simulate) {
     limits[, 1] <= model$truth & model$truth <= limits[, 2]
   }
   rejected <- vapply(names(model$tests), function(kind) {
-    if (kind == "no_chi_square" && !simulate) {
+    if (kind == "no_chi_square" && joined < blocks) {
       return(c(plain = NA, ours = NA))
     }
     test <- suppressMessages(model$tests[[kind]](fit))
@@ -80,7 +80,7 @@ check_data_set <- function(counts, name, joined, simulate) {
   list(
     covered = cbind(
       fisher = covers(type = "fisher"), wald = covers(), profile = covers(method = "profile"),
-      bootstrap = if (simulate) covers(method = "bootstrap") else NA
+      bootstrap = if (resample) covers(method = "bootstrap") else NA
     ),
     rejected = rbind(t(rejected), check_of_fit = c(NA, glance(fit)$p.value <= 0.05))
   )
@@ -103,7 +103,7 @@ for (name in names(models)) {
   for (joined in c(blocks, 6)) {
     results <- lapply(seq_len(sets), function(i) {
       set.seed(i)
-      check_data_set(counts[, , i], name, joined, simulate = joined == blocks && i <= sets / 2)
+      check_data_set(counts[, , i], name, joined, resample = joined == blocks && i <= sets / 2)
     })
     report(results, name, joined)
   }

@@ -19,3 +19,11 @@ test_that("too few sites give a reason and no number", {
   fit <- seeded_fit(as_sfs(c(0, 4, 2, 1, 0)), "two_epoch")
   expect_match(printed(summary(fit)), "too few cells, sites or blocks")
 })
+
+test_that("the sum of squared weights is unbiased for skewed replicates", {
+  estimates <- withr::with_seed(1, replicate(4000, {
+    draws <- matrix(rexp(3 * 8), 3) * sqrt(c(3, 2, 1))
+    unbiased_squares((draws - rowMeans(draws)) / sqrt(7))
+  }))
+  expect_ratio(mean(estimates), 3^2 + 2^2 + 1^2, 0.1)
+})
