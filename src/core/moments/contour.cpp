@@ -67,7 +67,8 @@ struct Contour {
         };
         const auto sink = [&](int p, const Complex<W>& u)
                               DEMEFIT_LAMBDA { moments[positions[p]] = (weight * u).re.sum(); };
-        resolvent.solve(node, time, drift, degree, right, sink);
+        resolvent.prepare(node, time, drift, degree);
+        resolvent.solve(right, sink);
         fibres.clear_above(degree, fibre, state);
         if (fibres.order.count(degree) > kLongSweep) check_interrupt();
       }

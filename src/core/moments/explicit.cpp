@@ -42,164 +42,150 @@ struct Phis {
 
 class Krogstad {
  public:
-  explicit Krogstad(const GroupEpoch& group)
+  Krogstad(const GroupEpoch& group, const std::vector<double>& state)
       : group_(group),
-        stencil_(group.plan.stencil),
         fibres_(group.plan.fibres),
+        order_(fibres_.order),
         generator_(group),
-        size_(room(fibres_.max_degree)),
-        work_(size_ * kVectors),
-        shell_(stencil_.shell_size[fibres_.max_degree] + 2 * kLanes) {
-    std::ptrdiff_t start = 0;
+        work_(kVectors, order_.count(fibres_.max_degree + generator_.reach())) {
+    std::ptrdiff_t start = kLanes;
     for (const Fibre& fibre : fibres_.list) {
       starts_.push_back(start);
-      start += room(fibre.degree);
+      start += Vectors::room(order_.count(fibre.degree + generator_.reach()));
     }
     moments_.resize(start);
-    for_each_moment(fibres_.max_degree, [&](int p, std::ptrdiff_t place) {
-      vector(kMutation)[place] = fibres_.mutation[p];
-    });
+    for_each_moment([&](int position, double& moment) { moment = state[position]; });
   }
 
   // Calls visit(position in the state, moment).
   template <class Visit>
-  void exchange(const Visit& visit) {
+  void for_each_moment(const Visit& visit) {
     for (std::size_t f = 0; f < starts_.size(); ++f) {
-      const int* positions = fibres_.positions.data() + fibres_.list[f].start;
-      double* moments = moments_.data() + starts_[f];
-      for_each_moment(fibres_.list[f].degree,
-                      [&](int p, std::ptrdiff_t place) { visit(positions[p], moments[place]); });
+      const Fibre& fibre = fibres_.list[f];
+      for (int p = 0; p < order_.count(fibre.degree); ++p) {
+        visit(fibres_.positions[fibre.start + p], moments_[starts_[f] + p]);
+      }
     }
   }
 
+  // The steps' degrees never fall, so what is above the first one's need be cleared only once.
   template <int W>
   DEMEFIT_INLINE static void run(Krogstad& self) {
-    int active = self.fibres_.max_degree;
-    for (const Step& step : self.group_.plan.steps) {
+    const std::vector<Step>& steps = self.group_.plan.steps;
+    for (const Step& step : steps) {
       const int degree = std::min(step.degree, self.fibres_.max_degree);
       self.prepare<W>(step, degree);
       for (std::size_t f = 0; f < self.starts_.size(); ++f) {
         const Fibre& fibre = self.fibres_.list[f];
         double* moments = self.moments_.data() + self.starts_[f];
-        self.clear(moments, degree + 1, std::min(active, fibre.degree));
+        if (&step == steps.data()) self.clear(moments, degree, fibre.degree);
         self.advance<W>(step, std::min(degree, fibre.degree), fibre.mutation, moments);
       }
-      active = degree;
       check_interrupt();
     }
   }
 
  private:
-  enum Vector { kEven, kOdd, kFirst, kMiddle, kMutation, kPhi, kVectors = kPhi + 4 };
+  enum Vector { kRest, kEven, kOdd, kFirst, kMiddle, kPhi, kVectors = kPhi + 4 };
 
-  std::ptrdiff_t room(int degree) const {
-    const int top = degree + (generator_.raises_degree() ? kBandReach : 0);
-    return stencil_.shell_start[top + 1] + std::ptrdiff_t{2} * kLanes;
-  }
-  double* vector(int which) { return work_.data() + which * size_; }
+  // What one stage needs to turn the rest of the generator into the next stage's moments.
+  struct StageUpdate {
+    int stage;
+    double time;
+    double mutation;
+    const double* moments;
+    double* next;
+  };
 
-  void clear(double* moments, int from, int to) const {
-    if (from > to) return;
-    std::fill(moments + stencil_.shell_start[from], moments + stencil_.shell_start[to + 1], 0.0);
-  }
-
-  // Calls visit(graded position, place among the padded shells).
-  template <class Visit>
-  void for_each_moment(int max_degree, const Visit& visit) const {
-    int p = 0;
-    for (int degree = 0; degree <= max_degree; ++degree) {
-      for (int i = 0; i < stencil_.shell_size[degree]; ++i)
-        visit(p++, stencil_.shell_start[degree] + i);
-    }
+  void clear(double* moments, int above, int top) const {
+    if (above < top) std::fill(moments + order_.count(above), moments + order_.count(top), 0.0);
   }
 
   // Stores the phi functions of half the step.
   template <int W>
-  DEMEFIT_INLINE void prepare(const Step& step, int max_degree) {
+  DEMEFIT_INLINE void prepare(const Step& step, int degree) {
     const double half = (step.from - step.to) * group_.epoch.duration / 2;
     generator_.freeze_diagonal((step.from + step.to) / 2);
-    const std::ptrdiff_t size = size_;
-    double* diagonal = shell_.data();
-    for (int degree = 0; degree <= max_degree; ++degree) {
-      generator_.diagonal<W>(degree, diagonal);
-      double* phi = vector(kPhi) + stencil_.shell_start[degree];
-      const int count = stencil_.shell_size[degree];
-      for (int i = 0; i < count; i += kLanes) {
-        const Phis<W> phis = Phis<W>::at(Pack<W>::load(diagonal + i) * half);
-        phis.zero.store(phi + i);
-        phis.one.store(phi + size + i);
-        phis.two.store(phi + 2 * size + i);
-        phis.three.store(phi + 3 * size + i);
-      }
+    const std::ptrdiff_t stride = work_.stride();
+    const int count = order_.count(degree);
+    double* phi = work_[kPhi];
+    generator_.diagonal<W>(degree, phi);
+    Pack<W>(0.0).store(phi + count);
+    for (int p = 0; p < count; p += kLanes) {
+      const Phis<W> phis = Phis<W>::at(Pack<W>::load(phi + p) * half);
+      phis.zero.store(phi + p);
+      phis.one.store(phi + stride + p);
+      phis.two.store(phi + 2 * stride + p);
+      phis.three.store(phi + 3 * stride + p);
     }
   }
 
   template <int W>
   DEMEFIT_INLINE void advance(const Step& step, int degree, double mutation, double* moments) {
-    if (generator_.raises_degree()) {
-      clear(vector(kEven), degree + 1, degree + kBandReach);
-      clear(vector(kOdd), degree + 1, degree + kBandReach);
-    }
+    // Shells go in blocks that are long enough to run at full speed, and stay in the cache.
+    constexpr int kBlock = 500;
+    clear(work_[kEven], degree, degree + generator_.reach());
+    clear(work_[kOdd], degree, degree + generator_.reach());
     const double time = (step.from - step.to) * group_.epoch.duration;
     const double middle = (step.from + step.to) / 2;
     const std::array<double, 4> times{step.from, middle, middle, step.to};
-    const std::array<double*, 5> stages{moments, vector(kOdd), vector(kEven), vector(kOdd),
-                                        moments};
+    const std::array<double*, 5> stages{moments, work_[kOdd], work_[kEven], work_[kOdd], moments};
+    const int count = order_.count(degree);
     for (int stage = 0; stage < 4; ++stage) {
       if (stage != 2) generator_.set_time(times[stage]);
-      for (int n = 0; n <= degree; ++n) {
-        generator_.apply<W>(stages[stage], n, degree, shell_.data());
-        finish_shell<W>(stage, n, time, mutation, moments, stages[stage + 1]);
+      const StageUpdate update{stage, time, mutation * time, moments, stages[stage + 1]};
+      int done = 0;
+      for (int first = 0, last = 0; last <= degree; ++last) {
+        if (last < degree && order_.count(last) < done + kBlock) continue;
+        generator_.apply<W>(stages[stage], first, last, degree, work_[kRest]);
+        const int ready = last < degree ? order_.count(last) / kLanes * kLanes : count;
+        finish<W>(update, done, ready);
+        done = ready;
+        first = last + 1;
       }
+      Pack<W>(0.0).store(update.next + count);
     }
   }
 
-  // Turns the rest of the generator on one shell into that shell of the next stage.
   template <int W>
-  DEMEFIT_INLINE void finish_shell(int stage, int degree, double time, double mutation,
-                                   const double* moments, double* next) {
+  DEMEFIT_INLINE void finish(const StageUpdate update, int from, int to) {
     using P = Pack<W>;
-    const std::ptrdiff_t size = size_;
-    const std::ptrdiff_t start = stencil_.shell_start[degree];
-    const std::ptrdiff_t end = stencil_.shell_start[degree + 1];
-    const double* shell = shell_.data();
-    double* work = work_.data();
-    for (std::ptrdiff_t p = start; p < end; p += kLanes) {
-      const auto load = [&](int which) DEMEFIT_LAMBDA { return P::load(work + which * size + p); };
-      const P rest = P::load(shell + (p - start)) * time;
-      if (stage == 0) {
-        const P first = rest + load(kMutation) * (mutation * time);
-        rest.store(work + kFirst * size + p);
-        (load(kPhi) * P::load(moments + p) + load(kPhi + 1) * first * 0.5).store(next + p);
+    const std::ptrdiff_t stride = work_.stride();
+    const double* mutation = fibres_.mutation.data();
+    double* work = work_[0];
+    for (int p = from; p < to; p += kLanes) {
+      const auto at = [&](int which) DEMEFIT_LAMBDA { return work + which * stride + p; };
+      const auto load = [&](int which) DEMEFIT_LAMBDA { return P::load(at(which)); };
+      const P rest = load(kRest) * update.time + P::load(mutation + p) * update.mutation;
+      if (update.stage == 0) {
+        rest.store(at(kFirst));
+        (load(kPhi) * P::load(update.moments + p) + load(kPhi + 1) * rest * 0.5)
+            .store(update.next + p);
         continue;
       }
       const P change = rest - load(kFirst);
-      if (stage == 1) {
-        change.store(work + kMiddle * size + p);
-        (load(kOdd) + load(kPhi + 2) * change).store(next + p);
+      if (update.stage == 1) {
+        change.store(at(kMiddle));
+        (load(kOdd) + load(kPhi + 2) * change).store(update.next + p);
         continue;
       }
       const Phis<W> phis =
           Phis<W>{load(kPhi), load(kPhi + 1), load(kPhi + 2), load(kPhi + 3)}.at_twice();
-      if (stage == 2) {
-        const P first = load(kFirst) + load(kMutation) * (mutation * time);
-        const P euler = phis.zero * P::load(moments + p) + phis.one * first;
-        (euler + (phis.two * 2.0 - phis.three * 4.0) * (load(kMiddle) + change))
-            .store(work + kMiddle * size + p);
-        (euler + phis.two * change * 2.0).store(next + p);
+      if (update.stage == 2) {
+        const P euler = phis.zero * P::load(update.moments + p) + phis.one * load(kFirst);
+        (euler + (phis.two * 2.0 - phis.three * 4.0) * (load(kMiddle) + change)).store(at(kMiddle));
+        (euler + phis.two * change * 2.0).store(update.next + p);
       } else {
-        (load(kMiddle) + (phis.three * 4.0 - phis.two) * change).store(next + p);
+        (load(kMiddle) + (phis.three * 4.0 - phis.two) * change).store(update.next + p);
       }
     }
   }
 
   const GroupEpoch& group_;
-  const Stencil& stencil_;
   const Fibres& fibres_;
+  const Graded& order_;
   Generator generator_;
-  std::ptrdiff_t size_;
-  AlignedVector work_;
-  AlignedVector shell_;
+  Vectors work_;
   AlignedVector moments_;
   std::vector<std::ptrdiff_t> starts_;
 };
@@ -207,10 +193,9 @@ class Krogstad {
 }  // namespace
 
 void evolve_explicitly(const GroupEpoch& group, std::vector<double>& state) {
-  Krogstad stepper(group);
-  stepper.exchange([&](int position, double& moment) { moment = state[position]; });
+  Krogstad stepper(group, state);
   run_kernel<Krogstad>(group.simd, stepper);
-  stepper.exchange([&](int position, double& moment) { state[position] = moment; });
+  stepper.for_each_moment([&](int position, double moment) { state[position] = moment; });
 }
 
 }  // namespace demefit::moments

@@ -18,17 +18,17 @@ Generator::Generator(const GroupEpoch& group)
     : group_(group),
       basis_(group.basis),
       stencil_(group.plan.stencil),
+      order_(group.plan.fibres.order),
       axes_(stencil_.axes),
       table_size_(stencil_.table_size()),
-      ring_stride_((stencil_.shell_size[stencil_.top] / kLanes + 3) * std::ptrdiff_t{kLanes}),
       tables_(table_size_ * kFields * axes_),
-      axis_(axes_),
-      inflows_(axes_),
-      rings_(kLanes + ring_stride_ * 2 * axes_ * (kRing + 1)) {
+      drift_(axes_),
+      outflows_(axes_),
+      sums_(std::ptrdiff_t{2} * axes_, order_.count(stencil_.top)) {
   for (int i = 0; i < axes_; ++i) {
     selected_ = selected_ || group.population(i).gamma != 0;
     for (int j = 0; j < axes_; ++j) {
-      if (group.rate(i, j) != 0) inflows_[j].push_back({i, group.rate(i, j)});
+      if (group.rate(i, j) != 0) outflows_[j].push_back({i, group.rate(i, j)});
     }
     fill_tables(i);
   }
@@ -44,9 +44,9 @@ void Generator::fill_tables(int axis) {
     const double own = band[kBandReach] - inflow * k;
     const double diagonal = basis_.legendre() ? 0 : (1 + kDamping) * own;
     band[kBandReach] = own - diagonal;
-    const double outflow = k > 0 && basis_.legendre() ? -inflow : 0;
+    const double leaving = k > 0 && basis_.legendre() ? -inflow : 0;
     const double fields[kFields] = {basis_.slope(k), basis_.carry(k), basis_.up(k), basis_.down(k),
-                                    outflow,         Basis::pairs(k), diagonal,     band[0],
+                                    leaving,         Basis::pairs(k), diagonal,     band[0],
                                     band[1],         band[2],         band[3],      band[4]};
     for (int field = 0; field < kFields; ++field) {
       const std::ptrdiff_t place =
@@ -58,12 +58,12 @@ void Generator::fill_tables(int axis) {
 
 void Generator::freeze_diagonal(double back) {
   for (int i = 0; i < axes_; ++i) {
-    axis_[i].frozen = (1 + kDamping * basis_.merging()) / group_.population(i).size.at(back);
+    drift_[i].frozen = (1 + kDamping * basis_.merging()) / group_.population(i).size.at(back);
   }
 }
 
 void Generator::set_time(double back) {
-  for (int i = 0; i < axes_; ++i) axis_[i].now = 1 / group_.population(i).size.at(back);
+  for (int i = 0; i < axes_; ++i) drift_[i].now = 1 / group_.population(i).size.at(back);
 }
 
 }  // namespace demefit::moments

@@ -42,22 +42,22 @@ constexpr std::array<double, kLanes> extrapolation_weights() {
 }
 constexpr std::array<double, kLanes> kWeights = extrapolation_weights();
 
-// A lane that has finished takes substeps of no length.
-struct Substep {
-  double time[kLanes] = {};
-  double drift[2][kLanes] = {};
+// Lane j takes j + 1 substeps.
+constexpr double kSubsteps[kLanes] = {1, 2, 3, 4, 5, 6, 7, 8};
+
+// A substep's time over each population's size at its end.
+struct Drifts {
+  double of[2][kLanes] = {};
 };
 
-std::array<Substep, kLanes> substeps_of(const GroupEpoch& group, const Step& step) {
-  std::array<Substep, kLanes> substeps;
+std::array<Drifts, kLanes> drifts_of(const GroupEpoch& group, const Step& step) {
+  std::array<Drifts, kLanes> substeps;
   for (int lane = 0; lane < kLanes; ++lane) {
-    const double width = (step.from - step.to) / (lane + 1);
-    const double time = width * group.epoch.duration;
+    const double width = (step.from - step.to) / kSubsteps[lane];
     for (int s = 0; s <= lane; ++s) {
-      substeps[s].time[lane] = time;
       for (int i = 0; i < static_cast<int>(group.plan.axes.size()); ++i) {
-        substeps[s].drift[i][lane] =
-            time / group.population(i).size.at(step.to + (lane - s) * width);
+        const double size = group.population(i).size.at(step.to + (lane - s) * width);
+        substeps[s].of[i][lane] = width * group.epoch.duration / size;
       }
     }
   }
@@ -65,28 +65,32 @@ std::array<Substep, kLanes> substeps_of(const GroupEpoch& group, const Step& ste
 }
 
 template <int W, class Resolvent>
-DEMEFIT_INLINE void extrapolate(const GroupEpoch& group, Resolvent& resolvent,
+DEMEFIT_INLINE void extrapolate(const GroupEpoch& group, Resolvent& resolvent, bool changing,
                                 std::vector<double>& state) {
   const Fibres& fibres = group.plan.fibres;
   const Pack<W> weights = Pack<W>::load(kWeights.data());
+  const Pack<W> counts = Pack<W>::load(kSubsteps);
   std::vector<Pack<W>> storage(fibres.order.count(fibres.max_degree));
   Pack<W>* lanes = storage.data();
   const double* mutation = fibres.mutation.data();
   for (const Step& step : group.plan.steps) {
-    const std::array<Substep, kLanes> substeps = substeps_of(group, step);
+    const std::array<Drifts, kLanes> substeps = drifts_of(group, step);
+    const Pack<W> time = (step.from - step.to) * group.epoch.duration / counts;
     for (const Fibre& fibre : fibres.list) {
       const int degree = std::min(step.degree, fibre.degree);
       const int count = fibres.order.count(degree);
       const int* positions = fibres.positions.data() + fibre.start;
+      const Pack<W> source = time * fibre.mutation;
       for (int p = 0; p < count; ++p) lanes[p] = state[positions[p]];
-      for (const Substep& substep : substeps) {
-        const Pack<W> time = Pack<W>::load(substep.time);
-        const Pack<W> drift[2] = {Pack<W>::load(substep.drift[0]), Pack<W>::load(substep.drift[1])};
-        const Pack<W> source = time * fibre.mutation;
-        resolvent.solve(
-            1.0, time, drift, degree,
-            [&](int p) DEMEFIT_LAMBDA { return lanes[p] + source * mutation[p]; },
-            [&](int p, const Pack<W>& u) DEMEFIT_LAMBDA { lanes[p] = u; });
+      for (int s = 0; s < kLanes; ++s) {
+        const Pack<W> drift[2] = {Pack<W>::load(substeps[s].of[0]),
+                                  Pack<W>::load(substeps[s].of[1])};
+        if (s == 0 || changing) resolvent.prepare(1.0, time, drift, degree);
+        // A lane that has finished keeps its result.
+        const Pack<W> left = counts - (s + 0.5);
+        resolvent.solve([&](int p) DEMEFIT_LAMBDA { return lanes[p] + source * mutation[p]; },
+                        [&](int p, const Pack<W>& u)
+                            DEMEFIT_LAMBDA { lanes[p] = Pack<W>::choose(left, lanes[p], u); });
       }
       // The weights are large and sum to 1, so they act on the lanes' small differences.
       for (int p = 0; p < count; ++p) {
@@ -104,11 +108,11 @@ struct Extrapolation {
   DEMEFIT_INLINE static void run(const GroupEpoch& group, std::vector<double>& state) {
     if (group.plan.axes.size() == 1) {
       BandResolvent<W> resolvent(group.basis, group.plan.degree, group.population(0), false);
-      extrapolate<W>(group, resolvent, state);
+      extrapolate<W>(group, resolvent, group.population(0).size.changes(), state);
     } else {
       PairResolvent<W, Pack<W>> resolvent(group.basis, group.plan.degree, group.rate(0, 1),
                                           group.rate(1, 0));
-      extrapolate<W>(group, resolvent, state);
+      extrapolate<W>(group, resolvent, true, state);
     }
   }
 };
@@ -120,9 +124,9 @@ struct SelectedEquilibrium {
     const int degree = static_cast<int>(moments.size()) - 1;
     BandResolvent<W> resolvent(basis, degree, population, true);
     const Pack<W> drift = 1 / population.size.end();
-    resolvent.solve(
-        0.0, 1.0, &drift, degree, [&](int k) DEMEFIT_LAMBDA { return Pack<W>(basis.mutation(k)); },
-        [&](int k, const Pack<W>& u) DEMEFIT_LAMBDA { moments[k] = u[0]; });
+    resolvent.prepare(0.0, 1.0, &drift, degree);
+    resolvent.solve([&](int k) DEMEFIT_LAMBDA { return Pack<W>(basis.mutation(k)); },
+                    [&](int k, const Pack<W>& u) DEMEFIT_LAMBDA { moments[k] = u[0]; });
   }
 };
 

@@ -88,7 +88,6 @@ struct Footprint {
 
 void add_footprint(const Stage& stage, const Bounds& bounds, Footprint& footprint) {
   constexpr double kStateBytes = 4 * sizeof(double);
-  constexpr double kStepperBytes = 12 * sizeof(double);
   const double moments = bounds.count();
   footprint.kept += moments * sizeof(int);
   footprint.largest = std::max(footprint.largest, moments);
@@ -106,14 +105,14 @@ void add_footprint(const Stage& stage, const Bounds& bounds, Footprint& footprin
       footprint.kept += chunks * axes * sizeof(Stencil::Links);
     }
     footprint.largest = std::max(footprint.largest, size);
-    stepper = std::max(stepper, size * kStepperBytes * (axes == 1 ? 6 : 1));
+    stepper = std::max(stepper, size * sizeof(double) * (axes == 1 ? 96 : 10 + 2 * axes));
   }
   footprint.working = std::max(footprint.working, moments * kStateBytes + stepper);
 }
 
 double bytes_needed(const History& history, const std::vector<Sample>& samples,
                     const std::vector<Bounds>& bounds, int root_degree, double memory_limit) {
-  constexpr double kRootBytes = 64 * sizeof(double);
+  constexpr double kRootBytes = 96 * sizeof(double);
   constexpr double kCellBytes = 4 * sizeof(double);
   double cells = 1;
   for (const Sample& sample : samples) cells *= sample.copies + 1.0;

@@ -1,5 +1,6 @@
 // Solvers of (shift - time A) u = r, where A generates the moments of one group. Each lane has its
-// own shift, time and sizes. `right(p)` gives r at a graded position, and `sink(p, u)` takes u.
+// own shift, time and sizes, which prepare() takes: drift[i] is the time over population i's size.
+// In solve(), `right(p)` gives r at a graded position, and `sink(p, u)` takes u.
 #pragma once
 
 #include <algorithm>
@@ -35,16 +36,24 @@ class PairResolvent {
         work_(static_cast<std::size_t>(stride_) * 8),
         own_(static_cast<std::size_t>(stride_) * 2) {}
 
-  // drift[i] is the time over population i's size.
-  template <class Right, class Sink>
-  DEMEFIT_INLINE void solve(const Scalar& shift, const Pack<W>& time, const Pack<W>* drift,
-                            int degree, const Right& right, const Sink& sink) {
-    const Pack<W> flow[2] = {time * rate_[0], time * rate_[1]};
-    const Scalar zero = shift * 0.0;
-    for (int k = 0; k <= degree; ++k) {
-      own_[k] = Basis::pairs(k) * drift[0] + static_cast<double>(k) * flow[0];
-      own_[stride_ + k] = Basis::pairs(k) * drift[1] + static_cast<double>(k) * flow[1];
+  DEMEFIT_INLINE void prepare(const Scalar& shift, const Pack<W>& time, const Pack<W>* drift,
+                              int degree) {
+    shift_ = shift;
+    degree_ = degree;
+    for (int i = 0; i < 2; ++i) {
+      flow_[i] = time * rate_[i];
+      for (int k = 0; k <= degree; ++k) {
+        own_[i * stride_ + k] = Basis::pairs(k) * drift[i] + static_cast<double>(k) * flow_[i];
+      }
     }
+  }
+
+  template <class Right, class Sink>
+  DEMEFIT_INLINE void solve(const Right& right, const Sink& sink) {
+    const int degree = degree_;
+    const Pack<W> flow[2] = {flow_[0], flow_[1]};
+    const Scalar shift = shift_;
+    const Scalar zero = shift * 0.0;
     for (int i = 0; i < 4; ++i) {
       for (int k = 0; k < degree + 3; ++k) work_[i * stride_ + k] = zero;
     }
@@ -118,6 +127,9 @@ class PairResolvent {
     sink(shell.start + t, shell.last);
   }
 
+  Scalar shift_{};
+  Pack<W> flow_[2]{};
+  int degree_ = 0;
   const Basis& basis_;
   std::array<double, 2> rate_;
   int stride_;
@@ -138,92 +150,114 @@ class BandResolvent {
         gamma_(population.gamma),
         repeating_(basis.legendre() || equilibrium ? 0 : 1),
         first_(equilibrium ? (basis.legendre() ? 2 : 1) : 0),
-        rows_(max_degree + 1) {
-    bands_.reserve(rows_.size());
+        columns_(max_degree + 1) {
+    bands_.reserve(columns_.size());
     for (int k = 0; k <= max_degree; ++k)
       bands_.push_back(basis.selection(k, population.dominance));
   }
 
-  template <class Right, class Sink>
-  DEMEFIT_INLINE void solve(const Pack<W>& shift, const Pack<W>& time, const Pack<W>* drift,
-                            int degree, const Right& right, const Sink& sink) {
+  DEMEFIT_INLINE void prepare(const Pack<W>& shift, const Pack<W>& time, const Pack<W>* drift,
+                              int degree) {
+    degree_ = degree;
     const Pack<W> push = time * -gamma_;
     const auto equation = [&](int k) DEMEFIT_LAMBDA {
-      if (k > degree) return Row{{0.0, 0.0, 0.0, 0.0, 0.0}, 0.0};
+      if (k > degree) return Row{0.0, 0.0, 0.0, 0.0, 0.0};
       Band band = bands_[k];
       for (int i = kWidth - 1; i > kBandReach + degree - k; --i) {
         band[i - 1] += repeating_ * std::exchange(band[i], 0);
       }
       const Pack<W> pairs = Basis::pairs(k) * drift[0];
-      return Row{{push * band[0], push * band[1] - pairs * merging_, push * band[2] + pairs + shift,
-                  push * band[3], push * band[4]},
-                 right(k)};
+      return Row{push * band[0], push * band[1] - pairs * merging_, push * band[2] + pairs + shift,
+                 push * band[3], push * band[4]};
     };
     // The three rows that reach column k, each starting there.
     Row top = shifted(shifted(equation(first_)));
     Row middle = shifted(equation(first_ + 1));
     for (int k = first_; k <= degree; ++k) {
+      Column& column = columns_[k];
       Row bottom = equation(k + 2);
-      put_larger_first(top, middle);
-      put_larger_first(top, bottom);
-      const Pack<W> pivot = inverse(top.entry[0]);
-      DEMEFIT_UNROLL for (int i = 1; i < kWidth; ++i) top.entry[i] = top.entry[i] * pivot;
-      top.value = top.value * pivot;
-      rows_[k] = top;
-      top = reduced(middle, rows_[k]);
-      middle = reduced(bottom, rows_[k]);
+      column.margin[0] = put_larger_first(top, middle);
+      column.margin[1] = put_larger_first(top, bottom);
+      column.pivot[0] = inverse(top[0]);
+      DEMEFIT_UNROLL for (int i = 1; i < kWidth; ++i) column.pivot[i] = top[i] * column.pivot[0];
+      column.below[0] = middle[0] * column.pivot[0];
+      column.below[1] = bottom[0] * column.pivot[0];
+      top = reduced(middle, column.pivot);
+      middle = reduced(bottom, column.pivot);
     }
-    Pack<W> known[kWidth] = {0.0, 0.0, 0.0, 0.0, 0.0};
+  }
+
+  template <class Right, class Sink>
+  DEMEFIT_INLINE void solve(const Right& right, const Sink& sink) {
+    const int degree = degree_;
+    Column* columns = columns_.data();
+    const auto known = [&](int k) DEMEFIT_LAMBDA { return k <= degree ? right(k) : Pack<W>(0.0); };
+    Pack<W> top = known(first_);
+    Pack<W> middle = known(first_ + 1);
+    for (int k = first_; k <= degree; ++k) {
+      Column& column = columns[k];
+      Pack<W> bottom = known(k + 2);
+      exchange(column.margin[0], top, middle);
+      exchange(column.margin[1], top, bottom);
+      const Pack<W> value = top;
+      column.value = value * column.pivot[0];
+      top = middle - column.below[0] * value;
+      middle = bottom - column.below[1] * value;
+    }
+    Row later{0.0, 0.0, 0.0, 0.0, 0.0};
     for (int k = degree; k >= first_; --k) {
-      Pack<W> value = rows_[k].value;
+      Pack<W> value = columns[k].value;
       DEMEFIT_UNROLL for (int i = kWidth - 1; i > 0; --i) {
-        known[i] = known[i - 1];
-        value = value - rows_[k].entry[i] * known[i];
+        later[i] = later[i - 1];
+        value = value - columns[k].pivot[i] * later[i];
       }
-      known[0] = value;
+      later[0] = value;
       sink(k, value);
     }
   }
 
  private:
   static constexpr int kWidth = 2 * kBandReach + 1;
+  using Row = std::array<Pack<W>, kWidth>;
 
-  struct Row {
-    Pack<W> entry[kWidth];
+  // One step of the elimination.
+  struct Column {
+    Pack<W> margin[2];  // Negative where the top row changed places with the middle, or the bottom.
+    Row pivot;          // The inverse of the pivot, then the rest of its row over it.
+    Pack<W> below[2];   // The other two rows' first entries, over the pivot.
     Pack<W> value;
   };
 
   DEMEFIT_INLINE static Row shifted(const Row& row) {
-    return {{row.entry[1], row.entry[2], row.entry[3], row.entry[4], 0.0}, row.value};
+    return {row[1], row[2], row[3], row[4], 0.0};
   }
 
-  // Takes the scaled pivot row from `row`, and moves on one column.
+  // Takes the pivot's row from `row`, and moves on one column.
   DEMEFIT_INLINE static Row reduced(const Row& row, const Row& pivot) {
     Row out = shifted(row);
-    DEMEFIT_UNROLL for (int i = 1; i < kWidth; ++i) {
-      out.entry[i - 1] = row.entry[i] - row.entry[0] * pivot.entry[i];
-    }
-    out.value = row.value - row.entry[0] * pivot.value;
+    DEMEFIT_UNROLL for (int i = 1; i < kWidth; ++i) out[i - 1] = row[i] - row[0] * pivot[i];
     return out;
   }
 
-  DEMEFIT_INLINE static void put_larger_first(Row& a, Row& b) {
-    const Pack<W> margin = a.entry[0] * a.entry[0] - b.entry[0] * b.entry[0];
-    const auto exchange = [&](Pack<W>& x, Pack<W>& y) DEMEFIT_LAMBDA {
-      const Pack<W> first = Pack<W>::choose(margin, y, x);
-      y = Pack<W>::choose(margin, x, y);
-      x = first;
-    };
-    DEMEFIT_UNROLL for (int i = 0; i < kWidth; ++i) exchange(a.entry[i], b.entry[i]);
-    exchange(a.value, b.value);
+  DEMEFIT_INLINE static void exchange(const Pack<W>& margin, Pack<W>& a, Pack<W>& b) {
+    const Pack<W> first = Pack<W>::choose(margin, b, a);
+    b = Pack<W>::choose(margin, a, b);
+    a = first;
   }
 
+  DEMEFIT_INLINE static Pack<W> put_larger_first(Row& a, Row& b) {
+    const Pack<W> margin = a[0] * a[0] - b[0] * b[0];
+    DEMEFIT_UNROLL for (int i = 0; i < kWidth; ++i) exchange(margin, a[i], b[i]);
+    return margin;
+  }
+
+  int degree_ = 0;
   double merging_;
   double gamma_;
   double repeating_;
   int first_;
   std::vector<Band> bands_;
-  std::vector<Row> rows_;
+  std::vector<Column> columns_;
 };
 
 }  // namespace demefit::moments

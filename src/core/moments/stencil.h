@@ -16,8 +16,8 @@
 namespace demefit::moments {
 
 struct Stencil {
-  // For one chunk and one axis: at [kBandReach + s], the place in its shell of the chunk whose
-  // entry on this axis is larger by s. At [kBandReach], the chunk's place in a table by degree.
+  // For one chunk and one axis: at [kBandReach + s], the position of the chunk whose entry on this
+  // axis is larger by s. At [kBandReach], the chunk's place in a table by degree.
   using Links = std::array<int, 2 * kBandReach + 1>;
 
   Stencil() = default;
@@ -31,10 +31,8 @@ struct Stencil {
 
   int axes = 0;
   int top = 0;                              // The highest shell that has chunks.
-  std::vector<int> shell_size;              // Up to two shells past the highest degree.
-  std::vector<std::ptrdiff_t> shell_start;  // Shells are padded to whole packs.
   std::vector<std::ptrdiff_t> first_chunk;  // Of each shell.
-  std::vector<int> chunk_place;             // In its shell.
+  std::vector<int> position;                // Of each chunk.
   std::vector<Links> links;                 // For each chunk, each axis.
 };
 
