@@ -46,12 +46,14 @@ function_cells <- function(result, solver, call) {
     }
     order <- match(solver$populations, result$populations)
     result <- result$counts
-    if (setequal(order, seq_along(dim(result))) && is.unsorted(order)) result <- aperm(result, order)
+    permuted <- setequal(order, seq_along(dim(result))) && is.unsorted(order)
+    if (permuted) result <- aperm(result, order)
   }
   shape <- dim(result) %||% length(result)
   if (!is.numeric(result) || !identical(as.integer(shape), solver$shape)) {
     abort(c(
-      "The model function must return a spectrum of {paste(solver$shape, collapse = ' by ')} cells.",
+      "The model function must return a spectrum of
+       {paste(solver$shape, collapse = ' by ')} cells.",
       i = "It returned {.obj_type_friendly {result}} of {paste(shape, collapse = ' by ')}."
     ), "model", call)
   }

@@ -34,8 +34,8 @@ sampled_populations <- function(model, sample_sizes, call) {
       return(model$populations)
     }
     abort(c(
-      "There {?is/are} {length(sample_sizes)} sample{?s} without names, and the model ends with
-       {length(model$populations)} population{?s}.",
+      "Samples without names must be one for each population: {length(model$populations)}, not
+       {length(sample_sizes)}.",
       i = "Name the samples after the model's {.val {model$populations}}."
     ), "population", call)
   }
@@ -77,7 +77,7 @@ with_sample_times <- function(solver, model, times, call) {
     }
     times <- times[solver$populations]
   } else if (!length(times) %in% c(1L, count)) {
-    abort("{.arg sample_times} must have one time for each of {count} sample{?s}.", "argument", call)
+    abort("{.arg sample_times} needs a time for each of {count} sample{?s}.", "argument", call)
   }
   times <- rep_len(as.double(times), count)
   given <- which(!is.na(times))
@@ -102,7 +102,8 @@ solve_spectra <- function(solver, points, tolerance = 1e-4, plan = NULL, call = 
   names <- if (is.matrix(points)) dimnames(points)[[1L]] else names(points)
   if (count > 1L) check_cells(solver$shape - 1L, count, call)
   spectra <- cpp_solve_spectra(
-    solver, points, names, count, getNamespace("stats"), tolerance, plan, memory_limit(), simd_path()
+    solver, points, names, count, getNamespace("stats"), tolerance, plan, memory_limit(),
+    simd_path()
   )
   if (!is.matrix(spectra)) {
     remedy <- paste0(fewer_copies, ", fewer of them joined by migration, or weaker selection")
@@ -114,5 +115,5 @@ solve_spectra <- function(solver, points, tolerance = 1e-4, plan = NULL, call = 
 # The widest instructions that the user allows, counted from 0.
 simd_path <- function() {
   path <- getOption("demefit.simd")
-  if (is.null(path)) 2L else match(rlang::arg_match0(path, simd_paths, "demefit.simd"), simd_paths) - 1L
+  if (is.null(path)) 2L else match(check_choice(path, simd_paths, "demefit.simd"), simd_paths) - 1L
 }

@@ -97,8 +97,8 @@ std::vector<double> evaluate(SEXP call, const Rcpp::NumericVector& points, SEXP 
   return values;
 }
 
-// A plan is the guide's values, followed by the four fields of its effort.
-constexpr int kEffortFields = 4;
+// A plan is the guide's values, followed by the fields of its effort.
+constexpr int kEffortFields = 5;
 
 std::optional<moments::Guide> read_guide(SEXP plan, const moments::Points& points) {
   if (Rf_isNull(plan) || points.count == 0) return std::nullopt;
@@ -109,14 +109,16 @@ std::optional<moments::Guide> read_guide(SEXP plan, const moments::Points& point
   const double* effort = REAL(plan) + points.size;
   return moments::Guide{REAL(plan),
                         moments::Effort{static_cast<moments::Family>(effort[0]), effort[1],
-                                        static_cast<int>(effort[2]), static_cast<int>(effort[3])}};
+                                        static_cast<int>(effort[2]), static_cast<int>(effort[3]),
+                                        static_cast<int>(effort[4])}};
 }
 
 Rcpp::NumericVector write_plan(const double* values, std::size_t size,
                                const moments::Effort& effort) {
   std::vector<double> plan(values, values + size);
-  plan.insert(plan.end(), {static_cast<double>(effort.family), effort.depth,
-                           1.0 * effort.refinement, 1.0 * effort.powers});
+  plan.insert(plan.end(),
+              {static_cast<double>(effort.family), effort.depth, 1.0 * effort.refinement,
+               1.0 * effort.implicit_refinement, 1.0 * effort.powers});
   return Rcpp::wrap(plan);
 }
 

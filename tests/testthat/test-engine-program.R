@@ -1,10 +1,10 @@
 test_that("each distinct expression is evaluated once, after the present", {
   model <- demography("A") |>
     add_split("A", c("A", "B")) |>
-    add_epoch(~T, size = ~ 2 * nu, migration = 1)
+    add_epoch(~time, size = ~ 2 * nu, migration = 1)
   values <- as.list(compile_program(model)$values)[-1L]
   expect_identical(values[[1L]], 0)
-  expect_setequal(vapply(values, deparse, ""), c("0", "1", "Inf", "T", "2 * nu"))
+  expect_setequal(vapply(values, deparse, ""), c("0", "1", "Inf", "time", "2 * nu"))
   expect_length(values, 5L)
 })
 

@@ -57,7 +57,8 @@ test_that("each population can have its own gamma and h", {
   selected <- expected_sfs(alone, 8, gamma = -5, h = 0.2)
   expect_lt(contract_error(marginalize_sfs(sfs, "A"), selected), 2e-4)
   # B drifts neutrally from the selected equilibrium, whose moments Wright's formula gives.
-  start <- naive_state(1L, 6L, \(k) if (k == 0) 0 else wright_sfs(k + 1L, -5, 0.2)[k + 1L] / (k + 1))
+  step_down <- \(k) if (k == 0) 0 else wright_sfs(k + 1L, -5, 0.2)[k + 1L] / (k + 1)
+  start <- naive_state(1L, 6L, step_down)
   start$moments[-1L] <- rev(cumsum(rev(start$moments[-1L])))
   relaxed <- naive_sfs(naive_epoch(start, 0.1, \(t) 0.7), 6)
   expect_lt(contract_error(marginalize_sfs(sfs, "B"), relaxed), 2e-4)

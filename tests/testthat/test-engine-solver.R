@@ -15,13 +15,13 @@ derivative_error <- function(solver, values) {
 test_that("a shared plan gives derivatives to 1e-5", {
   three <- demography("A") |>
     add_split("A", c("A", "B", "C")) |>
-    add_epoch(~T, list(C = exponential(~nu, 2)), migration = ~m) |>
+    add_epoch(~time, list(C = exponential(~nu, 2)), migration = ~m) |>
     add_pulse("A", "B", ~f)
   cases <- list(
     list("bottlegrowth", 30, c(nuB = 0.2, nuF = 0.2, T = 0.1)),
     list("split_mig", c(12, 10), c(nu1 = 2, nu2 = 0.5, T = 0.4, m = 1)),
     list("im", c(12, 10), c(s = 0.3, nu1 = 2, nu2 = 3, T = 0.3, m12 = 1, m21 = 0.2)),
-    list(three, c(4, 4, 4), c(T = 0.2, nu = 0.3, m = 1, f = 0.2))
+    list(three, c(4, 4, 4), c(time = 0.2, nu = 0.3, m = 1, f = 0.2))
   )
   for (case in cases) {
     expect_lt(derivative_error(new_solver(case[[1L]], case[[2L]]), case[[3L]]), 1e-5)

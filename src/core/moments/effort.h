@@ -11,9 +11,10 @@ namespace demefit::moments {
 
 struct Effort {
   Family family = Family::kLegendre;
-  double depth = 0;    // Moments that weigh less than exp(-depth) are left out.
-  int refinement = 0;  // Each one multiplies the steps.
-  int powers = 0;      // The highest degree, for Family::kPowers.
+  double depth = 0;             // Moments that weigh less than exp(-depth) are left out.
+  int refinement = 0;           // Each one multiplies the explicit steps.
+  int implicit_refinement = 0;  // The same for the other methods' steps.
+  int powers = 0;               // The highest degree, for Family::kPowers.
 
   int degree(const Lineages& lineages) const {
     constexpr double kBeyondMemory = 1e9;

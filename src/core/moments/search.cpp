@@ -71,8 +71,9 @@ Solution Search::converge(double* spectrum) {
 Effort Search::effort_at(Family family, int round) const {
   const double tighter = std::log(1e-4 / settings_.tolerance);
   const double depth = std::max((has_explicit_ ? 7 : 12) + tighter, 6.0) + 2.5 * round;
-  Effort effort{family, depth,
-                std::max(0, static_cast<int>(std::floor(tighter / 2 + 1.5))) + round};
+  const int refinement = std::max(0, static_cast<int>(std::floor(tighter / 2 + 1.5))) + round;
+  // Beside explicit steps the others cost little, so they are made too fine to matter.
+  Effort effort{family, depth, refinement, refinement + (has_explicit_ ? 2 : 0)};
   if (family == Family::kPowers) {
     const int powers = powers_needed(history_, samples_, depth + 12);
     effort.powers = powers > 0 ? powers + round : 0;
@@ -86,8 +87,7 @@ Effort Search::effort_at(Family family, int round) const {
 // How far apart two passes may be. The finer one's error is about a fifth of that with explicit
 // steps. It falls less regularly with implicit ones, and under selection.
 double Search::allowed_gap() const {
-  if (selected_) return settings_.tolerance * (has_explicit_ ? 1 : 0.25);
-  return settings_.tolerance * (has_implicit_ ? 1 : 2.5);
+  return settings_.tolerance * (has_explicit_ ? 2.5 : (selected_ ? 0.25 : 1));
 }
 
 // Powers lose digits to cancellation, so they must save much to be worth it.
@@ -137,7 +137,7 @@ std::optional<Solution> Search::converge_in(Family family, double* spectrum) {
     const double total =
         round > 1 ? run(solution, spectrum)
                   : run_both(at(effort_at(family, 0)), coarse.data(), solution, spectrum);
-    const double gap = difference(coarse, spectrum, total, effort.refinement);
+    const double gap = difference(coarse, spectrum, total, effort.implicit_refinement);
     if (gap < allowed_gap()) return solution;
     // Powers that have stopped gaining are lost in cancellation.
     if (powers && round > 3 && gap >= gap_before) break;

@@ -54,7 +54,11 @@ class StepDensity {
     memory_ = graded ? 1 / (epoch.duration * fastest) : HUGE_VAL;
   }
 
-  double refinement() const { return pace_.refinement; }
+  double refine(double steps) const {
+    const int times = is_explicit_ ? effort_.refinement : effort_.implicit_refinement;
+    for (int i = 0; i < times; ++i) steps = std::ceil(steps * pace_.refinement);
+    return steps;
+  }
 
   // Steps for each unit of `back`.
   double at(double back, const Lineages& lineages) const {
@@ -137,7 +141,7 @@ std::vector<Step> plan_steps(const History& history, int stage, Axes group, cons
     if (!(marks.back().steps < kMostSteps)) break;
   }
   double count = std::ceil(marks.back().steps);
-  for (int i = 0; i < effort.refinement; ++i) count = std::ceil(count * density.refinement());
+  count = density.refine(count);
   if (!(count < kMostSteps)) throw InvalidHistory(kTooSlow);
 
   std::vector<Step> steps(static_cast<std::size_t>(count));

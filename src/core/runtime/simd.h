@@ -12,7 +12,7 @@
 #define DEMEFIT_INLINE inline __attribute__((always_inline))
 #define DEMEFIT_LAMBDA __attribute__((always_inline))
 #define DEMEFIT_UNROLL _Pragma("GCC unroll 8")
-#define DEMEFIT_EACH_PART(i) DEMEFIT_UNROLL for (int i = 0; (i) < kParts; ++(i))
+#define DEMEFIT_EACH_PART DEMEFIT_UNROLL for (int i = 0; i < kParts; ++i)
 
 // MinGW misaligns stack slots wider than 128 bits.
 #if defined(__x86_64__) && !defined(_WIN32)
