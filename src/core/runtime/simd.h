@@ -54,16 +54,16 @@ struct alignas(W * sizeof(double)) Pack {
       double value) {  // NOLINT(google-explicit-constructor): lanes mix with scalars
     double lanes[kLanes];
     DEMEFIT_UNROLL for (double& lane : lanes) lane = value;
-    DEMEFIT_EACH_PART(i) part[i] = *reinterpret_cast<const Unaligned*>(lanes + i * W);
+    DEMEFIT_EACH_PART part[i] = *reinterpret_cast<const Unaligned*>(lanes + i * W);
   }
 
   DEMEFIT_INLINE static Pack load(const double* from) {
     Pack out;
-    DEMEFIT_EACH_PART(i) out.part[i] = *reinterpret_cast<const Unaligned*>(from + i * W);
+    DEMEFIT_EACH_PART out.part[i] = *reinterpret_cast<const Unaligned*>(from + i * W);
     return out;
   }
   DEMEFIT_INLINE void store(double* to) const {
-    DEMEFIT_EACH_PART(i) * reinterpret_cast<Unaligned*>(to + i * W) = part[i];
+    DEMEFIT_EACH_PART { *reinterpret_cast<Unaligned*>(to + i * W) = part[i]; }
   }
   DEMEFIT_INLINE double operator[](int lane) const { return part[lane / W][lane % W]; }
   DEMEFIT_INLINE double sum() const {
@@ -74,17 +74,17 @@ struct alignas(W * sizeof(double)) Pack {
 #define DEMEFIT_OPERATOR(op)                                             \
   DEMEFIT_INLINE friend Pack operator op(const Pack& a, const Pack& b) { \
     Pack out;                                                            \
-    DEMEFIT_EACH_PART(i) out.part[i] = a.part[i] op b.part[i];           \
+    DEMEFIT_EACH_PART out.part[i] = a.part[i] op b.part[i];              \
     return out;                                                          \
   }                                                                      \
   DEMEFIT_INLINE friend Pack operator op(const Pack& a, double b) {      \
     Pack out;                                                            \
-    DEMEFIT_EACH_PART(i) out.part[i] = a.part[i] op b;                   \
+    DEMEFIT_EACH_PART out.part[i] = a.part[i] op b;                      \
     return out;                                                          \
   }                                                                      \
   DEMEFIT_INLINE friend Pack operator op(double a, const Pack& b) {      \
     Pack out;                                                            \
-    DEMEFIT_EACH_PART(i) out.part[i] = a op b.part[i];                   \
+    DEMEFIT_EACH_PART out.part[i] = a op b.part[i];                      \
     return out;                                                          \
   }
   DEMEFIT_OPERATOR(+)
@@ -97,7 +97,7 @@ struct alignas(W * sizeof(double)) Pack {
   // comparison into scalar code when it is inlined into another instruction set; bits are safe.
   DEMEFIT_INLINE static Pack choose(const Pack& sign, const Pack& negative, const Pack& otherwise) {
     Pack out;
-    DEMEFIT_EACH_PART(i) {
+    DEMEFIT_EACH_PART {
       const Bits keep = (reinterpret_cast<Bits>(sign.part[i]) >> 63) - 1;
       out.part[i] = reinterpret_cast<Real>((reinterpret_cast<Bits>(negative.part[i]) & ~keep) |
                                            (reinterpret_cast<Bits>(otherwise.part[i]) & keep));
@@ -114,7 +114,7 @@ struct alignas(W * sizeof(double)) Pack {
     const Pack rounded = x * 0x1.71547652b82fep0 + kRound;
     const Pack twos = rounded - kRound;
     Pack out = ((x - twos * kLog2High) - twos * kLog2Low).template exp_series<0, 13>();
-    DEMEFIT_EACH_PART(i) {
+    DEMEFIT_EACH_PART {
       out.part[i] = reinterpret_cast<Real>(reinterpret_cast<Bits>(out.part[i]) +
                                            (reinterpret_cast<Bits>(rounded.part[i]) << 52));
     }
