@@ -64,8 +64,7 @@ moments::Program read_program(const Rcpp::List& solver, R_xlen_t values) {
     return Places(integers, static_cast<R_xlen_t>(program.populations.size()), values);
   };
   program.events.reserve(events.size());
-  for (R_xlen_t i = 0; i < events.size(); ++i)
-    program.events.push_back(read_event(places(events[i])));
+  for (SEXP event : events) program.events.push_back(read_event(places(event)));
   for (Places samples = places(solver["samples"]); samples.more();) {
     program.samples.push_back({samples.population(), samples.below(INT_MAX, 1), samples.value(-1)});
   }

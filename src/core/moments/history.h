@@ -68,11 +68,4 @@ struct History {
 // Throws InvalidHistory.
 History resolve_history(const Program& program, const double* values);
 
-// Whether a plan made for `guide` also serves `other`: the same stages, with nearly the same
-// values.
-bool resembles(const History& guide, const History& other);
-
-// Adds to `guide` the forces that act in `other`, which resembles it.
-void absorb_forces(History& guide, const History& other);
-
 }  // namespace demefit::moments

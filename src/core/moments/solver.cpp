@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/moments/pass.h"
+#include "core/moments/resemblance.h"
 #include "core/moments/search.h"
 #include "core/runtime/parallel.h"
 

@@ -1,0 +1,15 @@
+// Which histories can share a plan.
+#pragma once
+
+#include "core/moments/history.h"
+
+namespace demefit::moments {
+
+// Whether a plan made for `guide` also serves `other`: the same stages, with nearly the same
+// values.
+bool resembles(const History& guide, const History& other);
+
+// Adds to `guide` the forces that act in `other`, which resembles it.
+void absorb_forces(History& guide, const History& other);
+
+}  // namespace demefit::moments
