@@ -85,13 +85,16 @@ score_steps <- function(search, state) {
       next
     }
     state$radius <- next_radius(state$radius, step, length, ratio)
-    if (ratio > 0) {
-      moved <- move_to(search, state, trial$z)
-      if (is.finite(moved$value)) state <- moved
-      if (hands_over(step, ratio, first)) break
-    }
+    if (ratio > 0) state <- accept_step(search, state, trial$z)
+    if (hands_over(step, ratio, first)) break
   }
   state
+}
+
+# A new plan can fail where the old one gave a value.
+accept_step <- function(search, state, z) {
+  moved <- move_to(search, state, z)
+  if (is.finite(moved$value)) moved else state
 }
 
 # `ratio` is the gain of a step over what was predicted.
@@ -104,7 +107,7 @@ next_radius <- function(radius, step, length, ratio) {
 
 # Near a maximum L-BFGS-B has the first turn. After that, scoring goes on while it predicts well.
 hands_over <- function(step, ratio, first) {
-  !step$cut_off && step$gain < 2 && (first || abs(ratio - 1) > 0.3)
+  ratio > 0 && !step$cut_off && step$gain < 2 && (first || abs(ratio - 1) > 0.3)
 }
 
 # Likelihoods here have long curved ridges, which a straight step leaves. One that falls short shows

@@ -11,30 +11,34 @@ plausible_ranges <- rbind(
 maximize <- function(problem, first, starts, control, call = caller_env()) {
   space <- search_space(problem)
   if (!length(space$names)) starts <- 1L
-  if (identical(as.integer(starts), 1L) && length(first) == 1L) {
+  if (isTRUE(starts == 1)) {
     best <- watched_climb(problem, first[[1L]], control, space)
     return(c(best, list(optima = best$log_likelihood, ends = cbind(best$values), agreed = 1L)))
   }
-  rough <- rough_control(control)
+  explored <- explore(problem, space, first, starts, rough_control(control), call)
+  c(watched_climb(problem, explored$ends[, which.max(explored$optima)], control, space), explored)
+}
+
+# Each start's log-likelihood as `optima` and its values as `ends`, and how many `agreed`.
+explore <- function(problem, space, first, starts, control, call) {
   run <- function(values) {
-    values <- values %||% random_start(problem, space, first[[1L]], rough$tolerance)
-    climb(problem, values, rough, space)[c("values", "log_likelihood")]
+    values <- values %||% random_start(problem, space, first[[1L]], control$tolerance)
+    climb(problem, values, control, space)[c("values", "log_likelihood")]
   }
+  most <- starts %||% control$max_starts
   runs <- list()
-  repeat {
-    count <- starts %||% min(control$min_starts, control$max_starts - length(runs))
-    batch <- if (length(runs)) vector("list", count) else first[seq_len(max(count, length(first)))]
+  agreed <- 0L
+  while (agreed < control$agreement && length(runs) < most) {
+    count <- starts %||% min(control$min_starts, most - length(runs))
+    # Past the end of `first`, the entries are NULL.
     runs <- c(runs, map_tasks(
-      batch, run,
+      first[length(runs) + seq_len(count)], run,
       label = "Fitting from starts", checkpoint = control$checkpoint, call = call
     ))
     optima <- vapply(runs, `[[`, 0, "log_likelihood")
-    agreed <- sum(optima >= max(optima) - agreement_margin(problem, max(optima), rough))
-    if (!is.null(starts) || agreed >= control$agreement || length(runs) >= control$max_starts) break
+    agreed <- sum(optima >= max(optima) - agreement_margin(problem, max(optima), control))
   }
-  best <- watched_climb(problem, runs[[which.max(optima)]]$values, control, space)
-  ends <- vapply(runs, `[[`, best$values, "values")
-  c(best, list(optima = optima, ends = ends, agreed = agreed))
+  list(optima = optima, ends = vapply(runs, `[[`, first[[1L]], "values"), agreed = agreed)
 }
 
 # climb(), with a progress line once it has taken a while.
