@@ -105,8 +105,8 @@ cpp_format_cells <- function(cells, shape, width, separator) {
     .Call(`_demefit_cpp_format_cells`, cells, shape, width, separator)
 }
 
-cpp_solve_spectra <- function(solver, points, names, count, functions, tolerance, plan, memory_limit, simd) {
-    .Call(`_demefit_cpp_solve_spectra`, solver, points, names, count, functions, tolerance, plan, memory_limit, simd)
+cpp_solve_spectra <- function(solver, points, names, count, functions, tolerance, plan, memory_limit) {
+    .Call(`_demefit_cpp_solve_spectra`, solver, points, names, count, functions, tolerance, plan, memory_limit)
 }
 
 cpp_widest_simd <- function() {

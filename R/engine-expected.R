@@ -20,7 +20,7 @@
 #' A model may have 63 populations and ancient samples at one time. Work that would need more memory
 #' than `options(demefit.memory_limit = )`, in bytes and 4 GiB by default, is refused before it
 #' starts. The engine uses the widest vector instructions that the processor has;
-#' `options(demefit.simd = )` caps them at `"portable"`, `"avx2"` or `"avx512"`.
+#' the environment variable `DEMEFIT_SIMD` caps them at `portable` or `avx2`.
 #'
 #' @param model A model from [demography()] or [read_demes()], the name of one of
 #'   [builtin_models()], or a `function(params, sample_sizes)` that returns a spectrum at

@@ -3,7 +3,6 @@
 # No cell is given less than this share of a spectrum's total. The engine has the same floor.
 spectrum_floor <- 1e-14
 tolerance_range <- c(1e-9, 0.1)
-simd_paths <- c("portable", "avx2", "avx512")
 
 # Plain data. `samples` has the population, the copies and the time of each sample, and `selection`
 # has gamma and h for each population, as places in `values` like those of `compile_program()`.
@@ -102,18 +101,11 @@ solve_spectra <- function(solver, points, tolerance = 1e-4, plan = NULL, call = 
   names <- if (is.matrix(points)) dimnames(points)[[1L]] else names(points)
   if (count > 1L) check_cells(solver$shape - 1L, count, call)
   spectra <- cpp_solve_spectra(
-    solver, points, names, count, getNamespace("stats"), tolerance, plan, memory_limit(),
-    simd_path()
+    solver, points, names, count, getNamespace("stats"), tolerance, plan, memory_limit()
   )
   if (!is.matrix(spectra)) {
     remedy <- paste0(fewer_copies, ", fewer of them joined by migration, or weaker selection")
     check_memory(spectra, "This model and sample", remedy, call)
   }
   spectra
-}
-
-# The widest instructions that the user allows, counted from 0.
-simd_path <- function() {
-  path <- getOption("demefit.simd")
-  if (is.null(path)) 2L else match(check_choice(path, simd_paths, "demefit.simd"), simd_paths) - 1L
 }

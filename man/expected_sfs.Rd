@@ -69,7 +69,7 @@ Time is in units of \eqn{2 N_{ref}}{2 N_ref} generations, sizes are relative to
 A model may have 63 populations and ancient samples at one time. Work that would need more memory
 than \code{options(demefit.memory_limit = )}, in bytes and 4 GiB by default, is refused before it
 starts. The engine uses the widest vector instructions that the processor has;
-\code{options(demefit.simd = )} caps them at \code{"portable"}, \code{"avx2"} or \code{"avx512"}.
+the environment variable \code{DEMEFIT_SIMD} caps them at \code{portable} or \code{avx2}.
 }
 
 \examples{

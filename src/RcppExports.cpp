@@ -333,8 +333,8 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_solve_spectra
-SEXP cpp_solve_spectra(const Rcpp::List& solver, const Rcpp::NumericVector& points, SEXP names, int count, SEXP functions, double tolerance, SEXP plan, double memory_limit, int simd);
-RcppExport SEXP _demefit_cpp_solve_spectra(SEXP solverSEXP, SEXP pointsSEXP, SEXP namesSEXP, SEXP countSEXP, SEXP functionsSEXP, SEXP toleranceSEXP, SEXP planSEXP, SEXP memory_limitSEXP, SEXP simdSEXP) {
+SEXP cpp_solve_spectra(const Rcpp::List& solver, const Rcpp::NumericVector& points, SEXP names, int count, SEXP functions, double tolerance, SEXP plan, double memory_limit);
+RcppExport SEXP _demefit_cpp_solve_spectra(SEXP solverSEXP, SEXP pointsSEXP, SEXP namesSEXP, SEXP countSEXP, SEXP functionsSEXP, SEXP toleranceSEXP, SEXP planSEXP, SEXP memory_limitSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< const Rcpp::List& >::type solver(solverSEXP);
@@ -345,8 +345,7 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< double >::type tolerance(toleranceSEXP);
     Rcpp::traits::input_parameter< SEXP >::type plan(planSEXP);
     Rcpp::traits::input_parameter< double >::type memory_limit(memory_limitSEXP);
-    Rcpp::traits::input_parameter< int >::type simd(simdSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_solve_spectra(solver, points, names, count, functions, tolerance, plan, memory_limit, simd));
+    rcpp_result_gen = Rcpp::wrap(cpp_solve_spectra(solver, points, names, count, functions, tolerance, plan, memory_limit));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -526,7 +525,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_demefit_cpp_scan_calls", (DL_FUNC) &_demefit_cpp_scan_calls, 6},
     {"_demefit_cpp_read_spectra", (DL_FUNC) &_demefit_cpp_read_spectra, 4},
     {"_demefit_cpp_format_cells", (DL_FUNC) &_demefit_cpp_format_cells, 4},
-    {"_demefit_cpp_solve_spectra", (DL_FUNC) &_demefit_cpp_solve_spectra, 9},
+    {"_demefit_cpp_solve_spectra", (DL_FUNC) &_demefit_cpp_solve_spectra, 8},
     {"_demefit_cpp_widest_simd", (DL_FUNC) &_demefit_cpp_widest_simd, 0},
     {"_demefit_cpp_thread_count", (DL_FUNC) &_demefit_cpp_thread_count, 0},
     {"_demefit_cpp_derived_totals", (DL_FUNC) &_demefit_cpp_derived_totals, 1},

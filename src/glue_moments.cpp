@@ -136,16 +136,15 @@ void add_problems(const std::vector<moments::Outcome>& outcomes, Rcpp::NumericMa
 // Returns a matrix of spectra, or one number: the bytes that they would need beyond the limit.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_solve_spectra(const Rcpp::List& solver, const Rcpp::NumericVector& points, SEXP names,
-                       int count, SEXP functions, double tolerance, SEXP plan, double memory_limit,
-                       int simd) {
+                       int count, SEXP functions, double tolerance, SEXP plan,
+                       double memory_limit) {
   SEXP call = solver["values"];
   const std::vector<double> values = evaluate(call, points, names, count, functions);
   const moments::Program program = read_program(solver, Rf_xlength(call) - 1);
   const moments::Points sets{values.data(), static_cast<std::size_t>(Rf_xlength(call) - 1),
                              static_cast<std::size_t>(count)};
   const std::optional<moments::Guide> guide = read_guide(plan, sets);
-  const moments::Settings settings{
-      tolerance, memory_limit, std::min(static_cast<demefit::Simd>(simd), demefit::widest_simd())};
+  const moments::Settings settings{tolerance, memory_limit, demefit::widest_simd()};
   Rcpp::NumericMatrix spectra =
       Rcpp::no_init_matrix(static_cast<int>(moments::cell_count(program.samples)), count);
   try {

@@ -158,15 +158,17 @@ test_that("a long bottleneck's fixed sites do not swamp its few polymorphic ones
 })
 
 test_that("every instruction set gives the same answer", {
+  expect_identical(withr::with_envvar(c(DEMEFIT_SIMD = "portable"), cpp_widest_simd()), 0L)
   cases <- reference_models()[c(
     "growth_1000", "split_migration", "split_growth", "admixture", "negative_selection",
     "strong_selection", "selection_migration"
   )]
   cases$three <- list(model = cases$admixture$model, sample_sizes = c(3, 4, 5), gamma = -1, h = 0)
   for (case in cases) {
-    spectra <- lapply(simd_paths[seq_len(cpp_widest_simd() + 1L)], function(path) {
-      withr::local_options(demefit.simd = path)
-      expected_sfs(case$model, case$sample_sizes, gamma = case$gamma, h = case$h)$counts
+    spectra <- lapply(c("portable", "avx2", "avx512"), function(path) {
+      withr::local_envvar(DEMEFIT_SIMD = path)
+      sfs <- expected_sfs(case$model, case$sample_sizes, gamma = case$gamma, h = case$h)
+      c(sfs$counts, project_sfs(sfs, unname(case$sample_sizes) - 1)$counts)
     })
     for (other in spectra) expect_equal(other, spectra[[1L]], tolerance = 1e-10)
   }

@@ -29,13 +29,8 @@ using AlignedVector =
 
 enum class Simd { kPortable, kAvx2, kAvx512 };
 
-inline Simd widest_simd() {
-#ifdef DEMEFIT_WIDE_SIMD
-  if (__builtin_cpu_supports("avx512f")) return Simd::kAvx512;
-  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return Simd::kAvx2;
-#endif
-  return Simd::kPortable;
-}
+// The widest that the processor has and the environment variable DEMEFIT_SIMD allows.
+Simd widest_simd();
 
 template <int W>
 struct alignas(W * sizeof(double)) Pack {
