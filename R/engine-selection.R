@@ -27,12 +27,9 @@ for_each_population <- function(x, arg, solver, model, call) {
   x <- as_named_values(x, "c(A = -5, B = -1)", arg, call)
   unknown <- setdiff(names(x), populations)
   if (length(unknown) > 0L) {
-    abort("{.arg {arg}} names {.val {unknown}}, which the model lacks.", "population", call)
+    abort("{.arg {arg}} names {.val {unknown}}, which the model lacks.", "populations", call)
   }
-  absent <- setdiff(model$populations, c(names(x), event_subjects(model, "sample")))
-  if (length(absent) > 0L) {
-    abort("{.arg {arg}} has no value for {.val {absent}}.", "population", call)
-  }
+  check_covered(setdiff(model$populations, event_subjects(model, "sample")), x, arg, call)
   inherit_values(lapply(x, selection_value, arg, call), model, arg, call)[populations]
 }
 
@@ -64,9 +61,13 @@ inherit_values <- function(values, model, arg, call) {
       break
     }
   }
-  absent <- setdiff(model$program$populations, names(values))
-  if (length(absent) > 0L) {
-    abort("{.arg {arg}} has no value for {.val {absent}}.", "population", call)
-  }
+  check_covered(model$program$populations, values, arg, call)
   values
+}
+
+check_covered <- function(populations, values, arg, call) {
+  absent <- setdiff(populations, names(values))
+  if (length(absent) > 0L) {
+    abort("{.arg {arg}} has no value for {.val {absent}}.", "populations", call)
+  }
 }

@@ -36,7 +36,7 @@ sampled_populations <- function(model, sample_sizes, call) {
       "Samples without names must be one for each population: {length(model$populations)}, not
        {length(sample_sizes)}.",
       i = "Name the samples after the model's {.val {model$populations}}."
-    ), "population", call)
+    ), "populations", call)
   }
   known <- populations %in% model$program$populations
   if (!all(known)) {
@@ -44,7 +44,7 @@ sampled_populations <- function(model, sample_sizes, call) {
       "The model has no population {.val {populations[!known]}}.",
       i = "It ends with {.val {model$populations}}. Rename one side, or give the data
            {.arg populations}."
-    ), "population", call)
+    ), "populations", call)
   }
   populations
 }
@@ -71,7 +71,7 @@ with_sample_times <- function(solver, model, times, call) {
     if (anyDuplicated(names(times)) || !all(names(times) %in% solver$populations)) {
       abort(
         "The names of {.arg sample_times} must be among {.val {solver$populations}}, once each.",
-        "population", call
+        "populations", call
       )
     }
     times <- times[solver$populations]

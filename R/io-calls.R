@@ -33,12 +33,12 @@ scan_calls <- function(files, indices, populations, callable, call) {
   before <- cumsum(c(0, file.size(files)))
   frame <- environment()
   reading <- callable
-  started <- proc.time()[["elapsed"]]
+  due <- clock_seconds() + report_interval
   bar <- NULL
   progress <- function(file, bytes) {
     reading <<- files[file]
     # A bar takes time to set up, and a short wait needs none.
-    if (is.null(bar) && proc.time()[["elapsed"]] - started > 2) {
+    if (is.null(bar) && clock_seconds() > due) {
       bar <<- cli::cli_progress_bar(
         "Counting alleles",
         total = before[length(before)], auto_terminate = FALSE, .envir = frame

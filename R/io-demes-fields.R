@@ -178,4 +178,6 @@ fill_deme <- function(deme, place, defaults) {
 
 deme_place <- function(name) paste0("deme \"", name, "\"")
 
+parameter_place <- function(name) paste0("parameter \"", name, "\"")
+
 epoch_place <- function(name, i) paste("epoch", i, "of", deme_place(name))

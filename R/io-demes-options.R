@@ -62,8 +62,7 @@ option_paths <- function(x, path = character()) {
   if (!is.list(x)) {
     return(list(c(path, as.character(x))))
   }
-  paths <- lapply(seq_along(x), function(i) option_paths(x[[i]], c(path, names(x)[i])))
-  unlist(paths, recursive = FALSE)
+  join_lists(lapply(seq_along(x), function(i) option_paths(x[[i]], c(path, names(x)[i]))))
 }
 
 count_from_one <- function(path) {
@@ -136,8 +135,8 @@ locate_value <- function(document, path, where) {
 free_parameters <- function(document, parameters) {
   names <- field_of(parameters, "name", "")
   for (i in seq_along(parameters)) {
-    where <- paste0("parameter \"", names[i], "\"")
-    if (names[i] %in% c("theta", "misid", names[-i])) abort_demes(where, "that name is taken.")
+    where <- parameter_place(names[i])
+    if (names[i] %in% c(reserved_parameters, names[-i])) abort_demes(where, "that name is taken.")
     paths <- unique(parameters[[i]]$paths)
     role <- unique(vapply(paths, path_role, "", where))
     if (length(role) != 1L) abort_demes(where, "it must stand for values of one kind.")

@@ -41,8 +41,6 @@ resolve_demes <- function(document) {
 # An environment's keys are in the locale's encoding, which may not hold a deme's name.
 deme_key <- function(name) iconv(enc2utf8(name), "UTF-8", "ASCII", sub = "byte")
 
-field_of <- function(records, field, type = 0) vapply(records, `[[`, type, field, USE.NAMES = FALSE)
-
 deme_end <- function(deme) deme$epochs[[length(deme$epochs)]]$end_time
 
 epoch_starts <- function(deme) {
@@ -158,7 +156,7 @@ resolve_migrations <- function(entries, known) {
   migrations <- lapply(seq_along(entries), function(i) {
     resolve_entry(entries[[i]], known, paste("migration", i))
   })
-  migrations <- as.list(unlist(migrations, recursive = FALSE))
+  migrations <- as.list(join_lists(migrations))
   if (length(migrations) > 1L) check_migrations_together(migrations)
   migrations
 }

@@ -82,7 +82,7 @@ check_document <- function(document, call) {
 
 # A deme is sampled at its end unless a time is given.
 samples_as_demes <- function(graph) {
-  moment <- instant * 2 * root_size(graph) * graph$generation_time
+  moment <- instant * graph_time_unit(graph)
   for (sample in graph$samples) {
     source <- graph$demes[[sample$source]]
     start <- sample$time + min(moment, (source$start_time - sample$time) / 2)

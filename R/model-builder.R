@@ -228,7 +228,7 @@ add_event <- function(draft, event) {
 
 check_unused_name <- function(name, used, call) {
   if (name %in% used) {
-    abort("The model has already used the name {.val {name}}. Choose another.", "population", call)
+    abort("The model has already used the name {.val {name}}. Choose another.", "populations", call)
   }
 }
 

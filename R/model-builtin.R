@@ -53,13 +53,13 @@ find_builtin <- function(name, populations, call) {
 build_builtin <- function(name, populations, call) {
   builtin <- builtins[[name]]
   count <- builtin$populations
-  populations <- populations %||% builtin$names %||% paste0("pop", seq_len(count))
+  populations <- populations %||% builtin$names %||% default_populations(count)
   check_population_names(populations, call = call)
   if (length(populations) != count) {
     abort(c(
       "The model {.val {name}} has {count} population{?s}, not {length(populations)}.",
       i = "{.fn builtin_models} lists the models for each number of populations."
-    ), "population", call)
+    ), "populations", call)
   }
   draft <- open_draft(builtin$build(unname(populations)))
   draft$uses$role <- draft$uses$role[strsplit(builtin$parameters, " ")[[1L]]]

@@ -5,7 +5,7 @@ time_orders <- function(graph) {
   demes <- graph$demes
   inside <- function(names, start, end = start) {
     each <- function(deme) list(list(deme$start_time, start), list(end, deme_end(deme)))
-    unlist(lapply(unname(demes[unlist(names)]), each), recursive = FALSE)
+    join_lists(lapply(demes[unlist(names)], each))
   }
   of_deme <- function(deme) {
     epochs <- Map(\(start, epoch) list(start, epoch$end_time), epoch_starts(deme), deme$epochs)
@@ -23,10 +23,10 @@ time_orders <- function(graph) {
     Map(of_migration, graph$migrations, following_migrations(graph$migrations)),
     lapply(graph$pulses, \(pulse) inside(c(pulse$sources, pulse$dest), pulse$time))
   )
-  orders <- lapply(unlist(orders, recursive = FALSE), function(pair) {
+  orders <- lapply(join_lists(orders), function(pair) {
     simple_orders(formula_of(pair[[1L]]), formula_of(pair[[2L]]))
   })
-  unique(unlist(orders, recursive = FALSE))
+  unique(join_lists(orders))
 }
 
 # `older >= younger` as pairs of names and numbers. A time that is the `min()` of two starts lies
@@ -52,8 +52,7 @@ demes_parameters <- function(free, graph, orders) {
     return(parameters)
   }
   size <- as.vector(root_size(graph))
-  time <- 2 * size * graph$generation_time
-  units <- c(size = size, time = time, rate = 0.5 / size, proportion = 1)
+  units <- c(size = size, time = graph_time_unit(graph), rate = 0.5 / size, proportion = 1)
   parameters$unit <- unname(units[parameters$role])
   parameters$start <- field_of(free, "start")
   bounds <- vapply(seq_along(free), function(i) {
@@ -67,7 +66,7 @@ demes_parameters <- function(free, graph, orders) {
 
 demes_bounds <- function(parameter, defaults, orders) {
   start <- parameter$start
-  where <- paste0("parameter \"", parameter$name, "\"")
+  where <- parameter_place(parameter$name)
   logarithmic <- parameter$role %in% c("size", "time")
   if (logarithmic && start == 0) abort_demes(where, "a free time must start above 0.")
   # moments' own defaults, 0 and infinity, say that there is no bound.

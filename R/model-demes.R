@@ -15,6 +15,9 @@ demes_model <- function(graph, options) {
 
 root_size <- function(graph) graph$demes[[1L]]$epochs[[1L]]$start_size
 
+# How many of the graph's time units make 2 N_ref generations.
+graph_time_unit <- function(graph) 2 * as.vector(root_size(graph)) * graph$generation_time
+
 fold_call <- function(operator, a, b) {
   if (is.numeric(a) && is.numeric(b)) .Primitive(operator)(a, b) else call(operator, a, b)
 }
@@ -55,10 +58,10 @@ demes_events <- function(graph, scale) {
   ends <- lapply(Filter(\(deme) !identical(deme_end(deme), 0), demes), function(deme) {
     list(kind = "end", population = deme$name, time = scale$time(deme_end(deme)))
   })
-  sizes <- unlist(lapply(unname(demes), size_events, scale), recursive = FALSE)
+  sizes <- join_lists(lapply(demes, size_events, scale))
   roots <- vapply(sizes, \(event) identical(event$time, Inf), TRUE)
   unname(c(
-    sizes[roots], unlist(pulses, recursive = FALSE), births, sizes[!roots],
+    sizes[roots], join_lists(pulses), births, sizes[!roots],
     migration_events(graph, scale), ends
   ))
 }

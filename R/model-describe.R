@@ -12,8 +12,6 @@ stated_value <- function(kind, stated, about, scaled = stated, ...) {
   }
 }
 
-join_lists <- function(lists) unlist(unname(lists), recursive = FALSE)
-
 # `when` tells the epochs of one population apart.
 size_values <- function(name, from, to, when, scale = identity) {
   value <- function(size, label) {

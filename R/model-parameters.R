@@ -10,6 +10,9 @@ role_defaults <- rbind(
   other = c(0.5, -100, 100)
 )
 
+# Every fit adds these.
+reserved_parameters <- c("theta", "misid")
+
 # A model's `parameters`, at the defaults for each role.
 parameter_table <- function(name = character(), role = character()) {
   defaults <- unname(role_defaults[role, , drop = FALSE])

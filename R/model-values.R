@@ -65,7 +65,7 @@ trial_value <- function(expression, arg, call) {
 
 check_expression <- function(expression, arg, call) {
   parameters <- all.vars(expression)
-  reserved <- intersect(parameters, c("theta", "misid"))
+  reserved <- intersect(parameters, reserved_parameters)
   if (length(reserved) > 0L) {
     abort(c(
       "{.arg {arg}} has a parameter named {.val {reserved}}.",
@@ -141,7 +141,7 @@ epoch_flows <- function(migration, living, call) {
     migration <- as_named_values(migration, 'list("A -> B" = ~m)', "migration", call)
     flows <- Map(\(...) arrow_flows(..., living, call), names(migration), migration)
   }
-  flows <- unlist(unname(flows), recursive = FALSE)
+  flows <- join_lists(flows)
   names(flows) <- vapply(flows, \(flow) paste(flow$from, "->", flow$to), "")
   repeated <- unique(names(flows)[duplicated(names(flows))])
   if (length(repeated) > 0L) {
@@ -174,7 +174,7 @@ check_living <- function(populations, living, call) {
     abort(c(
       "The model has no living population {.val {absent}} at this point.",
       i = "It has {.val {living}}."
-    ), "population", call)
+    ), "populations", call)
   }
 }
 
@@ -183,6 +183,6 @@ check_population_names <- function(x, arg = caller_arg(x), call = caller_env()) 
     abort_argument(x, "names of populations", arg, call)
   }
   if (anyDuplicated(x)) {
-    abort("{.arg {arg}} names {.val {x[anyDuplicated(x)]}} more than once.", "population", call)
+    abort("{.arg {arg}} names {.val {x[anyDuplicated(x)]}} more than once.", "populations", call)
   }
 }

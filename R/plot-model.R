@@ -20,12 +20,11 @@
 #' autoplot(model)
 #' autoplot(builtin_model("bottlegrowth"), c(nuB = 0.2, nuF = 5, T = 0.3), type = "sizes")
 #' @export
-autoplot.demefit_model <- function(object, params = NULL, type = c("history", "sizes"),
-                                   reference_size = NULL, generation_time = NULL, log_time = NULL,
-                                   ...) {
+autoplot.demefit_model <- function(object, params = NULL, type = "history", reference_size = NULL,
+                                   generation_time = NULL, log_time = NULL, ...) {
   call <- environment()
   rlang::check_dots_empty()
-  type <- rlang::arg_match(type)
+  check_choice(type, c("history", "sizes"))
   check_number(reference_size, above = 0, null = TRUE)
   check_number(generation_time, above = 0, null = TRUE)
   check_flag(log_time, null = TRUE)
@@ -60,7 +59,7 @@ plot_history <- function(fit, type = "history", log_time = NULL, call = caller_e
 # The span of time to draw, from `bottom` to `top`. `at()` gives the times at fractions of the way
 # from one time to another, as the axis shows them.
 time_axis <- function(graph, log_time) {
-  unit <- 2 * root_size(graph) * graph$generation_time
+  unit <- graph_time_unit(graph)
   times <- graph_times(graph)
   times <- times[times > 1000 * instant * unit]
   if (length(times) == 0L) times <- unit
@@ -102,12 +101,6 @@ deme_outline <- function(deme, axis) {
   }, deme$epochs, starts)
   points <- do.call(cbind, pieces)
   list(population = rep(deme$name, ncol(points)), time = points[1L, ], size = points[2L, ])
-}
-
-# Lists with the same fields, as the rows of one data frame.
-stack_records <- function(records, fields) {
-  list2DF(lapply(fields, \(field) unlist(lapply(records, `[[`, field), use.names = FALSE)) |>
-    stats::setNames(fields))
 }
 
 graph_outlines <- function(graph, axis) {

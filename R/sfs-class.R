@@ -28,9 +28,9 @@ check_sfs <- function(x, arg = caller_arg(x), call = caller_env()) {
 }
 
 # The population names, or stand-ins for a spectrum without any.
-population_labels <- function(x) {
-  x$populations %||% paste0("pop", seq_along(dim(x$counts)))
-}
+population_labels <- function(x) x$populations %||% default_populations(length(dim(x$counts)))
+
+default_populations <- function(count) sprintf("pop%d", seq_len(count))
 
 #' Look inside a spectrum
 #'
@@ -127,5 +127,3 @@ print.demefit_sfs <- function(x, ...) {
   }
   invisible(x)
 }
-
-format_count <- function(x) format(x, big.mark = ",", scientific = 10L, digits = 6L, trim = TRUE)
