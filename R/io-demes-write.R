@@ -10,15 +10,15 @@
 #'
 #' @param x A model, the name of a built-in model, or a fit from [fit_demography()]. A fit needs
 #'   physical units: a `mutation_rate` and the data's sequence length, or a demes model that fixes
-#'   the ancestral size or gives `uL`.
-#' @param file A string: the path to write.
+#'   the ancestral size or gives `uL`. A fit from [fit_dfe()] gives its neutral history.
+#' @param file A string: the path to write, gzipped if it ends in `.gz`.
 #' @param params For a model, a named numeric vector of its parameters. A demes model takes those
 #'   that are left out from its file.
 #' @param reference_size For a model, the ancestral size in individuals. By default a demes model
 #'   keeps its own; any other gets a nominal 10,000, and a message and the file say so.
 #' @param generation_time Years per generation. By default a fit or a demes model keeps its own, and
 #'   otherwise times are in generations.
-#' @return `x`, invisibly.
+#' @return `file`, invisibly.
 #' @examples
 #' file <- tempfile(fileext = ".yaml")
 #' write_demes("split_mig", file,
@@ -28,6 +28,11 @@
 #' @export
 write_demes <- function(x, file, params = NULL, reference_size = NULL, generation_time = NULL) {
   call <- environment()
+  if (!inherits(x, c("demefit_model", "demefit_fit")) && !rlang::is_string(x) && !is.function(x)) {
+    expected <- "a model, the name of a built-in model, or a fit from fit_demography()"
+    abort_argument(x, expected, "x", call)
+  }
+  if (inherits(x, "demefit_dfe")) x <- x$history
   check_string(file)
   check_number(reference_size, above = 0, null = TRUE)
   check_number(generation_time, above = 0, null = TRUE)
@@ -41,9 +46,7 @@ write_demes <- function(x, file, params = NULL, reference_size = NULL, generatio
   }
   document <- graph_document(rename_demes(samples_as_demes(graph)))
   check_document(document, call)
-  text <- charToRaw(enc2utf8(format_yaml(document)))
-  write_whole(file, function(path) writeBin(text, path))
-  invisible(x)
+  write_lines(sub("\n$", "", format_yaml(document)), file)
 }
 
 fitted_graph <- function(fit, generation_time, call) {

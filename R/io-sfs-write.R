@@ -38,11 +38,7 @@ write_sfs <- function(x, file, format = NULL) {
     ),
     abort_argument(format, '"dadi", "fastsimcoal", "angsd" or "winsfs"', "format", call)
   )
-  write_whole(file, function(path) {
-    connection <- if (endsWith(file, ".gz")) gzfile(path, "wb") else file(path, "wb")
-    on.exit(close(connection))
-    writeLines(enc2utf8(lines), connection, useBytes = TRUE)
-  })
+  write_lines(lines, file)
 }
 
 cell_lines <- function(cells, separator = " ", width = length(cells)) {

@@ -1,4 +1,4 @@
-# Reading text files. Unlike R's own connections, these refuse a gzip file that ends early.
+# Text files. Unlike R's own connections, the readers refuse a gzip file that ends early.
 
 # Checks the path and calls `reader(path, ...)`, a cpp_* function that may return a problem.
 read_checked <- function(reader, file, call, ...) {
@@ -36,4 +36,14 @@ check_utf8 <- function(text, item, file, call) {
     abort_reading(file, problem, call)
   }
   text
+}
+
+# Writes a whole UTF-8 file, gzipped if its name ends in .gz, and returns that name invisibly.
+write_lines <- function(lines, file, call = caller_env()) {
+  force(lines)
+  write_whole(file, call = call, function(path) {
+    connection <- if (endsWith(file, ".gz")) gzfile(path, "wb") else file(path, "wb")
+    on.exit(close(connection))
+    writeLines(enc2utf8(lines), connection, useBytes = TRUE)
+  })
 }

@@ -82,7 +82,7 @@ run_tasks <- function(job, finished = function(i, result) NULL) {
   seed <- global$.Random.seed
   active <- task_state$active
   on.exit({
-    global$.Random.seed <- seed
+    rlang::env_bind(global, .Random.seed = seed %||% rlang::zap())
     task_state$active <- active
   })
   task_state$active <- TRUE

@@ -8,7 +8,7 @@
 \method{autoplot}{demefit_model}(
   object,
   params = NULL,
-  type = c("history", "sizes"),
+  type = "history",
   reference_size = NULL,
   generation_time = NULL,
   log_time = NULL,

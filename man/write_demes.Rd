@@ -15,9 +15,9 @@ write_demes(
 \arguments{
 \item{x}{A model, the name of a built-in model, or a fit from \code{\link[=fit_demography]{fit_demography()}}. A fit needs
 physical units: a \code{mutation_rate} and the data's sequence length, or a demes model that fixes
-the ancestral size or gives \code{uL}.}
+the ancestral size or gives \code{uL}. A fit from \code{\link[=fit_dfe]{fit_dfe()}} gives its neutral history.}
 
-\item{file}{A string: the path to write.}
+\item{file}{A string: the path to write, gzipped if it ends in \code{.gz}.}
 
 \item{params}{For a model, a named numeric vector of its parameters. A demes model takes those
 that are left out from its file.}
@@ -29,7 +29,7 @@ keeps its own; any other gets a nominal 10,000, and a message and the file say s
 otherwise times are in generations.}
 }
 \value{
-\code{x}, invisibly.
+\code{file}, invisibly.
 }
 \description{
 Writes a \href{https://popsim-consortium.github.io/demes-spec-docs/}{demes} file, in individuals and

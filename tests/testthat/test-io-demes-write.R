@@ -64,3 +64,17 @@ test_that("a fit is written with its estimates, if it has physical units", {
   expect_same_spectrum(expected_sfs(back, c(20, 16), theta = theta), fitted(fit), 2e-4)
   expect_refusal(round_trip(fit_demography(data, "split_mig", starts = 1)), "no physical units")
 })
+
+test_that("a fit of fitness effects is written as its neutral history", {
+  history <- exact_history(mutation_rate = 1e-8)
+  dfe <- fit_dfe(mixed_sfs(c(-1, -20), c(0.5, 0.5)), history, "exponential", 2, starts = 1)
+  expect_identical(round_trip(dfe)$graph, round_trip(history)$graph)
+  expect_equal(root_size(round_trip(dfe)$graph), 1e4, tolerance = 1e-3)
+})
+
+test_that("the path is returned, and what has no history is refused by its own name", {
+  file <- withr::local_tempfile(fileext = ".yaml.gz")
+  expect_identical(expect_invisible(write_demes("constant", file, reference_size = 50)), file)
+  expect_identical(root_size(read_demes(file)$graph), 50)
+  expect_error(write_demes(list(), file), "`x` must be a model", class = "demefit_error_argument")
+})

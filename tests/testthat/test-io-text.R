@@ -39,3 +39,12 @@ test_that("FASTA sequences are joined across lines and pieces", {
   expect_named(read_fasta(local_text(paste0(">", names, "\nA"))), names)
   expect_error(read_fasta(local_text("ACGT")), "not FASTA")
 })
+
+test_that("lines are written as UTF-8, and gzipped if the name says so", {
+  lines <- c("caf\u00e9", "", "b")
+  plain <- write_lines(lines, withr::local_tempfile())
+  expect_identical(readBin(plain, "raw", 99), charToRaw("caf\u00e9\n\nb\n"))
+  packed <- write_lines(lines, withr::local_tempfile(fileext = ".gz"))
+  expect_identical(readBin(packed, "raw", 2), as.raw(c(0x1f, 0x8b)))
+  expect_identical(read_lines(packed), lines)
+})

@@ -66,3 +66,11 @@ for (kind in c("multisession", "cluster")) {
     expect_identical(failure$results, resumed[failure$tasks])
   })
 }
+
+test_that("a worker that had no seed is left with none", {
+  withr::local_seed(1, .rng_kind = "Mersenne-Twister")
+  job <- list(x = list(1), fun = stats::runif, arguments = list(), streams = random_streams(1))
+  rm(".Random.seed", envir = globalenv())
+  run_tasks(job)
+  expect_false(exists(".Random.seed", globalenv()))
+})
