@@ -101,7 +101,8 @@ search_beneficial <- function(dfe, starts, call) {
 
 check_neutral_fit <- function(fit, call) {
   check_fit(fit, call = call)
-  if (inherits(fit, "demefit_dfe") || !identical(fit$arguments[["gamma"]], 0)) {
+  gamma <- unlist(fit$arguments[["gamma"]])
+  if (inherits(fit, "demefit_dfe") || !is.numeric(gamma) || any(gamma != 0)) {
     abort("{.arg fit} must be a neutral fit, and this one has selection.", "argument", call)
   }
   if (is.function(fit$model)) {

@@ -64,6 +64,7 @@ next_places <- function(solver, more) length(solver$values) - 2L + seq_along(mor
 
 with_sample_times <- function(solver, model, times, call) {
   count <- length(solver$populations)
+  if (is.logical(times) && all(is.na(times))) storage.mode(times) <- "double"
   if (!is.numeric(times) || any(times < 0 | is.infinite(times), na.rm = TRUE)) {
     abort_argument(times, "times before the present, each 0 or more", "sample_times", call)
   }

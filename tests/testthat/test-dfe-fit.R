@@ -87,3 +87,12 @@ test_that("the reference distribution is recovered", {
   fit <- fit_dfe(read("selected.fs"), neutral, "gamma", 2.31)
   expect_recovers(fit, c(shape = 0.2, scale = 300), 1e-3)
 })
+
+test_that("a history is neutral however its gamma of 0 was written", {
+  for (gamma in list(0L, c(A = 0), list(A = 0))) {
+    expect_null(check_neutral_fit(exact_history(gamma = gamma), NULL))
+  }
+  for (gamma in list(c(A = -1), ~g, list(A = ~g))) {
+    expect_error(check_neutral_fit(exact_history(gamma = gamma), NULL), "has selection")
+  }
+})

@@ -83,3 +83,10 @@ test_that("an interrupt stops long work on every thread", {
   expect_identical(tryCatch(solve_spectra(solver, points), interrupt = \(e) "stopped"), "stopped")
   expect_equal(sum(expected_sfs("constant", 2)), 1)
 })
+
+test_that("sample times that are all NA mean the last moment", {
+  params <- c(nu = 2, T = 0.1)
+  expect_identical(
+    expected_sfs("two_epoch", 4, params, sample_times = NA), expected_sfs("two_epoch", 4, params)
+  )
+})
