@@ -1,7 +1,9 @@
 #include "core/genealogy/surface.h"
 
 #include <Eigen/Core>
+#include <algorithm>
 #include <cmath>
+#include <functional>
 
 #include "core/runtime/interrupt.h"
 #include "core/runtime/parallel.h"
@@ -53,6 +55,15 @@ Features locus_gradient(const Pool& pool, LocusWeights& locus, const Slopes& slo
   return weighted_terms(pool.samples, pool.blocks, locus.weights.data());
 }
 
+// Small pools are weighed faster than threads can wake.
+void for_each_pool(const std::vector<Pool>& pools, const std::function<void(std::size_t)>& task) {
+  constexpr std::size_t kBlocksWorthThreads = 8192;
+  std::size_t blocks = 0;
+  for (const Pool& pool : pools) blocks += pool.blocks;
+  if (blocks >= kBlocksWorthThreads) return parallel_for(pools.size(), task);
+  for (std::size_t i = 0; i < pools.size(); ++i) task(i);
+}
+
 }  // namespace
 
 void pool_rounds(const std::vector<Round>& rounds, Block* samples) {
@@ -100,7 +111,7 @@ SurfacePoint evaluate_surface(const std::vector<Pool>& pools, const Parameters& 
                               const SurfaceSettings& settings) {
   const Features eta = coefficients(point);
   std::vector<LocusWeights> loci(pools.size());
-  parallel_for(pools.size(), [&](std::size_t i) { loci[i] = LocusWeights(pools[i], eta); });
+  for_each_pool(pools, [&](std::size_t i) { loci[i] = LocusWeights(pools[i], eta); });
 
   SurfacePoint result;
   double rate_mean = 0;
@@ -125,8 +136,8 @@ SurfacePoint evaluate_surface(const std::vector<Pool>& pools, const Parameters& 
   if (!settings.gradient) return result;
 
   std::vector<Features> gradients(pools.size());
-  parallel_for(pools.size(),
-               [&](std::size_t i) { gradients[i] = locus_gradient(pools[i], loci[i], slopes); });
+  for_each_pool(pools,
+                [&](std::size_t i) { gradients[i] = locus_gradient(pools[i], loci[i], slopes); });
   Features sum{};
   for (const Features& gradient : gradients) {
     for (std::size_t j = 0; j < kFeatures; ++j) sum[j] += gradient[j];
