@@ -67,10 +67,15 @@ parse_ima_locus <- function(lines, at, populations, fail) {
               model. Check the sample sizes of the locus before it.")
   }
   if (!grepl("^(I|IS|H|HKY)\\d*$", code)) {
-    known <- c(S = "stepwise", J = "joint infinite-sites and stepwise")
-    model <- c(stats::na.omit(known[substr(code, 1L, 1L)]), "unknown")[[1]]
-    fail(at, "gives locus {.val {words[1]}} the {model} mutation model {.val {code}}. Only infinite
-              sites ({.val I}) and HKY ({.val H}) can be analysed.")
+    model <- switch(substr(code, 1L, 1L),
+      S = "stepwise",
+      J = "joint infinite-sites and stepwise",
+      "unknown"
+    )
+    fail(at, paste(
+      "gives locus {.val {words[1]}} the", model, "mutation model {.val {code}}. Only infinite sites
+       ({.val I}) and HKY ({.val H}) can be analysed."
+    ))
   }
   extras <- utils::head(words[-seq_len(length(populations) + 3L)], 2L)
   values <- suppressWarnings(as.numeric(extras))

@@ -88,11 +88,10 @@ map_sequences <- function(alignments, popmap, populations, call) {
 }
 
 choose_copies <- function(alignment, populations, call) {
-  name <- alignment$name
   known <- levels(alignment$population)
   if (length(populations) != 2L || !all(populations %in% known)) {
     abort(c(
-      "Locus {.val {name}} has the {cli::qty(known)}population{?s} {.val {known}}.",
+      "Locus {.val {alignment$name}} has the {cli::qty(known)}population{?s} {.val {known}}.",
       i = "The model needs the same two at every locus. Choose them with {.arg populations}."
     ), "populations", call)
   }
@@ -100,7 +99,7 @@ choose_copies <- function(alignment, populations, call) {
   count <- sum(lengths(copies))
   if (count < 2L || count > most_copies) {
     abort(
-      "Locus {.val {name}} has {count} gene cop{?y/ies}, but needs 2 to {most_copies}.",
+      "Locus {.val {alignment$name}} has {count} gene cop{?y/ies}, but needs 2 to {most_copies}.",
       "loci", call
     )
   }
@@ -110,8 +109,8 @@ choose_copies <- function(alignment, populations, call) {
 # A matrix of gene copies by sites: 1 to 4 for a base (or 1 and 2 for ms's alleles), and 0 for none.
 code_bases <- function(sequences, name, binary, call) {
   widths <- nchar(sequences, "bytes")
-  if (any(widths != widths[1])) {
-    odd <- which(widths != widths[1])[1]
+  odd <- which(widths != widths[1])[1]
+  if (!is.na(odd)) {
     abort(
       "Locus {.val {name}} is not aligned: {.val {names(sequences)[1]}} has {widths[1]} sites and
        {.val {names(sequences)[odd]}} has {widths[odd]}.", "loci", call
@@ -126,9 +125,11 @@ code_bases <- function(sequences, name, binary, call) {
   bases <- matrix(codes[as.integer(bytes)], widths[1], length(sequences))
   if (anyNA(bases)) {
     at <- which(is.na(bases), arr.ind = TRUE)[1, ]
+    found <- substr(sequences[at[2]], at[1], at[1])
     abort(
-      "Locus {.val {name}} has {.val {substr(sequences[[at[2]]], at[1], at[1])}}, which is not a
-       base, at site {at[1]} of {.val {names(sequences)[at[2]]}}.", "loci", call
+      "Locus {.val {name}} has {.val {found}}, which is not a base, at site {at[1]} of
+       {.val {names(found)}}.", "loci", call,
+      found = found
     )
   }
   t(bases)
@@ -169,9 +170,8 @@ fit_infinite_sites <- function(read, trim, call) {
     any(x$crowded) || is.null(perfect_phylogeny(x$locus$alleles))
   }, TRUE)
   if (any(broken) && !trim) {
-    shown <- utils::head(which(broken), 5L)
-    causes <- vapply(read[shown], describe_conflict, "")
-    lines <- sprintf("{.val {names(shown)[%1$d]}}: {causes[[%1$d]]}", seq_along(shown))
+    causes <- vapply(utils::head(read[broken], 5L), describe_conflict, "")
+    lines <- sprintf("{.val {names(causes)[%1$d]}}: {causes[[%1$d]]}", seq_along(causes))
     abort(c(
       "{sum(broken)} loc{?us does/i do} not fit infinite sites.", rlang::set_names(lines, "x"),
       i = "Recombination or repeated mutation does this. {.code trim = TRUE} keeps the longest

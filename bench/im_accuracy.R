@@ -9,11 +9,11 @@ reference <- function(name) file.path(Sys.getenv("DEMEFIT_SHARED"), "reference",
 upper <- c(theta = 10, m = 10, t = 10)
 
 fit_reference <- function(data, model, rates, seed) {
-  resume(paste("fit", data, model, rates, seed, sep = "_"), {
+  resume(paste("fit", data, model, rates, seed, sep = "_"), { # nolint: object_usage_linter.
     set.seed(seed)
-    start <- cpu_seconds()
-    fit <- fit_im(read_loci(reference(paste0(data, ".u"))), model, upper, rates)
-    list(fit = fit, seconds = cpu_seconds() - start)
+    loci <- read_loci(reference(paste0(data, ".u")))
+    used <- system.time(fit <- fit_im(loci, model, upper, rates))
+    list(fit = fit, seconds = sum(used[c("user.self", "sys.self")]))
   })
 }
 

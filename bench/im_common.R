@@ -21,5 +21,3 @@ resume_rows <- function(name, jobs, row) {
     resume(paste(name, ..., sep = "_"), row(...))
   }, jobs, NULL))
 }
-
-cpu_seconds <- function() sum(proc.time()[c("user.self", "sys.self")])
