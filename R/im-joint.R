@@ -54,17 +54,13 @@ compare_maxima <- function(problem, searches, control, steps, max_steps, last) {
   null <- which(meets_null(maxima, searches[[1]]$zero$null))
   comparison <- refine_comparison(problem, comparison, function(comparison) {
     verdict <- judge_maxima(comparison, null, control)
-    room <- 0.7 * verdict$allowed
-    if (!last && verdict$search - verdict$search_noise > room) {
-      return(0)
-    }
-    verdict$sampling / sqrt(verdict$allowed^2 - min(verdict$search, room)^2)
-  }, 3 * steps, max_steps, needed = 1:4)
+    if (last || verdict$agreed) verdict$sampling / (0.85 * verdict$allowed) else 0
+  }, 6 * steps, max_steps, needed = 1:4)
   verdict <- judge_maxima(comparison, null, control)
   error <- if (all(comparison$reached[1:4])) sqrt(verdict$sampling^2 + verdict$search^2) else Inf
   list(
     statistic = verdict$statistic, mc_error = error, search_error = verdict$search,
-    settled = error <= 1.15 * verdict$allowed, allowed_error = verdict$allowed,
+    settled = verdict$agreed && is.finite(error), allowed_error = verdict$allowed,
     maxima = lapply(verdict$top, function(k) maxima[, k]),
     peaks = Map(cbind, searches[[1]]$peaks, searches[[2]]$peaks), steps = comparison$steps
   )
@@ -79,11 +75,13 @@ judge_maxima <- function(comparison, null, control) {
   rival <- 2L + which.max(values[3:4])
   gaps <- function(x) c(x[1] - x[2], x[3] - x[4])
   statistic <- 2 * (values[top[2]] - values[top[1]])
+  allowed <- allowed_error(control, statistic)
+  search <- sqrt(sum(gaps(values)^2))
+  noise <- sqrt(sum(comparison_error(comparison, gaps)^2))
   list(
-    top = top, statistic = statistic, allowed = allowed_error(control, statistic),
-    sampling = comparison_error(comparison, function(x) 2 * (x[rival] - x[top[1]])),
-    search = sqrt(sum(gaps(values)^2)),
-    search_noise = sqrt(sum(comparison_error(comparison, gaps)^2))
+    top = top, statistic = statistic, allowed = allowed, search = search,
+    agreed = search < 0.6 * allowed + 1.5 * noise,
+    sampling = comparison_error(comparison, function(x) 2 * (x[rival] - x[top[1]]))
   )
 }
 

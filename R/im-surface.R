@@ -109,7 +109,7 @@ sample_surface <- function(fit, problem, points, progress) {
   anchors <- surface_anchors(problem, fit$joint$maxima$alternative, points)
   count <- ncol(anchors$points)
   genealogies <- fit$joint$genealogies
-  check_memory(2500 * count * length(genealogies), "The surface", "Use a coarser grid", NULL)
+  check_memory(8000 * count * length(genealogies), "The surface", "Use a coarser grid", NULL)
   progress("warming up")
   z <- matrix(0, count, length(genealogies))
   comparison <- new_comparison(problem, genealogies, anchors, z, 8, 500 + 10 * count)

@@ -42,7 +42,10 @@ temper <- function(problem, walkers, anchors, stages = 0, stage_steps = 0, batch
   ))
 }
 
-comparison_batches <- 24L
+# Each run is cut into batches. Those of all runs are then joined in order into fewer, longer spans,
+# which the jackknife takes to be independent.
+comparison_batches <- 32L
+comparison_spans <- 16L
 
 # Starts a comparison of the likelihood at fixed anchors, from genealogies that some anchor allows.
 new_comparison <- function(problem, genealogies, anchors, z, stages, stage_steps) {
@@ -53,12 +56,12 @@ new_comparison <- function(problem, genealogies, anchors, z, stages, stage_steps
   copies <- min(4L, ceiling(4 / length(walkers)))
   list(
     anchors = anchors, z = vapply(walkers, `[[`, anchors$weights, "z"), copies = copies,
-    walkers = rep(walkers, each = copies), moments = 0, steps = 0
+    walkers = rep(walkers, each = copies), lengths = numeric(), steps = 0
   )
 }
 
 # Adds about `steps` at each locus. Sets `values`, the log-likelihood at each anchor up to a
-# constant, and `left_out`, whose columns are the same without each batch in turn. An anchor is
+# constant, and `left_out`, whose columns are the same without each span in turn. An anchor is
 # `reached` if every locus has spent a step's worth of time there.
 extend_comparison <- function(problem, comparison, steps) {
   batch_steps <- ceiling(steps / comparison_batches)
@@ -68,10 +71,17 @@ extend_comparison <- function(problem, comparison, steps) {
   )
   comparison$walkers <- lapply(results, `[[`, "state")
   comparison$steps <- comparison$steps + batch_steps * comparison_batches
-  comparison$moments <- comparison$moments + batch_steps * unlist(lapply(results, `[[`, "moments"))
   z <- comparison$z
-  moments <- array(comparison$moments, c(nrow(z), 3L, comparison_batches, ncol(z)))
-  moments <- aperm(moments, c(1, 4, 2, 3))
+  batches <- comparison_batches / comparison$copies
+  moments <- batch_steps * unlist(lapply(results, `[[`, "moments"))
+  dim(moments) <- c(nrow(z), 3L, batches, comparison$copies, ncol(z))
+  moments <- matrix(aperm(moments, c(1, 5, 2, 4, 3)), ncol = batches)
+  comparison$moments <- cbind(comparison$moments, moments)
+  lengths <- comparison$lengths <- c(comparison$lengths, rep(batch_steps, batches))
+  count <- comparison_spans / comparison$copies
+  span <- ceiling(count * (cumsum(lengths) - lengths / 2) / sum(lengths))
+  # By anchor, locus and power, with a column for each span of each walker.
+  spans <- matrix(comparison$moments %*% outer(span, seq_len(count), "=="), ncol = comparison_spans)
   from_moments <- function(sums) {
     dim(sums) <- c(dim(z), 3L)
     power <- function(i) matrix(sums[, , i + 1L], nrow(z))
@@ -82,11 +92,11 @@ extend_comparison <- function(problem, comparison, steps) {
     means <- power(1) / power(0)
     values + cpp_rate_constraint(rowSums(means), pmax(rowSums(power(2) / power(0) - means^2), 0))
   }
-  totals <- rowSums(moments, dims = 3L)
+  totals <- rowSums(spans)
   comparison$values <- from_moments(totals)
-  comparison$reached <- rowSums(totals[, , 1L, drop = FALSE] < 1) == 0
-  comparison$left_out <- vapply(seq_len(comparison_batches), function(batch) {
-    from_moments(rowSums(moments[, , , -batch, drop = FALSE], dims = 3L))
+  comparison$reached <- rowSums(matrix(totals[seq_along(z)], nrow(z)) < 1) == 0
+  comparison$left_out <- vapply(seq_len(comparison_spans), function(i) {
+    from_moments(rowSums(spans[, -i]))
   }, comparison$values)
   comparison
 }
@@ -94,7 +104,7 @@ extend_comparison <- function(problem, comparison, steps) {
 # The jackknife's standard error of `statistic(values)`, which may be a vector.
 comparison_error <- function(comparison, statistic) {
   left_out <- rbind(apply(comparison$left_out, 2, statistic))
-  sqrt((comparison_batches - 1) * rowMeans((left_out - rowMeans(left_out))^2))
+  sqrt((comparison_spans - 1) * rowMeans((left_out - rowMeans(left_out))^2))
 }
 
 # Extends a comparison until `error(comparison)` is at most 1, or it has had `max_steps`. While an
@@ -116,6 +126,6 @@ refine_comparison <- function(problem, comparison, error, steps, max_steps, need
     if (excess <= 1 || left <= 0) {
       return(comparison)
     }
-    steps <- min(comparison$steps * min(max(1.2 * excess^2 - 1, 0.3), 3), left)
+    steps <- min(comparison$steps * min(max(1.1 * excess^2 - 1, 0.25), 2), left)
   }
 }

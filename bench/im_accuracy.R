@@ -50,8 +50,8 @@ exact_rows <- function(data) {
 }
 
 print(resume_rows("spread", row = spread_row, data.frame(
-  data = c(rep(paste0("two_loci_", c("a", "b", "c")), 2), "ten_loci"),
-  model = rep(c("reduced", "full"), c(3, 4)), rates = rep(c("equal", "vary"), c(3, 4)), seeds = 6
+  data = c("ten_loci", rep(paste0("two_loci_", c("a", "b", "c")), 2)),
+  model = rep(c("full", "reduced"), c(4, 3)), rates = rep(c("vary", "equal"), c(4, 3)), seeds = 6
 )), digits = 3)
 
 known <- resume_rows("exact", data.frame(data = names(exact)), exact_rows)

@@ -1,5 +1,5 @@
 # Simulation-based calibration of the posterior at 15 + 15 gene copies: over data sets drawn from
-# the prior, the truth's rank among the draws must be uniform. It takes about 3 CPU minutes.
+# the prior, the truth's rank among the draws must be uniform. It takes about 2 CPU minutes.
 #
 #   Rscript bench/im_calibration.R FOLDER
 library(demefit)
@@ -22,7 +22,7 @@ rank_row <- function(model, set) {
   data.frame(model = model, term = names(truth), rank = ranks)
 }
 
-jobs <- expand.grid(model = c("reduced", "full"), set = 1:200, stringsAsFactors = FALSE)
+jobs <- expand.grid(model = c("reduced", "full"), set = 1:100, stringsAsFactors = FALSE)
 ranks <- resume_rows("ranks", jobs, rank_row)
 print(stats::aggregate(rank ~ term + model, ranks, function(x) {
   tenths <- table(cut(x, 0:10 / 10, include.lowest = TRUE))

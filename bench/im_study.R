@@ -11,20 +11,24 @@ rough <- list(
   reduced = im_control(error = 0.35, effective_size = 100, max_steps = 2e5),
   full = im_control(error = 0.45, effective_size = 30, max_steps = 1e5)
 )
+careful <- list(
+  reduced = im_control(effective_size = 100),
+  full = im_control(error = 0.25, effective_size = 30, max_steps = 2.5e5)
+)
 
 simulate_study <- function(set, time) {
   set.seed(set + 10000 * time)
   simulate_loci(2, copies, c(theta = 5, m = 0, t = time))
 }
 
-# Fits roughly, and again with the default care if the verdict could depend on it.
+# Fits roughly, and again with more care if the verdict could depend on it.
 fit_study <- function(loci, model, critical) {
   fit <- suppressWarnings(fit_im(loci, model, upper, "equal", rough[[model]]))
   test <- glance(fit)
   if (abs(test$statistic - critical) > max(2 * test$mc_error, 0.5)) {
     return(fit)
   }
-  fit_im(loci, model, upper, "equal", im_control(effective_size = 100))
+  suppressWarnings(fit_im(loci, model, upper, "equal", careful[[model]]))
 }
 
 reduced_row <- function(set, time) {
