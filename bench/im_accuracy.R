@@ -1,5 +1,5 @@
 # Holds fit_im() to the known answers in DEMEFIT_SHARED, and its stated Monte Carlo error to the
-# spread across seeds. It takes about 12 CPU minutes.
+# spread across seeds. It takes about 15 CPU minutes.
 #
 #   Rscript bench/im_accuracy.R FOLDER
 library(demefit)

@@ -1,5 +1,5 @@
 # Repeats the simulation study of Hey, Chung and Sethuraman (2015), and writes the results that
-# vignette("loci") draws. It takes about 20 CPU minutes, and resumes from FOLDER.
+# vignette("loci") draws. It takes about 15 CPU minutes, and resumes from FOLDER.
 #
 #   Rscript bench/im_study.R FOLDER
 library(demefit)
