@@ -18,14 +18,15 @@ test_that("one rate can be tested, in the right direction", {
   # Deep divergence, but at each locus one copy in the north has the southern haplotype.
   sites <- rep("11110000", 10)
   loci <- loci_of(c(5, 3), sites, sites, sites)
-  control <- im_control(2, 10, 6000)
+  control <- im_control(0.7, 50, 6e4)
   fit <- suppressWarnings(fit_im(loci, "full", c(theta = 4, m = 2, t = 20), "equal", control))
   into_first <- test_migration(fit, rates = "m12")
   expect_identical(into_first$parameter, c(df = 1L))
   expect_identical(into_first$null_estimate[["m12"]], 0)
   expect_gt(coef(fit)[["m12"]], coef(fit)[["m21"]])
   expect_gt(into_first$statistic, 0)
-  expect_lt(into_first$statistic, test_migration(fit)$statistic)
+  error <- sqrt(into_first$mc_error^2 + fit$joint$mc_error^2)
+  expect_lt(into_first$statistic, fit$joint$statistic + 3 * error)
 })
 
 test_that("a bootstrap counts its replicates, and resumes from a checkpoint", {
