@@ -3,9 +3,8 @@
 #   PEER_PYTHON=/path/to/python Rscript bench/calibration.R [sets] [folder]
 #
 # It uses the installed demefit. `sets` is the number of data sets for each model, and `folder`
-# keeps the simulated data between runs. Each set is analysed as 60 blocks, and again joined into 6.
-# Simulation takes most of the time, so only 60 blocks get simulated tests, and only the first half
-# of their sets get bootstrap intervals.
+# keeps the simulated data between runs. Each set has 60 blocks. The first half of the sets also get
+# bootstrap intervals, and are analysed again as 6 blocks, without the slow simulated tests.
 library(demefit)
 
 arguments <- commandArgs(trailingOnly = TRUE)
@@ -101,7 +100,7 @@ report <- function(results, name, joined) {
 for (name in names(models)) {
   counts <- simulated_counts(name, prod(models[[name]]$copies + 1))
   for (joined in c(blocks, 6)) {
-    results <- lapply(seq_len(sets), function(i) {
+    results <- lapply(seq_len(if (joined == blocks) sets else sets / 2), function(i) {
       set.seed(i)
       check_data_set(counts[, , i], name, joined, resample = joined == blocks && i <= sets / 2)
     })
