@@ -58,7 +58,7 @@ fit_label.demefit_fit <- function(fit) {
 #' @export
 fit_control <- function(tolerance = 1e-4, precision = 1e-6, iterations = 300, min_starts = 10,
                         max_starts = max(40, min_starts), agreement = 3, checkpoint = NULL) {
-  check_number(tolerance, min = 1e-10, max = 0.1)
+  check_number(tolerance, min = tolerance_range[1L], max = tolerance_range[2L])
   check_number(precision, above = 0)
   check_number(iterations, min = 1, whole = TRUE)
   check_number(min_starts, min = 1, max = 1e6, whole = TRUE)

@@ -64,16 +64,24 @@ fit_demography <- function(data, model, start = NULL, lower = NULL, upper = NULL
     start = start, lower = lower, upper = upper, fixed = fixed,
     theta = theta %||% described[["theta"]], misid = misid, call = call
   )
-  fit_problem(
+  fit <- fit_problem(
     problem, data,
     model = model, mutation_rate = mutation_rate, generation_time = generation_time,
     arguments = arguments, bootstraps = bootstraps, starts = starts, control = control, call = call
   )
+  # Data without names are shown under those that they were matched to.
+  fit$matched_in_order <- is.null(data$populations)
+  if (fit$matched_in_order) fit$data <- with_populations(data, solver$populations)
+  fit
 }
 
 #' @export
 problem_spectra.demefit_history_problem <- function(problem, points, tolerance, plan) {
   solve_spectra(problem$solver, points, tolerance, plan)
+}
+
+with_populations <- function(data, populations) {
+  structure(replace(unclass(data), "populations", list(populations)), class = class(data))
 }
 
 check_units <- function(data, mutation_rate, generation_time, call) {

@@ -4,7 +4,10 @@
 #'
 #' @param fit A fit from [fit_demography()] or `fit_im()`.
 #' @param ... Passed to methods.
-#' @return An `htest`.
+#' @return An `htest`. For a fit to a spectrum, see [likelihood_ratio_test()].
+#' @examples
+#' data <- read_sfs(system.file("extdata", "simulated_two_populations.fs", package = "demefit"))
+#' test_migration(fit_demography(data, "split_mig"))
 #' @export
 test_migration <- function(fit, ...) {
   UseMethod("test_migration")

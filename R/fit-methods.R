@@ -128,6 +128,7 @@ update.demefit_fit <- function(object, ...) {
       "argument", environment()
     )
   }
+  if (isTRUE(object$matched_in_order)) object$data <- with_populations(object$data, NULL)
   arguments <- c(list(data = object$data), object$arguments)
   # Bootstraps belong to their data, and values for parameters to their model.
   if (!"data" %in% names(changes) && !is.null(object$bootstraps)) {

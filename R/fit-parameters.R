@@ -65,7 +65,7 @@ check_parameter_names <- function(names, known, arg, call) {
   unknown <- names[!names %in% known]
   if (length(unknown)) {
     abort(c(
-      "{.arg {arg}} names the unknown parameter{?s} {.val {unknown}}.",
+      "{.arg {arg}} names the unknown {cli::qty(length(unknown))}parameter{?s} {.val {unknown}}.",
       i = if (length(known)) "It can name {.val {known}}." else "There are no parameters."
     ), "parameter", call)
   }

@@ -129,7 +129,7 @@ plot_surface_map <- function(cells, estimate, falls) {
       sub(" ", "\n", height_title),
       breaks = -log1p(breaks), labels = count_labels(-breaks), limits = c(NA, 0)
     ) +
-    ggplot2::scale_linetype_manual("Confidence", values = styles[names(falls)]) +
+    (if (length(falls)) ggplot2::scale_linetype_manual("Confidence", values = styles)) +
     ggplot2::scale_x_continuous(names(estimate)[1L], expand = c(0, 0)) +
     ggplot2::scale_y_continuous(names(estimate)[2L], expand = c(0, 0)) +
     theme_demefit()

@@ -12,8 +12,12 @@ test_migration(fit, ...)
 \item{...}{Passed to methods.}
 }
 \value{
-An \code{htest}.
+An \code{htest}. For a fit to a spectrum, see \code{\link[=likelihood_ratio_test]{likelihood_ratio_test()}}.
 }
 \description{
 Tests a fit against the same model with its migration rates at zero.
+}
+\examples{
+data <- read_sfs(system.file("extdata", "simulated_two_populations.fs", package = "demefit"))
+test_migration(fit_demography(data, "split_mig"))
 }

@@ -22,3 +22,12 @@ test_that("a model with no parameters has an ancestral size", {
   fit <- fit_demography(data, "constant", mutation_rate = 1e-8)
   expect_match(printed(summary(fit)), "N_ref 10,000")
 })
+
+test_that("data without names take the model's, but are still matched in order", {
+  data <- as_sfs(exact_divergence()$counts)
+  fit <- fit_demography(data, builtin_model("split_mig", c("east", "west")), starts = 1)
+  expect_match(printed(fit), "east \\(8 copies\\) and west")
+  renamed <- update(fit, model = builtin_model("split_mig", c("up", "down")))
+  expect_identical(fitted(renamed)$populations, c("up", "down"))
+  expect_error(update(fit, start = c(a = 1, b = 2)), "unknown parameters")
+})
