@@ -14,7 +14,7 @@ joint_statistic <- function(problem, draws, zero, control, progress) {
   repeat {
     for (round in seq_len(rounds)) {
       progress("searching for the maxima, round ", length(searches[[1]]$rounds) + 1)
-      for (i in 1:2) searches[[i]] <- search_round(problem, searches[[i]], steps)
+      searches <- lapply(searches, search_round, problem = problem, steps = steps)
     }
     used <- used + 2 * rounds * steps
     progress("comparing the maxima")
@@ -23,9 +23,10 @@ joint_statistic <- function(problem, draws, zero, control, progress) {
     used <- used + result$steps
     if (result$settled || last || used + 12 * steps > control$max_steps) break
     # Each search goes on from the better maxima too, in case it missed them.
-    for (i in 1:2) {
-      searches[[i]]$peaks <- Map(cbind, result$maxima, searches[[i]]$peaks, deparse.level = 0)
-    }
+    searches <- lapply(searches, function(search) {
+      search$peaks <- Map(cbind, result$maxima, search$peaks, deparse.level = 0)
+      search
+    })
     steps <- 2 * steps
     rounds <- 2L
   }
