@@ -141,17 +141,10 @@ inherited_errors.demefit_dfe_problem <- function(problem, tolerance) problem$inh
 #' @export
 update.demefit_dfe <- function(object, ...) {
   changes <- rlang::list2(...)
-  if (!rlang::is_dictionaryish(changes) || !all(names(changes) %in% names(formals(fit_dfe)))) {
-    abort("Name each change after an argument of {.fn fit_dfe}.", "argument", environment())
-  }
-  arguments <- c(list(data = object$data, fit = object$history), object$arguments)
-  # Bootstraps belong to their data, and values for parameters to their distribution.
-  if (!"data" %in% names(changes) && !is.null(object$bootstraps)) {
-    arguments$bootstraps <- structure(object$bootstraps, class = "demefit_stack")
-  }
+  arguments <- c(kept_arguments(object, changes, "fit_dfe"), list(fit = object$history))
   if ("distribution" %in% names(changes)) {
     arguments[c("breaks", "start", "lower", "upper", "fixed")] <- NULL
   }
   arguments[names(changes)] <- changes
-  eval(rlang::call2("fit_dfe", !!!sapply(names(arguments), as.symbol)), arguments, topenv())
+  call_fit(arguments, "fit_dfe")
 }

@@ -2,7 +2,7 @@
 #'
 #' Tests a fit against the same model with its migration rates at zero.
 #'
-#' @param fit A fit from [fit_demography()] or `fit_im()`.
+#' @param fit A fit from [fit_demography()] or [fit_im()].
 #' @param ... Passed to methods.
 #' @return An `htest`. For a fit to a spectrum, see [likelihood_ratio_test()].
 #' @examples
@@ -24,7 +24,7 @@ test_migration.default <- function(fit, ...) {
 #' of the grid's parameters. A point that is no possible history has `NA`. [autoplot()] draws the
 #' surface with its maximum and with confidence contours that allow for linkage as intervals do.
 #'
-#' @param fit A fit from [fit_demography()] or `fit_im()`.
+#' @param fit A fit from [fit_demography()] or [fit_im()].
 #' @param ... One or two numeric vectors of grid values, each named after a parameter.
 #' @param profile A flag. `FALSE` holds the other parameters at their estimates, and `TRUE`
 #'   maximises over them at each grid point.

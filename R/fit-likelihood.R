@@ -97,7 +97,7 @@ align_populations <- function(x, ours, what, call) {
     return(unclass(marginalize_sfs(structure(x, class = "demefit_sfs"), keep = ours)))
   }
   # A built-in model calls unnamed samples pop1, pop2 and so on, which are no names at all.
-  if (!is.null(ours) && any(theirs != sprintf("pop%d", seq_along(theirs)))) {
+  if (!is.null(ours) && any(theirs != default_populations(length(theirs)))) {
     abort("The data have {.val {ours}}, but {what} has {.val {theirs}}.", "populations", call)
   }
   x

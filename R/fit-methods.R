@@ -32,6 +32,7 @@ NULL
 #' @importFrom stats coef
 #' @export
 coef.demefit_fit <- function(object, ...) {
+  check_not_ignored(...names(), "units", "tidy(units = )")
   object$problem$values[union(object$problem$free, "theta")]
 }
 
@@ -121,19 +122,8 @@ simulate.demefit_fit <- function(object, nsim = 1, seed = NULL, ...) {
 #' @export
 update.demefit_fit <- function(object, ...) {
   changes <- rlang::list2(...)
-  known <- names(formals(fit_demography))
-  if (!rlang::is_dictionaryish(changes) || !all(names(changes) %in% known)) {
-    abort(
-      "Name each change after an argument of {.fn fit_demography}, such as {.code fixed = }.",
-      "argument", environment()
-    )
-  }
   if (isTRUE(object$matched_in_order)) object$data <- with_populations(object$data, NULL)
-  arguments <- c(list(data = object$data), object$arguments)
-  # Bootstraps belong to their data, and values for parameters to their model.
-  if (!"data" %in% names(changes) && !is.null(object$bootstraps)) {
-    arguments$bootstraps <- structure(object$bootstraps, class = "demefit_stack")
-  }
+  arguments <- kept_arguments(object, changes, "fit_demography")
   if (!is.null(changes[["model"]])) {
     data <- check_sfs(changes[["data"]] %||% object$data, "data")
     arguments <- for_model(arguments, as_model(changes[["model"]], data$populations))
@@ -142,9 +132,25 @@ update.demefit_fit <- function(object, ...) {
   call_fit(arguments)
 }
 
+# What the function named `fitter` was given for `fit`. Bootstraps belong to their data.
+kept_arguments <- function(fit, changes, fitter, call = caller_env()) {
+  known <- names(formals(get(fitter)))
+  if (!rlang::is_dictionaryish(changes) || !all(names(changes) %in% known)) {
+    abort(
+      "Name each change after an argument of {.fn {fitter}}, such as {.code fixed = }.",
+      "argument", call
+    )
+  }
+  arguments <- c(list(data = fit$data), fit$arguments)
+  if (!"data" %in% names(changes) && !is.null(fit$bootstraps)) {
+    arguments$bootstraps <- structure(fit$bootstraps, class = "demefit_stack")
+  }
+  arguments
+}
+
 # Errors then show a short call, and not the data.
-call_fit <- function(arguments) {
-  eval(as.call(c(quote(fit_demography), sapply(names(arguments), as.symbol))), arguments, topenv())
+call_fit <- function(arguments, fitter = "fit_demography") {
+  eval(as.call(c(as.symbol(fitter), sapply(names(arguments), as.symbol))), arguments, topenv())
 }
 
 # The arguments of fit_demography(), less the values of parameters that `model` does not have.

@@ -33,6 +33,7 @@ print.demefit_fit <- function(x, ...) {
 summary.demefit_fit <- function(object, level = 0.95, method = "wald", type = NULL,
                                 replicates = 200, ...) {
   call <- environment()
+  check_not_ignored(...names(), "conf.level", "level")
   intervals <- fit_intervals(object, level, method, type, replicates)
   errors <- intervals$errors
   coefficients <- scaled_table(intervals)
@@ -91,13 +92,6 @@ cat_fixed <- function(fit) {
   if (length(fixed)) writeLines(paste("Fixed:", toString(pairs)))
 }
 
-# Four digits, each number in its own best form.
-format_estimates <- function(x) {
-  vapply(unname(signif(x, 4L)), function(number) {
-    format(number, big.mark = ",", scientific = if (isTRUE(abs(number) < 1e-3)) 0L else 6L)
-  }, "")
-}
-
 # One line for each row, however narrow the console.
 cat_table <- function(table, level = NULL) {
   right <- \(title, x) format(c(title, format_estimates(x)), justify = "right")
@@ -114,8 +108,4 @@ cat_table <- function(table, level = NULL) {
     columns <- c(columns, list(c("", paste0(unit, table$description))))
   }
   cat(trimws(do.call(paste, c(columns[lengths(columns) > 0L], sep = "  ")), "right"), sep = "\n")
-}
-
-percent_labels <- function(level) {
-  paste(format(50 + c(-50, 50) * level, trim = TRUE, scientific = FALSE, digits = 3L), "%")
 }

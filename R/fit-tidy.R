@@ -26,6 +26,7 @@
 #' @export
 tidy.demefit_fit <- function(x, units = "scaled", conf.int = TRUE, conf.level = 0.95, # nolint
                              method = "wald", type = NULL, replicates = 200, ...) {
+  check_not_ignored(...names(), "level", "conf.level")
   check_flag(conf.int)
   check_number(conf.level, above = 0, max = 1 - 1e-9)
   table <- estimate_table(x, units, NULL, conf.level, method, type, replicates)

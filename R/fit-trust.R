@@ -102,8 +102,6 @@ confounded_note <- function(group) {
   )
 }
 
-and_list <- function(words) sub(", ([^,]*)$", " and \\1", paste(words, collapse = ", "))
-
 floor_note <- function(fit) {
   sites <- sum(fit$problem$counts[fit$means < 4 * spectrum_floor * sum(fit$means)])
   if (sites >= 0.5) {

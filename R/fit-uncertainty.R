@@ -19,6 +19,7 @@
 #' @importFrom stats vcov
 #' @export
 vcov.demefit_fit <- function(object, type = NULL, information = "observed", ...) {
+  check_not_ignored(...names(), "units", "tidy(units = )")
   check_choice(information, c("observed", "expected"))
   errors <- fit_errors(object, type, observed = information == "observed")
   terms <- names(coef(object))

@@ -67,3 +67,11 @@ check_sample_sizes <- function(x, arg = caller_arg(x), call = caller_env()) {
   }
   invisible(x)
 }
+
+# Other packages pass `...` to some methods, so it cannot be refused whole. But an argument that a
+# sibling method takes must not be passed over. `given` are the names in `...`.
+check_not_ignored <- function(given, arg, instead, call = caller_env()) {
+  if (arg %in% given) {
+    abort("{.arg {arg}} does nothing here. Use {.code {instead}}.", "argument", call)
+  }
+}

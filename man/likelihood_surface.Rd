@@ -10,7 +10,7 @@ likelihood_surface(fit, ..., profile = FALSE)
 \method{profile}{demefit_fit}(fitted, parm = NULL, ...)
 }
 \arguments{
-\item{fit}{A fit from \code{\link[=fit_demography]{fit_demography()}} or \code{fit_im()}.}
+\item{fit}{A fit from \code{\link[=fit_demography]{fit_demography()}} or \code{\link[=fit_im]{fit_im()}}.}
 
 \item{...}{One or two numeric vectors of grid values, each named after a parameter.}
 

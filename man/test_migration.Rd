@@ -7,7 +7,7 @@
 test_migration(fit, ...)
 }
 \arguments{
-\item{fit}{A fit from \code{\link[=fit_demography]{fit_demography()}} or \code{fit_im()}.}
+\item{fit}{A fit from \code{\link[=fit_demography]{fit_demography()}} or \code{\link[=fit_im]{fit_im()}}.}
 
 \item{...}{Passed to methods.}
 }

@@ -36,3 +36,12 @@ test_that("update() keeps what still applies", {
   expect_null(update(fit, data = fold_sfs(data))$bootstraps)
   expect_error(update(fit, "split_no_mig"), "Name each change")
 })
+
+test_that("an argument of a sibling method is refused, and never passed over", {
+  fit <- exact_history(mutation_rate = 1e-8)
+  expect_error(coef(fit, units = "physical"), "tidy", class = "demefit_error_argument")
+  expect_error(vcov(fit, units = "physical"), "tidy", class = "demefit_error_argument")
+  expect_error(tidy(fit, level = 0.5), "conf.level", class = "demefit_error_argument")
+  expect_error(summary(fit, conf.level = 0.5), "`level`", class = "demefit_error_argument")
+  expect_identical(vcov(fit, complete = FALSE), vcov(fit))
+})
