@@ -5,11 +5,11 @@
 #' true null hypotheses when there are few loci and little divergence.
 #'
 #' A rate of 0 is on a boundary. With one rate tested, the statistic is referred to an equal mixture
-#' of 0 and chi-squared on 1 degree of freedom, whose 5% point is 2.71. With two, the mixture has
-#' weights 1/4, 1/2 and 1/4 on 0, 1 and 2 degrees of freedom, and the 5% point is 4.23. Those
-#' weights are exact for uncorrelated estimates, and conservative when, as is usual, one rate can
-#' stand in for the other. Both mixtures assume many loci, and a parametric bootstrap does not.
-#' With two loci the 5% test can reject about 10% of true null hypotheses; see `vignette("loci")`.
+#' of 0 and chi-squared on 1 degree of freedom, whose 5% point is 2.71. With two, the mixture's
+#' weights depend on how the estimates are correlated, which a few loci cannot show. The test takes
+#' the least favourable weights: an equal mixture of 1 and 2 degrees of freedom, whose 5% point is
+#' 5.14. Both mixtures assume many loci, and a parametric bootstrap does not. With two loci the 5%
+#' test can reject up to about 9% of true null hypotheses; see `vignette("loci")`.
 #'
 #' The default test is part of the fit. The others sample more genealogies, under the fit's control
 #' settings, and each bootstrap replicate is a fit of its own, to a looser Monte Carlo error.
@@ -85,10 +85,9 @@ im_statistic <- function(fit, zero, marginalize) {
   if (is.null(marginalize)) joint else marginal_over_theta(fit, problem, joint, zero, progress)
 }
 
-# The upper tail of the mixture for `count` rates on their boundary.
+# The upper tail of the least favourable mixture for `count` rates on their boundary.
 boundary_p_value <- function(statistic, count) {
-  tails <- stats::pchisq(statistic, seq_len(count), lower.tail = FALSE)
-  if (statistic > 0) sum(stats::dbinom(seq_len(count), count, 0.5) * tails) else 1
+  if (statistic > 0) mean(stats::pchisq(statistic, count - 0:1, lower.tail = FALSE)) else 1
 }
 
 new_im_test <- function(fit, result, rates, marginalize) {

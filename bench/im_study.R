@@ -48,8 +48,8 @@ reduced_row <- function(set, time) {
 }
 
 full_row <- function(set, time) {
-  test <- glance(fit_study(simulate_study(set, time), "full", 4.23))
-  data.frame(set = set, true_t = time, test[c("statistic", "mc_error", "p.value")])
+  test <- glance(fit_study(simulate_study(set, time), "full", 5.14))
+  data.frame(set = set, true_t = time, test[c("statistic", "mc_error")])
 }
 
 # Like the paper's Figure 3: a rejection, a high estimate of m without one, and an estimate of 0.

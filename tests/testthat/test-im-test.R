@@ -1,6 +1,6 @@
 test_that("the boundary mixtures have their known critical values", {
   expect_equal(boundary_p_value(2.7055, 1), 0.05, tolerance = 1e-3)
-  expect_equal(boundary_p_value(4.2306, 2), 0.05, tolerance = 1e-3)
+  expect_equal(boundary_p_value(5.1384, 2), 0.05, tolerance = 1e-3)
   expect_identical(boundary_p_value(0, 2), 1)
 })
 
