@@ -93,4 +93,4 @@ print(cbind(
   rowsum((study$reduced[tests] > 2.71) + 0, study$reduced$true_t),
   rowsum(study$reduced[c("theta", "m", "t", "phi_st")], study$reduced$true_t) / 100
 ), digits = 3)
-cat("Six parameters:", sum(study$full$p.value < 0.05), "rejections in", nrow(study$full), "\n")
+cat("Six parameters:", sum(study$full$statistic > 5.14), "rejections in", nrow(study$full), "\n")
