@@ -52,8 +52,7 @@ fit_im <- function(loci, model = "full", upper = NULL, mutation_rates = NULL,
                    control = im_control(), generation_time = NULL) {
   call <- environment()
   check_im_loci(loci, call)
-  check_string(model)
-  model <- rlang::arg_match(model, c("full", "reduced"))
+  check_choice(model, c("full", "reduced"))
   check_class(control, "demefit_im_control", "settings from im_control()")
   check_number(generation_time, above = 0, null = TRUE)
   fit <- c(

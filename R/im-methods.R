@@ -41,7 +41,10 @@ im_estimates <- function(point, model) {
 
 #' @rdname demefit_im
 #' @export
-coef.demefit_im <- function(object, ...) im_estimates(object$joint$maxima$alternative, object$model)
+coef.demefit_im <- function(object, ...) {
+  check_not_ignored(...names(), "units", "tidy(units = )")
+  im_estimates(object$joint$maxima$alternative, object$model)
+}
 
 #' @rdname demefit_im
 #' @export
@@ -52,24 +55,26 @@ as_draws.demefit_im <- function(x, ...) posterior::as_draws_array(as.array(x))
 
 #' @rdname demefit_im
 #' @export
-confint.demefit_im <- function(object, parm = names(coef(object)), level = 0.95, ...) {
+confint.demefit_im <- function(object, parm = NULL, level = 0.95, units = "scaled", ...) {
+  rlang::check_dots_empty()
   check_number(level, above = 0, max = 1)
-  terms <- names(stats::coef(object))
-  if (is.numeric(parm)) parm <- terms[parm]
-  check_names_among(parm, terms, "parm", environment())
-  tails <- (1 + c(-level, level)) / 2
-  limits <- t(apply(as.array(object), 3, stats::quantile, tails, names = FALSE))
-  dimnames(limits) <- list(terms, paste(format(100 * tails, trim = TRUE), "%"))
+  table <- tidy(object, units, level)
+  if (is.numeric(parm)) parm <- table$term[parm]
+  parm <- parm %||% table$term
+  check_names_among(parm, table$term, "parm", environment())
+  limits <- cbind(table$conf.low, table$conf.high)
+  dimnames(limits) <- list(table$term, percent_labels(level))
   limits[parm, , drop = FALSE]
 }
 
 #' @rdname demefit_im
 #' @export
 tidy.demefit_im <- function(x, units = "scaled", conf.level = 0.95, ...) { # nolint
-  check_string(units)
-  units <- rlang::arg_match(units, c("scaled", "physical"))
+  check_not_ignored(...names(), "level", "conf.level")
+  check_choice(units, c("scaled", "physical"))
+  check_number(conf.level, above = 0, max = 1)
   draws <- as.array(x)
-  limits <- stats::confint(x, level = conf.level)
+  limits <- t(apply(draws, 3, stats::quantile, (1 + c(-1, 1) * conf.level) / 2, names = FALSE))
   diagnostics <- x$posterior$diagnostics
   table <- data.frame(
     term = diagnostics$term, estimate = stats::coef(x), posterior_mean = apply(draws, 3, mean),
@@ -102,7 +107,11 @@ in_physical_units <- function(table, fit, call) {
 
 #' @rdname demefit_im
 #' @export
-summary.demefit_im <- function(object, ...) tidy(object, ...)
+summary.demefit_im <- function(object, level = 0.95, units = "scaled", ...) {
+  rlang::check_dots_empty()
+  check_number(level, above = 0, max = 1)
+  tidy(object, units, level)
+}
 
 #' @rdname demefit_im
 #' @export

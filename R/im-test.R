@@ -18,8 +18,8 @@
 #' @param marginalize `NULL` for the joint test, or `"t"`, `"theta"` or both for a test in which
 #'   they are integrated out over their priors, as in IM and IMa2. These are unreliable, and are
 #'   offered only for comparison with earlier work.
-#' @param rates The names of the migration rates to test. By default, all of them.
-#' @param bootstraps The number of data sets to simulate at the null maximum, for a p-value that
+#' @param parameters The names of the migration rates to test. By default, all of them.
+#' @param replicates The number of data sets to simulate at the null maximum, for a p-value that
 #'   does not rest on the mixture.
 #' @param checkpoint A folder in which finished replicates are kept, so that a bootstrap can be
 #'   resumed. See [demefit-parallel].
@@ -33,16 +33,16 @@
 #' fit <- fit_im(loci, "reduced", control = im_control(error = 0.5, effective_size = 200))
 #' test_migration(fit)
 #' @export
-test_migration.demefit_im <- function(fit, marginalize = NULL, rates = NULL, bootstraps = 0,
-                                      checkpoint = NULL, ...) {
+test_migration.demefit_im <- function(fit, marginalize = NULL, parameters = NULL,
+                                      replicates = 0, checkpoint = NULL, ...) {
   rlang::check_dots_empty()
   call <- environment()
   terms <- im_terms(fit$model)
-  rates <- check_names_among(rates %||% unique(terms[4:5]), terms[4:5], "rates", call)
+  rates <- check_names_among(parameters %||% terms[4:5], terms[4:5], "parameters", call)
   if (!is.null(marginalize)) check_names_among(marginalize, c("t", "theta"), "marginalize", call)
-  check_number(bootstraps, min = 0, max = 1e6, whole = TRUE)
+  check_number(replicates, min = 0, max = 1e6, whole = TRUE)
   check_string(checkpoint, null = TRUE)
-  if (bootstraps > 0 && !is.null(marginalize)) {
+  if (replicates > 0 && !is.null(marginalize)) {
     abort("Only the joint test has a bootstrap.", "argument", call)
   }
   zero <- terms %in% rates
@@ -54,10 +54,10 @@ test_migration.demefit_im <- function(fit, marginalize = NULL, rates = NULL, boo
     ), "convergence")
   }
   test <- new_im_test(fit, result, rates, marginalize)
-  if (bootstraps > 0) {
-    test$replicates <- bootstrap_statistics(fit, result, zero, bootstraps, checkpoint, call)
-    test$p.value <- (1 + sum(test$replicates >= result$statistic)) / (1 + bootstraps)
-    test$method <- paste0(test$method, ", by parametric bootstrap (", bootstraps, " replicates)")
+  if (replicates > 0) {
+    test$replicates <- bootstrap_statistics(fit, result, zero, replicates, checkpoint, call)
+    test$p.value <- (1 + sum(test$replicates >= result$statistic)) / (1 + replicates)
+    test$method <- paste0(test$method, ", by parametric bootstrap (", replicates, " replicates)")
   }
   test
 }

@@ -187,7 +187,7 @@ ms_populations <- function(header, file, sample_sizes, call) {
 }
 
 population_names <- function(sample_sizes, call) {
-  names <- names(sample_sizes) %||% paste0("pop", seq_along(sample_sizes))
+  names <- names(sample_sizes) %||% default_populations(length(sample_sizes))
   if (anyNA(names) || anyDuplicated(names) || !all(nzchar(names))) {
     abort("{.arg sample_sizes} must have a different name for each population.", "argument", call)
   }

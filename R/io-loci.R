@@ -218,6 +218,5 @@ trim_locus <- function(read) {
 #' @export
 write_loci <- function(loci, file) {
   check_loci(loci)
-  lines <- format_ima(loci)
-  write_whole(file, function(path) writeLines(lines, path, useBytes = TRUE))
+  write_lines(format_ima(loci), file)
 }

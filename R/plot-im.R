@@ -15,9 +15,9 @@
 #' autoplot(fit)
 #' autoplot(likelihood_surface(fit, m = 0:5 / 2, t = 1:6 / 2))
 #' @export
-autoplot.demefit_im <- function(object, type = c("posterior", "trace", "likelihood"), ...) {
+autoplot.demefit_im <- function(object, type = "posterior", ...) {
   rlang::check_dots_empty()
-  switch(rlang::arg_match(type),
+  switch(check_choice(type, c("posterior", "trace", "likelihood")),
     posterior = plot_im_posterior(object),
     trace = plot_im_trace(object),
     likelihood = autoplot(likelihood_surface(object, !!!default_im_grids(object)))

@@ -7,7 +7,7 @@
 \alias{plot.demefit_im_surface}
 \title{Plot an isolation-with-migration fit}
 \usage{
-\method{autoplot}{demefit_im}(object, type = c("posterior", "trace", "likelihood"), ...)
+\method{autoplot}{demefit_im}(object, type = "posterior", ...)
 
 \method{plot}{demefit_im}(x, ...)
 

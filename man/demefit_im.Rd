@@ -14,11 +14,11 @@
 
 \method{as.array}{demefit_im}(x, ...)
 
-\method{confint}{demefit_im}(object, parm = names(coef(object)), level = 0.95, ...)
+\method{confint}{demefit_im}(object, parm = NULL, level = 0.95, units = "scaled", ...)
 
 \method{tidy}{demefit_im}(x, units = "scaled", conf.level = 0.95, ...)
 
-\method{summary}{demefit_im}(object, ...)
+\method{summary}{demefit_im}(object, level = 0.95, units = "scaled", ...)
 
 \method{glance}{demefit_im}(x, ...)
 }

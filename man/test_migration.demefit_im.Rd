@@ -7,8 +7,8 @@
 \method{test_migration}{demefit_im}(
   fit,
   marginalize = NULL,
-  rates = NULL,
-  bootstraps = 0,
+  parameters = NULL,
+  replicates = 0,
   checkpoint = NULL,
   ...
 )
@@ -20,9 +20,9 @@
 they are integrated out over their priors, as in IM and IMa2. These are unreliable, and are
 offered only for comparison with earlier work.}
 
-\item{rates}{The names of the migration rates to test. By default, all of them.}
+\item{parameters}{The names of the migration rates to test. By default, all of them.}
 
-\item{bootstraps}{The number of data sets to simulate at the null maximum, for a p-value that
+\item{replicates}{The number of data sets to simulate at the null maximum, for a p-value that
 does not rest on the mixture.}
 
 \item{checkpoint}{A folder in which finished replicates are kept, so that a bootstrap can be

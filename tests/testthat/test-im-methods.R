@@ -31,3 +31,13 @@ test_that("a fit says when bounds, weak data or HKY loci matter", {
   fit$loci <- loci_of(c(2, 2), "1100")
   expect_null(im_data_notes(fit))
 })
+
+test_that("summary() and confint() follow `level` and `units`", {
+  fit <- example_im_fit()
+  table <- tidy(fit, units = "physical", conf.level = 0.5)
+  expect_identical(summary(fit, level = 0.5, units = "physical"), table)
+  expect_equal(c(confint(fit, NULL, 0.5, "physical")), c(table$conf.low, table$conf.high))
+  expect_error(tidy(fit, level = 0.5), "conf.level", class = "demefit_error_argument")
+  expect_error(coef(fit, units = "physical"), "tidy", class = "demefit_error_argument")
+  expect_error(confint(fit, method = "profile"), class = "rlib_error_dots_nonempty")
+})

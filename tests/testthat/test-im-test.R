@@ -20,7 +20,7 @@ test_that("one rate can be tested, in the right direction", {
   loci <- loci_of(c(5, 3), sites, sites, sites)
   control <- im_control(0.7, 50, 6e4)
   fit <- suppressWarnings(fit_im(loci, "full", c(theta = 4, m = 2, t = 20), "equal", control))
-  into_first <- test_migration(fit, rates = "m12")
+  into_first <- test_migration(fit, parameters = "m12")
   expect_identical(into_first$parameter, c(df = 1L))
   expect_identical(into_first$null_estimate[["m12"]], 0)
   expect_gt(coef(fit)[["m12"]], coef(fit)[["m21"]])
@@ -32,7 +32,7 @@ test_that("one rate can be tested, in the right direction", {
 test_that("a bootstrap counts its replicates, and resumes from a checkpoint", {
   folder <- withr::local_tempdir()
   run <- function() {
-    withr::with_seed(1, test_migration(example_im_fit(), bootstraps = 2, checkpoint = folder))
+    withr::with_seed(1, test_migration(example_im_fit(), replicates = 2, checkpoint = folder))
   }
   test <- run()
   expect_equal(test$p.value, (1 + sum(test$replicates >= test$statistic)) / 3)
@@ -40,12 +40,12 @@ test_that("a bootstrap counts its replicates, and resumes from a checkpoint", {
   suppressMessages(trace("simulate_like", quote(stop("ran")), print = FALSE, where = fit_im))
   withr::defer(suppressMessages(untrace("simulate_like", where = fit_im)))
   expect_identical(run(), test)
-  expect_error(test_migration(example_im_fit(), bootstraps = 1), "ran")
+  expect_error(test_migration(example_im_fit(), replicates = 1), "ran")
 })
 
 test_that("bad requests are refused", {
   fit <- example_im_fit()
   expect_error(test_migration(fit, "m"), class = "demefit_error_argument")
-  expect_error(test_migration(fit, rates = "m12"), class = "demefit_error_argument")
-  expect_error(test_migration(fit, "t", bootstraps = 9), "Only the joint")
+  expect_error(test_migration(fit, parameters = "m12"), class = "demefit_error_argument")
+  expect_error(test_migration(fit, "t", replicates = 9), "Only the joint")
 })
