@@ -1,6 +1,5 @@
 #include "core/runtime/parallel.h"
 
-#include <RcppParallel.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -12,6 +11,7 @@
 #include <thread>
 
 #include "core/runtime/interrupt.h"
+#include "core/runtime/rcpp_parallel.h"
 
 namespace demefit {
 namespace {
