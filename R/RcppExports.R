@@ -137,8 +137,12 @@ cpp_format_cells <- function(cells, shape, width, separator) {
     .Call(`_demefit_cpp_format_cells`, cells, shape, width, separator)
 }
 
-cpp_solve_spectra <- function(solver, points, tolerance, plan, memory_limit) {
-    .Call(`_demefit_cpp_solve_spectra`, solver, points, tolerance, plan, memory_limit)
+cpp_solve_spectra <- function(solver, copies, points, tolerance, plan, memory_limit) {
+    .Call(`_demefit_cpp_solve_spectra`, solver, copies, points, tolerance, plan, memory_limit)
+}
+
+cpp_solver_cost <- function(solver, copies, point, tolerance, memory_limit) {
+    .Call(`_demefit_cpp_solver_cost`, solver, copies, point, tolerance, memory_limit)
 }
 
 cpp_floor_cells <- function(spectra) {

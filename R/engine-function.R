@@ -7,7 +7,7 @@ function_solver <- function(fun, sample_sizes, plain, call) {
       i = "Give them to {.fn expected_sfs} inside it."
     ), "model", call)
   }
-  check_cells(sample_sizes, 1, call)
+  check_cells(max(sample_sizes) + 1, 1, call)
   list(
     fun = fun, sample_sizes = sample_sizes, populations = names(sample_sizes),
     shape = as.integer(sample_sizes + 1)
@@ -15,7 +15,8 @@ function_solver <- function(fun, sample_sizes, plain, call) {
 }
 
 function_spectra <- function(solver, points, call) {
-  spectra <- matrix(NaN, prod(solver$shape), ncol(points))
+  check_cells(prod(solver$shape), 1, call)
+  spectra <- matrix(NaN, solver_cells(solver), ncol(points))
   problems <- rep(NA_character_, ncol(points))
   for (j in seq_len(ncol(points))) {
     params <- stats::setNames(points[, j], rownames(points))
@@ -28,14 +29,25 @@ function_spectra <- function(solver, points, call) {
     cells <- function_cells(result, solver, call)
     total <- sum(cells)
     if (is.finite(total) && min(cells) >= -1e-6 * total && total > 0) {
-      spectra[, j] <- cpp_floor_cells(matrix(cells))
-      spectra[c(1L, length(cells)), j] <- 0
+      spectra[, j] <- function_marginals(cells, solver)
     } else {
       problems[j] <- "The model function returned an empty spectrum, or negative or missing cells."
     }
   }
   if (!all(is.na(problems))) attr(spectra, "problems") <- problems
   spectra
+}
+
+function_marginals <- function(cells, solver) {
+  floored <- function(cells) {
+    corners <- c(1L, length(cells))
+    replace(cpp_floor_cells(matrix(replace(cells, corners, 0))), corners, 0)
+  }
+  if (is.null(solver$marginals)) {
+    return(floored(cells))
+  }
+  project <- function(copies) floored(cpp_project_cells(c(cells), solver$shape, copies + 1L))
+  unlist(apply(solver$marginals, 2L, project, simplify = FALSE), use.names = FALSE)
 }
 
 function_cells <- function(result, solver, call) {

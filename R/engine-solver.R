@@ -25,7 +25,7 @@ new_solver <- function(model, sample_sizes, sample_times = NULL, gamma = 0, h = 
 }
 
 sampled_populations <- function(model, sample_sizes, call) {
-  check_cells(sample_sizes, 1, call)
+  check_cells(max(sample_sizes) + 1, 1, call)
   populations <- names(sample_sizes)
   if (is.null(populations)) {
     if (length(sample_sizes) == length(model$populations)) {
@@ -49,8 +49,38 @@ sampled_populations <- function(model, sample_sizes, call) {
   model$all_populations[places]
 }
 
-check_cells <- function(sample_sizes, spectra, call) {
-  cells <- prod(sample_sizes + 1)
+# A solver that gives several marginal spectra in place of the joint one. `copies` has a row for each
+# sample and a column for each spectrum, with 0 for the samples that the spectrum leaves out.
+with_marginals <- function(solver, copies) {
+  stopifnot(is.matrix(copies), nrow(copies) == length(solver$shape), copies >= 0, colSums(copies) > 0)
+  storage.mode(copies) <- "integer"
+  solver$marginals <- copies
+  solver$shape <- pmax(unname(apply(copies, 1L, max)), 1L) + 1L
+  if (!is.null(solver$fun)) solver$sample_sizes[] <- solver$shape - 1L
+  solver
+}
+
+# The number of cells that solve_spectra() gives for each point.
+solver_cells <- function(solver) {
+  copies <- .subset2(solver, "marginals")
+  if (is.null(copies)) prod(solver$shape) else sum(round(exp(colSums(log1p(copies)))))
+}
+
+# An estimate of the CPU seconds of one pass at `point`, a named vector, made without solving. It is
+# Inf if the pass would not fit in memory, or the point is no valid history. Nothing is known of a
+# function but the size of its joint spectrum.
+solver_cost <- function(solver, point, tolerance = 1e-4) {
+  cells <- if (is.null(solver$fun)) solver_cells(solver) else prod(solver$shape)
+  if (cells > min(.Machine$integer.max, memory_limit() / 40)) {
+    return(Inf)
+  }
+  if (!is.null(solver$fun)) {
+    return(1e-4 + 1e-6 * cells)
+  }
+  cpp_solver_cost(solver, solver$marginals, point, tolerance, memory_limit())
+}
+
+check_cells <- function(cells, spectra, call) {
   check_memory(8 * cells * (spectra + 4), "A spectrum of this sample", fewer_copies, call)
   if (cells > .Machine$integer.max) {
     abort(c("A spectrum can have at most 2^31 cells.", i = "{fewer_copies}."), "memory", call)
@@ -83,8 +113,9 @@ with_sample_times <- function(solver, model, times, call) {
 }
 
 # `points` has a named row for each parameter and a column for each point, or is one named vector.
-# The result has a column of cells for each point, at theta = 1. A point that is no valid history
-# gives NaN, and its cause in the attribute "problems".
+# The result has a column of cells for each point, at theta = 1: those of the joint spectrum, or of
+# each marginal in turn. A point that is no valid history gives NaN, and its cause in the attribute
+# "problems".
 #
 # With `plan = NULL` each column is checked to `tolerance` alone. With `plan = "first"`, or the
 # attribute "plan" of an earlier result, the columns share one degree and one set of steps, so that
@@ -93,8 +124,9 @@ solve_spectra <- function(solver, points, tolerance = 1e-4, plan = NULL, call = 
   if (!is.null(solver$fun)) {
     return(function_spectra(solver, as.matrix(points), call))
   }
-  if (is.matrix(points) && ncol(points) > 1L) check_cells(solver$shape - 1L, ncol(points), call)
-  spectra <- cpp_solve_spectra(solver, points, tolerance, plan, memory_limit())
+  cells <- solver_cells(solver)
+  if (!is.na(cells)) check_cells(cells, NCOL(points), call)
+  spectra <- cpp_solve_spectra(solver, solver$marginals, points, tolerance, plan, memory_limit())
   if (!is.matrix(spectra)) {
     remedy <- paste0(fewer_copies, ", fewer of them joined by migration, or weaker selection")
     check_memory(spectra, "This model and sample", remedy, call)

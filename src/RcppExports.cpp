@@ -427,16 +427,31 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_solve_spectra
-SEXP cpp_solve_spectra(SEXP solver, SEXP points, double tolerance, SEXP plan, double memory_limit);
-RcppExport SEXP _demefit_cpp_solve_spectra(SEXP solverSEXP, SEXP pointsSEXP, SEXP toleranceSEXP, SEXP planSEXP, SEXP memory_limitSEXP) {
+SEXP cpp_solve_spectra(SEXP solver, SEXP copies, SEXP points, double tolerance, SEXP plan, double memory_limit);
+RcppExport SEXP _demefit_cpp_solve_spectra(SEXP solverSEXP, SEXP copiesSEXP, SEXP pointsSEXP, SEXP toleranceSEXP, SEXP planSEXP, SEXP memory_limitSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type solver(solverSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type copies(copiesSEXP);
     Rcpp::traits::input_parameter< SEXP >::type points(pointsSEXP);
     Rcpp::traits::input_parameter< double >::type tolerance(toleranceSEXP);
     Rcpp::traits::input_parameter< SEXP >::type plan(planSEXP);
     Rcpp::traits::input_parameter< double >::type memory_limit(memory_limitSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_solve_spectra(solver, points, tolerance, plan, memory_limit));
+    rcpp_result_gen = Rcpp::wrap(cpp_solve_spectra(solver, copies, points, tolerance, plan, memory_limit));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_solver_cost
+double cpp_solver_cost(SEXP solver, SEXP copies, SEXP point, double tolerance, double memory_limit);
+RcppExport SEXP _demefit_cpp_solver_cost(SEXP solverSEXP, SEXP copiesSEXP, SEXP pointSEXP, SEXP toleranceSEXP, SEXP memory_limitSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type solver(solverSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type copies(copiesSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type point(pointSEXP);
+    Rcpp::traits::input_parameter< double >::type tolerance(toleranceSEXP);
+    Rcpp::traits::input_parameter< double >::type memory_limit(memory_limitSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_solver_cost(solver, copies, point, tolerance, memory_limit));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -688,7 +703,8 @@ static const R_CallMethodDef CallEntries[] = {
     {"_demefit_cpp_scan_calls", (DL_FUNC) &_demefit_cpp_scan_calls, 6},
     {"_demefit_cpp_read_spectra", (DL_FUNC) &_demefit_cpp_read_spectra, 4},
     {"_demefit_cpp_format_cells", (DL_FUNC) &_demefit_cpp_format_cells, 4},
-    {"_demefit_cpp_solve_spectra", (DL_FUNC) &_demefit_cpp_solve_spectra, 5},
+    {"_demefit_cpp_solve_spectra", (DL_FUNC) &_demefit_cpp_solve_spectra, 6},
+    {"_demefit_cpp_solver_cost", (DL_FUNC) &_demefit_cpp_solver_cost, 5},
     {"_demefit_cpp_floor_cells", (DL_FUNC) &_demefit_cpp_floor_cells, 1},
     {"_demefit_cpp_cell_floor", (DL_FUNC) &_demefit_cpp_cell_floor, 0},
     {"_demefit_cpp_widest_simd", (DL_FUNC) &_demefit_cpp_widest_simd, 0},

@@ -1,9 +1,10 @@
 #include <algorithm>
+#include <climits>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "core/moments/pass.h"
+#include "core/moments/marginals.h"
 #include "core/moments/solver.h"
 #include "glue_history.h"
 
@@ -45,6 +46,29 @@ Rcpp::NumericVector write_plan(const double* values, std::size_t size,
   return Rcpp::wrap(plan);
 }
 
+// `copies` is NULL for the joint spectrum of all the samples.
+moments::Marginals read_marginals(SEXP copies, const std::vector<demefit::Sample>& samples) {
+  moments::Marginals marginals;
+  const std::size_t rows = samples.size();
+  if (Rf_isNull(copies)) {
+    marginals.emplace_back();
+    for (const demefit::Sample& sample : samples) marginals[0].push_back(sample.copies);
+  } else if (TYPEOF(copies) == INTSXP && XLENGTH(copies) % rows == 0) {
+    const int* end = INTEGER(copies) + XLENGTH(copies);
+    for (const int* first = INTEGER(copies); first != end; first += rows) {
+      marginals.emplace_back(first, first + rows);
+    }
+  }
+  double all = marginals.empty() ? HUGE_VAL : 0;
+  for (const moments::Marginal& marginal : marginals) {
+    double cells = 1;
+    for (const int each : marginal) cells *= each >= 0 ? each + 1.0 : HUGE_VAL;
+    all += cells > 1 ? cells : HUGE_VAL;
+  }
+  if (all > INT_MAX) Rcpp::stop("The solver is damaged: its `shape` or `marginals` has changed.");
+  return marginals;
+}
+
 void add_problems(const std::vector<moments::Outcome>& outcomes, Rcpp::NumericMatrix& spectra) {
   const auto failed = [](const moments::Outcome& outcome) { return !outcome.problem.empty(); };
   if (std::none_of(outcomes.begin(), outcomes.end(), failed)) return;
@@ -59,20 +83,22 @@ void add_problems(const std::vector<moments::Outcome>& outcomes, Rcpp::NumericMa
 
 // Returns a matrix of spectra, or one number: the bytes that they would need beyond the limit.
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_solve_spectra(SEXP solver, SEXP points, double tolerance, SEXP plan, double memory_limit) {
+SEXP cpp_solve_spectra(SEXP solver, SEXP copies, SEXP points, double tolerance, SEXP plan,
+                       double memory_limit) {
   if (!(tolerance > 1e-15 && tolerance < 1)) Rcpp::stop("The tolerance must be from 1e-15 to 1.");
   const demefit::StatedProgram stated = demefit::read_solver(solver);
   const demefit::Program& program = stated.program;
+  const moments::Marginals marginals = read_marginals(copies, program.samples);
   const std::vector<double> values = stated.expressions.evaluate(points);
   const moments::Points sets{values.data(), stated.expressions.size(),
                              values.size() / stated.expressions.size()};
   const std::optional<moments::Guide> guide = read_guide(plan, sets);
   const moments::Settings settings{tolerance, memory_limit, demefit::widest_simd()};
   Rcpp::NumericMatrix spectra = Rcpp::no_init_matrix(
-      static_cast<int>(moments::cell_count(program.samples)), static_cast<int>(sets.count));
+      static_cast<int>(moments::cell_count(marginals)), static_cast<int>(sets.count));
   try {
     const std::vector<moments::Outcome> outcomes = demefit::interruptibly(
-        [&] { return moments::solve(program, sets, guide, settings, spectra.begin()); });
+        [&] { return moments::solve(program, marginals, sets, guide, settings, spectra.begin()); });
     add_problems(outcomes, spectra);
     if (guide && outcomes[0].problem.empty()) {
       spectra.attr("plan") = write_plan(outcomes[0].guided ? guide->values : sets.values, sets.size,
@@ -82,6 +108,16 @@ SEXP cpp_solve_spectra(SEXP solver, SEXP points, double tolerance, SEXP plan, do
     return Rcpp::wrap(large.bytes);
   }
   return spectra;
+}
+
+// [[Rcpp::export(rng = false)]]
+double cpp_solver_cost(SEXP solver, SEXP copies, SEXP point, double tolerance,
+                       double memory_limit) {
+  const auto [program, expressions] = demefit::read_solver(solver);
+  const std::vector<double> values = expressions.evaluate(point);
+  if (values.size() != expressions.size()) Rcpp::stop("A cost is that of one point.");
+  return moments::estimate_seconds(program, read_marginals(copies, program.samples), values.data(),
+                                   {tolerance, memory_limit, demefit::widest_simd()});
 }
 
 // [[Rcpp::export(rng = false)]]

@@ -1,6 +1,8 @@
 // The symbols are those of vignette("engine"), under "Powers for rare alleles".
 #include "core/moments/effort.h"
 
+#include <numeric>
+
 #include "core/history/ancestry.h"
 
 namespace demefit::moments {
@@ -58,14 +60,14 @@ TailRates tail_rates(const History& history) {
 
 }  // namespace
 
-int powers_needed(const History& history, const std::vector<Sample>& samples, double depth) {
+int powers_needed(const History& history, const Marginals& marginals, double depth) {
   if (history.root.gamma >= 0) return 0;
   const TailRates rates = tail_rates(history);
   double copies = 0;
   int largest = 0;
-  for (const Sample& sample : samples) {
-    copies += sample.copies;
-    largest = std::max(largest, sample.copies);
+  for (const Marginal& marginal : marginals) {
+    copies = std::max(copies, std::accumulate(marginal.begin(), marginal.end(), 0.0));
+    largest = std::max(largest, *std::max_element(marginal.begin(), marginal.end()));
   }
   // The sample's chances are alternating sums of the moments. For an allele at frequency 1 their
   // terms add up to 3^n.

@@ -29,6 +29,6 @@ struct Effort {
 
 // The highest power of the frequencies that the sample needs at this depth, or 0 if alleles are
 // not rare enough for powers to serve.
-int powers_needed(const History& history, const std::vector<Sample>& samples, double depth);
+int powers_needed(const History& history, const Marginals& marginals, double depth);
 
 }  // namespace demefit::moments

@@ -16,14 +16,14 @@ constexpr const char* kUnreached =
 
 // The largest relative difference among the cells under the contract, beyond what rounding
 // explains. That grows with the steps, up to 3e-12 of the total.
-double difference(const std::vector<double>& coarse, const double* fine, double total,
-                  int refinement) {
-  if (coarse.size() == 2) return 0;
+double difference(const double* coarse, const double* fine, std::size_t cells, int refinement) {
+  if (cells == 2) return 0;
+  const double total = sum_cells(fine, cells);
   if (!(total > 0) || std::isinf(total)) return HUGE_VAL;
   const double smallest = 0.5 * kSmallestCell * total;
   const double rounding = std::min(1e-13 * std::pow(1.6, refinement), 3e-12) * total;
   double largest = 0;
-  for (std::size_t i = 0; i < coarse.size(); ++i) {
+  for (std::size_t i = 0; i < cells; ++i) {
     const double gap = (std::abs(coarse[i] - fine[i]) - rounding) / std::max(fine[i], smallest);
     if (std::isnan(gap)) return HUGE_VAL;
     largest = std::max(largest, gap);
@@ -31,14 +31,26 @@ double difference(const std::vector<double>& coarse, const double* fine, double 
   return largest;
 }
 
+double difference(const double* coarse, const double* fine, const Marginals& marginals,
+                  int refinement) {
+  double largest = 0;
+  for (const Marginal& marginal : marginals) {
+    const std::size_t cells = cell_count(marginal);
+    largest = std::max(largest, difference(coarse, fine, cells, refinement));
+    coarse += cells;
+    fine += cells;
+  }
+  return largest;
+}
+
 }  // namespace
 
-ErrorControl::ErrorControl(const History& history, const std::vector<Sample>& samples,
+ErrorControl::ErrorControl(const History& history, const Marginals& marginals,
                            const Settings& settings)
     : history_(history),
-      samples_(samples),
+      marginals_(marginals),
       settings_(settings),
-      ancestors_(history, samples),
+      ancestors_(history, marginals),
       selected_(history.root.gamma != 0) {
   for (int i = 0; i < static_cast<int>(history.stages.size()); ++i) {
     const Stage& stage = history.stages[i];
@@ -51,7 +63,15 @@ ErrorControl::ErrorControl(const History& history, const std::vector<Sample>& sa
 }
 
 Solution ErrorControl::at(const Effort& effort) {
-  return {make_plan(history_, samples_, effort, ancestors_, settings_.memory_limit), effort};
+  return {make_plan(history_, marginals_, effort, ancestors_, settings_.memory_limit), effort};
+}
+
+double ErrorControl::seconds() {
+  const bool checked = selected_ || has_explicit_ || has_implicit_;
+  const Effort effort =
+      checked ? effort_at(powers_pay() ? Family::kPowers : Family::kLegendre, 1)
+              : Effort{Family::kLegendre, -std::log(settings_.tolerance * kSmallestCell)};
+  return pass_seconds(history_, marginals_, effort, ancestors_, settings_.memory_limit);
 }
 
 Solution ErrorControl::converge(double* spectrum) {
@@ -76,7 +96,7 @@ Effort ErrorControl::effort_at(Family family, int round) const {
   // Beside explicit steps the others cost little, so they are made too fine to matter.
   Effort effort{family, depth, refinement, refinement + (has_explicit_ ? 2 : 0)};
   if (family == Family::kPowers) {
-    const int powers = powers_needed(history_, samples_, depth + 12);
+    const int powers = powers_needed(history_, marginals_, depth + 12);
     effort.powers = powers > 0 ? powers + round : 0;
   } else if (selected_) {
     // Branching gives the number of lineages a longer tail.
@@ -102,11 +122,11 @@ bool ErrorControl::powers_pay() {
       degree = std::max(degree, legendre.degree(ancestors_.peak(i, group)));
     }
   }
-  return degree > powers * (samples_.size() > 1 || has_explicit_ ? 1.5 : 10);
+  return degree > powers * (history_.sample_of_axis.size() > 1 || has_explicit_ ? 1.5 : 10);
 }
 
 double ErrorControl::run(const Solution& solution, double* spectrum) const {
-  return run_pass(history_, solution.plan, samples_, settings_.simd, spectrum);
+  return run_pass(history_, solution.plan, marginals_, settings_.simd, spectrum);
 }
 
 // Returns the second spectrum's total.
@@ -134,11 +154,13 @@ std::optional<Solution> ErrorControl::converge_in(Family family, double* spectru
     const Effort effort = effort_at(family, round);
     if (powers && effort.powers == 0) break;
     Solution solution = at(effort);
-    coarse.resize(cell_count(samples_));
+    coarse.resize(cell_count(marginals_));
     const double total =
         round > 1 ? run(solution, spectrum)
                   : run_both(at(effort_at(family, 0)), coarse.data(), solution, spectrum);
-    const double gap = difference(coarse, spectrum, total, effort.implicit_refinement);
+    const double gap =
+        total < 0 ? HUGE_VAL
+                  : difference(coarse.data(), spectrum, marginals_, effort.implicit_refinement);
     if (gap < allowed_gap()) return solution;
     // Powers that have stopped gaining are lost in cancellation.
     if (powers && round > 3 && gap >= gap_before) break;

@@ -25,14 +25,16 @@ struct Solution {
 
 class ErrorControl {
  public:
-  ErrorControl(const History& history, const std::vector<Sample>& samples,
-               const Settings& settings);
+  ErrorControl(const History& history, const Marginals& marginals, const Settings& settings);
 
   Solution at(const Effort& effort);
 
   // Raises the effort until two passes in a row agree, and writes the finer one's spectrum. Where
   // every method is exact in time, one pass is enough. Throws InvalidHistory or TooLarge.
   Solution converge(double* spectrum);
+
+  // About how long one pass takes at the first effort that converge() could settle on.
+  double seconds();
 
  private:
   Effort effort_at(Family family, int round) const;
@@ -44,7 +46,7 @@ class ErrorControl {
   std::optional<Solution> converge_in(Family family, double* spectrum);
 
   const History& history_;
-  const std::vector<Sample>& samples_;
+  const Marginals& marginals_;
   const Settings& settings_;
   LineageBounds ancestors_;
   bool selected_;

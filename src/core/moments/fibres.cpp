@@ -54,11 +54,17 @@ Fibres::Fibres(const IndexSet& set, const std::vector<int>& axes, int degree, co
   positions.reserve(set.size());
   const auto add_fibre = [&](int* k) {
     Fibre fibre{positions.size(), set.bounds().total, 1};
+    Axes outer = 0;
     for (int i = 0; i <= last; ++i) {
+      if (k[i] > 0) outer |= axis_bit(i);
       fibre.degree -= k[i];
       fibre.mutation *= basis.at_origin(k[i]);
     }
-    fibre.degree = std::min(fibre.degree, degree);
+    const std::vector<Cap>& classes = set.bounds().classes;
+    const auto occupied = [&](const Cap& cap) { return (cap.axes & outer) != 0; };
+    const bool full =
+        std::count_if(classes.begin(), classes.end(), occupied) == set.bounds().occupied;
+    fibre.degree = full ? 0 : std::min(fibre.degree, degree);
     list.push_back(fibre);
     std::fill_n(inner, axes.size(), 0);
     for (int p = order.count(fibre.degree); p > 0; --p, order.next(inner)) {

@@ -27,10 +27,13 @@ double Bounds::count() const {
     widest = std::max(widest, degree + 1.0);
   }
   // Counting is not worth its time for a small set, nor for one with a vast axis.
-  constexpr double kSmall = 1e5;
+  constexpr double kSmall = 500;
   constexpr double kVast = 5e3;
   if (box < kSmall || widest > kVast) return box;
-  std::vector<double> all{1};
+  if (axis.size() == 2 && box < 1e5) return box;
+  // By the number of classes that may be occupied, and then by degree.
+  const bool limited = occupied < static_cast<int>(classes.size());
+  std::vector<std::vector<double>> all(limited ? occupied + 1 : 1, {1});
   for (const Cap& cap : classes) {
     std::vector<double> inside{1};
     for (int i = 0; i < static_cast<int>(axis.size()); ++i) {
@@ -38,9 +41,16 @@ double Bounds::count() const {
         inside = convolve(inside, std::vector<double>(axis[i] + 1, 1), cap.degree);
       }
     }
-    all = convolve(all, inside, total);
+    if (!limited) all[0] = convolve(all[0], inside, total);
+    inside[0] = 0;
+    for (std::size_t allowed = all.size() - 1; allowed > 0; --allowed) {
+      const std::vector<double> more = convolve(all[allowed - 1], inside, total);
+      all[allowed].resize(std::max(all[allowed].size(), more.size()));
+      for (std::size_t degree = 0; degree < more.size(); ++degree)
+        all[allowed][degree] += more[degree];
+    }
   }
-  return std::accumulate(all.begin(), all.end(), 0.0);
+  return std::accumulate(all.back().begin(), all.back().end(), 0.0);
 }
 
 IndexSet::IndexSet(Bounds bounds)
@@ -54,16 +64,20 @@ IndexSet::IndexSet(Bounds bounds)
       if (has_axis(bounds_.classes[c].axes, i)) class_of[i] = static_cast<int>(c);
     }
   }
-  add_nodes(0, bounds_.total, class_left, class_of);
+  add_nodes(0, bounds_.total, bounds_.occupied, class_left, class_of);
 }
 
-void IndexSet::add_nodes(int axis, int total_left, std::vector<int>& class_left,
+void IndexSet::add_nodes(int axis, int total_left, int classes_left, std::vector<int>& class_left,
                          const std::vector<int>& class_of) {
   int& left = class_left[class_of[axis]];
-  const int top = std::min({bounds_.axis[axis], left, total_left});
+  const bool empty = bounds_.axis[axis] > 0 && left == bounds_.classes[class_of[axis]].degree;
+  const int top = empty && classes_left == 0 ? 0 : std::min({bounds_.axis[axis], left, total_left});
   first_[axis].push_back(first_[axis].back() + top + 1);
   if (axis + 1 == axes()) return;
-  for (int k = 0; k <= top; ++k, --left) add_nodes(axis + 1, total_left - k, class_left, class_of);
+  for (int k = 0; k <= top; ++k, --left) {
+    add_nodes(axis + 1, total_left - k, classes_left - (empty && k > 0 ? 1 : 0), class_left,
+              class_of);
+  }
   left += top + 1;
 }
 

@@ -21,12 +21,14 @@ struct Bounds {
   std::vector<int> axis;
   std::vector<Cap> classes;
   int total = 0;
+  int occupied = 0;  // The most classes that have a degree above 0 at once.
 
   // At least how much room the multi-indices inside need, without listing them.
   double count() const;
 
   bool operator==(const Bounds& other) const {
-    return total == other.total && axis == other.axis && classes == other.classes;
+    return total == other.total && occupied == other.occupied && axis == other.axis &&
+           classes == other.classes;
   }
 };
 
@@ -76,7 +78,7 @@ class IndexSet {
   }
 
  private:
-  void add_nodes(int axis, int total_left, std::vector<int>& class_left,
+  void add_nodes(int axis, int total_left, int classes_left, std::vector<int>& class_left,
                  const std::vector<int>& class_of);
 
   Bounds bounds_;

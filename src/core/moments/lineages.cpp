@@ -7,12 +7,12 @@
 
 namespace demefit::moments {
 
-LineageBounds::LineageBounds(const History& history, const std::vector<Sample>& samples)
+LineageBounds::LineageBounds(const History& history, const Marginals& marginals)
     : history_(history),
-      samples_(samples),
+      marginals_(marginals),
       reached_(reached_axes(history)),
       groups_(history.stages.size()),
-      known_(history.stages.size()) {
+      known_(history.stages.size() + 1) {
   for (std::size_t i = 0; i < history.stages.size(); ++i) {
     const Stage& stage = history.stages[i];
     if (stage.kind == StageKind::kEpoch) groups_[i] = migration_groups(stage, reached_[i]);
@@ -22,21 +22,36 @@ LineageBounds::LineageBounds(const History& history, const std::vector<Sample>& 
 Lineages LineageBounds::at(int stage, Axes axes) {
   axes &= reached_[stage];
   if (axes == 0) return {};
-  if (stage == static_cast<int>(history_.stages.size())) {
-    double copies = 0;
-    for (int i = 0; i < static_cast<int>(samples_.size()); ++i) {
-      if (has_axis(axes, i)) copies += samples_[history_.sample_of_axis[i]].copies;
-    }
-    return {copies, copies, __builtin_popcountll(axes)};
-  }
   for (const auto& [known_axes, lineages] : known_[stage]) {
     if (known_axes == axes) return lineages;
   }
-  const Stage& here = history_.stages[stage];
-  const Lineages lineages = here.kind == StageKind::kEpoch ? before_epoch(stage, axes)
-                                                           : at(stage + 1, axes_after(here, axes));
+  Lineages lineages;
+  if (stage == static_cast<int>(history_.stages.size())) {
+    lineages = sampled(axes);
+  } else if (history_.stages[stage].kind == StageKind::kEpoch) {
+    lineages = before_epoch(stage, axes);
+  } else {
+    lineages = at(stage + 1, axes_after(history_.stages[stage], axes));
+  }
   known_[stage].emplace_back(axes, lineages);
   return lineages;
+}
+
+Lineages LineageBounds::sampled(Axes axes) const {
+  // A sample that is in no spectrum counts as one copy.
+  Lineages most{1, 1, 1};
+  for (const Marginal& marginal : marginals_) {
+    double copies = 0;
+    int apart = 0;
+    for (Axes left = axes; left != 0; left &= left - 1) {
+      const int own = marginal[history_.sample_of_axis[__builtin_ctzll(left)]];
+      copies += own;
+      apart += own > 0 ? 1 : 0;
+    }
+    most.most = most.effective = std::max(most.most, copies);
+    most.apart = std::max(most.apart, apart);
+  }
+  return most;
 }
 
 Lineages LineageBounds::before_epoch(int stage, Axes axes) {

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "core/history/history.h"
+#include "core/moments/marginals.h"
 
 namespace demefit::moments {
 
@@ -21,12 +22,13 @@ struct Lineages {
 
 class LineageBounds {
  public:
-  LineageBounds(const History& history, const std::vector<Sample>& samples);
+  LineageBounds(const History& history, const Marginals& marginals);
 
   Axes reached(int stage) const { return reached_[stage]; }
   const std::vector<Axes>& groups(int stage) const { return groups_[stage]; }
 
-  // The ancestors on `axes` when `stage` begins. One past the last stage gives the sample.
+  // The ancestors on `axes` when `stage` begins, for the spectrum that has most. One past the last
+  // stage gives the sample.
   Lineages at(int stage, Axes axes);
 
   // The ancestors on `axes`, which are whole groups, at fraction `to` back through an epoch, from
@@ -41,10 +43,11 @@ class LineageBounds {
   Lineages at_root();
 
  private:
+  Lineages sampled(Axes axes) const;
   Lineages before_epoch(int stage, Axes axes);
 
   const History& history_;
-  const std::vector<Sample>& samples_;
+  const Marginals& marginals_;
   std::vector<Axes> reached_;
   std::vector<std::vector<Axes>> groups_;
   std::vector<std::vector<std::pair<Axes, Lineages>>> known_;

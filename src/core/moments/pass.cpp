@@ -1,9 +1,5 @@
 #include "core/moments/pass.h"
 
-#include <algorithm>
-#include <cmath>
-#include <numeric>
-
 #include "core/moments/branch.h"
 #include "core/moments/sampling.h"
 #include "core/moments/steppers.h"
@@ -38,28 +34,8 @@ void discard_fixed_sites(const Basis& basis, std::vector<double>& state) {
 
 }  // namespace
 
-double floor_cells(double* cells, std::size_t count) {
-  // Four sums side by side, since each addition must wait for the last.
-  double sums[4] = {};
-  std::size_t i = 0;
-  for (; i + 4 <= count; i += 4) {
-    for (std::size_t lane = 0; lane < 4; ++lane) sums[lane] += cells[i + lane];
-  }
-  const double total =
-      std::accumulate(cells + i, cells + count, (sums[0] + sums[1]) + (sums[2] + sums[3]));
-  const double floor = kCellFloor * std::abs(total);
-  std::transform(cells, cells + count, cells, [&](double cell) { return std::max(cell, floor); });
-  return total;
-}
-
-std::size_t cell_count(const std::vector<Sample>& samples) {
-  std::size_t cells = 1;
-  for (const Sample& sample : samples) cells *= sample.copies + std::size_t{1};
-  return cells;
-}
-
-double run_pass(const History& history, const Plan& plan, const std::vector<Sample>& samples,
-                Simd simd, double* spectrum) {
+double run_pass(const History& history, const Plan& plan, const Marginals& marginals, Simd simd,
+                double* spectrum) {
   constexpr std::size_t kLongStage = 10000;
   std::vector<double> state = equilibrium(history.root, plan.root_degree, plan.basis, simd);
   const IndexSet* set = &plan.root;
@@ -80,10 +56,15 @@ double run_pass(const History& history, const Plan& plan, const std::vector<Samp
     const bool alone = classes.size() == 1 && __builtin_popcountll(classes[0].axes) == 1;
     if (alone) discard_fixed_sites(plan.basis, state);
   }
-  sample_spectrum(state, *set, history.sample_of_axis, samples, plan.basis, simd, spectrum);
-  const std::size_t cells = cell_count(samples);
-  spectrum[0] = spectrum[cells - 1] = 0;
-  return floor_cells(spectrum + 1, cells - 2);
+  double total = 0;
+  for (const Marginal& marginal : marginals) {
+    sample_spectrum(state, *set, history.sample_of_axis, marginal, plan.basis, simd, spectrum);
+    const std::size_t cells = cell_count(marginal);
+    spectrum[0] = spectrum[cells - 1] = 0;
+    total += floor_cells(spectrum + 1, cells - 2);
+    spectrum += cells;
+  }
+  return total;
 }
 
 }  // namespace demefit::moments

@@ -47,13 +47,53 @@ Bounds class_bounds(int axes, const std::vector<Axes>& classes, const Effort& ef
   return bounds;
 }
 
+// For each spectrum, the axes that can hold its ancestors.
+class Supports {
+ public:
+  Supports(const History& history, const Marginals& marginals) {
+    for (const Marginal& marginal : marginals) {
+      Axes& support = supports_.emplace_back();
+      for (int i = 0; i < static_cast<int>(marginal.size()); ++i) {
+        if (marginal[history.sample_of_axis[i]] > 0) support |= axis_bit(i);
+      }
+    }
+  }
+
+  int most_occupied(const std::vector<Cap>& classes) const {
+    int most = 0;
+    for (const Axes support : supports_) {
+      const auto occupied = [&](const Cap& cap) { return (cap.axes & support) != 0; };
+      most =
+          std::max(most, static_cast<int>(std::count_if(classes.begin(), classes.end(), occupied)));
+    }
+    return most;
+  }
+
+  // `groups` are those of the stage, if it is an epoch.
+  void go_back(const Stage& stage, const std::vector<Axes>& groups) {
+    for (Axes& support : supports_) {
+      if (stage.kind != StageKind::kEpoch) {
+        support = axes_before(stage, support);
+        continue;
+      }
+      for (const Axes group : groups) support |= (group & support) != 0 ? group : 0;
+    }
+    std::sort(supports_.begin(), supports_.end());
+    supports_.erase(std::unique(supports_.begin(), supports_.end()), supports_.end());
+  }
+
+ private:
+  std::vector<Axes> supports_;
+};
+
 // The bounds of the state at the end of each stage, worked out back from the sample.
-std::vector<Bounds> stage_bounds(const History& history, const Effort& effort,
-                                 LineageBounds& ancestors) {
+std::vector<Bounds> stage_bounds(const History& history, const Marginals& marginals,
+                                 const Effort& effort, LineageBounds& ancestors) {
   std::vector<Bounds> bounds(history.stages.size());
   int axes = static_cast<int>(history.sample_of_axis.size());
   std::vector<Axes> classes(axes);
   for (int i = 0; i < axes; ++i) classes[i] = axis_bit(i);
+  Supports supports(history, marginals);
   for (int i = static_cast<int>(history.stages.size()) - 1; i >= 0; --i) {
     const Stage& stage = history.stages[i];
     if (stage.kind == StageKind::kEpoch) {
@@ -69,6 +109,8 @@ std::vector<Bounds> stage_bounds(const History& history, const Effort& effort,
       }
       classes = classes_before(stage, classes);
     }
+    bounds[i].occupied = supports.most_occupied(bounds[i].classes);
+    supports.go_back(stage, classes);
     axes = stage.axes;
     // Asking now, from the present back, keeps the recursion shallow.
     ancestors.at(i, all_axes(axes));
@@ -112,12 +154,11 @@ void add_footprint(const Stage& stage, const Bounds& bounds, Footprint& footprin
   footprint.working = std::max(footprint.working, moments * kStateBytes + stepper);
 }
 
-double bytes_needed(const History& history, const std::vector<Sample>& samples,
+double bytes_needed(const History& history, const Marginals& marginals,
                     const std::vector<Bounds>& bounds, int root_degree, double memory_limit) {
   constexpr double kRootBytes = 96 * sizeof(double);
   constexpr double kCellBytes = 4 * sizeof(double);
-  double cells = 1;
-  for (const Sample& sample : samples) cells *= sample.copies + 1.0;
+  const auto cells = static_cast<double>(cell_count(marginals));
   Footprint footprint{0, root_degree * kRootBytes, cells};
   for (std::size_t i = 0; i < bounds.size(); ++i)
     add_footprint(history.stages[i], bounds[i], footprint);
@@ -166,16 +207,16 @@ std::vector<GroupPlan> plan_groups(const History& history, int stage, const Inde
 
 }  // namespace
 
-Plan make_plan(const History& history, const std::vector<Sample>& samples, const Effort& effort,
+Plan make_plan(const History& history, const Marginals& marginals, const Effort& effort,
                LineageBounds& ancestors, double memory_limit) {
-  std::vector<Bounds> bounds = stage_bounds(history, effort, ancestors);
+  std::vector<Bounds> bounds = stage_bounds(history, marginals, effort, ancestors);
   const int root_degree = effort.degree(ancestors.at_root());
-  const double bytes = bytes_needed(history, samples, bounds, root_degree, memory_limit);
+  const double bytes = bytes_needed(history, marginals, bounds, root_degree, memory_limit);
 
   int max_degree = root_degree;
   for (const Bounds& each : bounds) max_degree = std::max(max_degree, each.total);
   const int kept = std::min(root_degree, effort.degree(ancestors.at(0, 1)));
-  Plan plan{Basis(effort.family, max_degree), root_degree, IndexSet({{kept}, {{1, kept}}, kept}),
+  Plan plan{Basis(effort.family, max_degree), root_degree, IndexSet({{kept}, {{1, kept}}, kept, 1}),
             std::vector<StagePlan>(bounds.size()), bytes};
   const std::vector<GroupPlan> none;
   for (int i = 0; i < static_cast<int>(bounds.size()); ++i) {
@@ -193,6 +234,31 @@ Plan make_plan(const History& history, const std::vector<Sample>& samples, const
     if (plan.work > kMostWork) throw InvalidHistory(kTooSlow);
   }
   return plan;
+}
+
+double pass_seconds(const History& history, const Marginals& marginals, const Effort& effort,
+                    LineageBounds& ancestors, double memory_limit) {
+  const std::vector<Bounds> bounds = stage_bounds(history, marginals, effort, ancestors);
+  bytes_needed(history, marginals, bounds, effort.degree(ancestors.at_root()), memory_limit);
+  double nanoseconds = 2e4 + 10.0 * static_cast<double>(cell_count(marginals));
+  for (int i = 0; i < static_cast<int>(bounds.size()); ++i) {
+    const Stage& stage = history.stages[i];
+    const double moments = bounds[i].count();
+    nanoseconds += 5 * moments * stage.axes;
+    for (const Cap& group : bounds[i].classes) {
+      if (!stage.forces.lasts || method_for(stage, group.axes) == Method::kClosedForm) continue;
+      const int axes = __builtin_popcountll(group.axes);
+      const int top = std::min(group.degree, bounds[i].total);
+      const double waste = 1 + 8.0 * axes / (top + axes);
+      const double each =
+          method_for(stage, group.axes) == Method::kExplicit ? 2 * axes * waste : 20;
+      for (const TimeStep& step : plan_steps(history, i, group.axes, effort, ancestors)) {
+        nanoseconds += each * moments * simplex_size(axes, std::min(step.degree, top)) /
+                       simplex_size(axes, top);
+      }
+    }
+  }
+  return 1e-9 * nanoseconds;
 }
 
 }  // namespace demefit::moments

@@ -46,7 +46,11 @@ struct Plan {
 };
 
 // Throws TooLarge, before it allocates anything large.
-Plan make_plan(const History& history, const std::vector<Sample>& samples, const Effort& effort,
+Plan make_plan(const History& history, const Marginals& marginals, const Effort& effort,
                LineageBounds& ancestors, double memory_limit);
+
+// About how long it takes to make that plan and follow it once, on a typical core.
+double pass_seconds(const History& history, const Marginals& marginals, const Effort& effort,
+                    LineageBounds& ancestors, double memory_limit);
 
 }  // namespace demefit::moments

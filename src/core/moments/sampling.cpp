@@ -145,49 +145,55 @@ struct Transform {
   }
 };
 
+// Copies the moments below `degrees`, which are by sample, to an array with the first sample
+// varying fastest. Those that the set lacks are left as they are.
+void gather_box(const std::vector<double>& state, const IndexSet& set,
+                const std::vector<int>& sample_of_axis, const int* degrees, double* box) {
+  const int last = set.axes() - 1;
+  std::ptrdiff_t strides[kMaxAxes + 1] = {1};
+  for (int i = 0; i <= last; ++i) strides[i + 1] = strides[i] * degrees[i];
+  int k[kMaxAxes] = {};
+  for (int axis = 0; axis >= 0;) {
+    const IndexSet::Row row = set.find(k);
+    for (int t = 0; t < std::min(row.length, degrees[sample_of_axis[last]]); ++t) {
+      box[t * strides[sample_of_axis[last]]] = state[row.start + t];
+    }
+    for (axis = last - 1; axis >= 0; --axis) {
+      const int sample = sample_of_axis[axis];
+      box += strides[sample];
+      if (++k[axis] < degrees[sample]) break;
+      box -= strides[sample + 1];
+      k[axis] = 0;
+    }
+  }
+}
+
 }  // namespace
 
 void sample_spectrum(const std::vector<double>& state, const IndexSet& set,
-                     const std::vector<int>& sample_of_axis, const std::vector<Sample>& samples,
+                     const std::vector<int>& sample_of_axis, const Marginal& marginal,
                      const Basis& basis, Simd simd, double* spectrum) {
-  const int axes = set.axes();
-  const int last = axes - 1;
-  std::vector<int> degrees(axes);
-  for (int i = 0; i < axes; ++i) {
+  int degrees[kMaxAxes] = {};
+  std::ptrdiff_t size = 1;
+  int transforms = 0;
+  for (int i = 0; i < set.axes(); ++i) {
     const int sample = sample_of_axis[i];
-    degrees[sample] =
-        std::min({set.bounds().axis[i], set.bounds().total, samples[sample].copies}) + 1;
-  }
-  std::vector<std::ptrdiff_t> strides(axes + 1, 1);
-  std::ptrdiff_t cells = 1;
-  for (int i = 0; i < axes; ++i) {
-    strides[i + 1] = strides[i] * degrees[i];
-    cells *= samples[i].copies + 1;
+    degrees[sample] = std::min({set.bounds().axis[i], set.bounds().total, marginal[sample]}) + 1;
+    size *= degrees[sample];
+    if (marginal[sample] > 0) ++transforms;
   }
 
   // The transforms go to and fro between a spare array and the spectrum, where they must end.
-  const std::unique_ptr<double[]> spare(
-      new double[axes == 1 ? strides[1] : cells / (samples[0].copies + 1) * degrees[0]]);
-  double* in = axes % 2 == 1 ? spare.get() : spectrum;
-  double* out = axes % 2 == 1 ? spectrum : spare.get();
-  std::fill_n(in, strides[axes], 0.0);
-  set.for_each_row([&](const int* k, IndexSet::Row row) {
-    std::ptrdiff_t place = 0;
-    for (int i = 0; i < last; ++i) {
-      if (k[i] >= degrees[sample_of_axis[i]]) return;
-      place += k[i] * strides[sample_of_axis[i]];
-    }
-    const int sample = sample_of_axis[last];
-    for (int t = 0; t < std::min(row.length, degrees[sample]); ++t) {
-      in[place + t * strides[sample]] = state[row.start + t];
-    }
-  });
-
-  std::ptrdiff_t size = strides[axes];
-  for (int i = last; i >= 0; --i) {
+  const std::unique_ptr<double[]> spare(new double[transforms == 1 ? size : cell_count(marginal)]);
+  double* in = transforms % 2 == 1 ? spare.get() : spectrum;
+  double* out = transforms % 2 == 1 ? spectrum : spare.get();
+  std::fill_n(in, size, 0.0);
+  gather_box(state, set, sample_of_axis, degrees, in);
+  for (int i = set.axes() - 1; i >= 0; --i) {
+    if (marginal[i] == 0) continue;
     const std::ptrdiff_t rest = size / degrees[i];
-    run_kernel<Transform>(simd, AxisTransform{basis, samples[i].copies, degrees[i], rest, in, out});
-    size = rest * (samples[i].copies + 1);
+    run_kernel<Transform>(simd, AxisTransform{basis, marginal[i], degrees[i], rest, in, out});
+    size = rest * (marginal[i] + 1);
     std::swap(in, out);
   }
 }

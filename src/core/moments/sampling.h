@@ -5,13 +5,14 @@
 
 #include "core/moments/basis.h"
 #include "core/moments/index_set.h"
+#include "core/moments/marginals.h"
 #include "core/runtime/simd.h"
 
 namespace demefit::moments {
 
 // Writes the spectrum with the first sample varying fastest. Its two corners mean nothing.
 void sample_spectrum(const std::vector<double>& state, const IndexSet& set,
-                     const std::vector<int>& sample_of_axis, const std::vector<Sample>& samples,
+                     const std::vector<int>& sample_of_axis, const Marginal& marginal,
                      const Basis& basis, Simd simd, double* spectrum);
 
 }  // namespace demefit::moments

@@ -15,11 +15,13 @@ namespace {
 
 class Batch {
  public:
-  Batch(const Program& program, const Points& points, const Settings& settings, double* spectra)
+  Batch(const Program& program, const Marginals& marginals, const Points& points,
+        const Settings& settings, double* spectra)
       : program_(program),
+        marginals_(marginals),
         points_(points),
         settings_(settings),
-        cells_(cell_count(program.samples)),
+        cells_(cell_count(marginals)),
         spectra_(spectra),
         outcomes_(points.count),
         left_(points.count, 1) {}
@@ -31,7 +33,7 @@ class Batch {
     try {
       history = resolve_history(program_, guide.values);
       if (!gather_followers(history, followers)) return;
-      ErrorControl control(history, program_.samples, settings_);
+      ErrorControl control(history, marginals_, settings_);
       solution = guide.effort ? control.at(*guide.effort) : control.converge(spectrum(0));
     } catch (const InvalidHistory&) {
       return;
@@ -42,7 +44,7 @@ class Batch {
       if (followers[i].sample_of_axis.empty()) return;
       if (i > 0 || guide.effort) {
         const double total =
-            run_pass(followers[i], solution->plan, program_.samples, settings_.simd, spectrum(i));
+            run_pass(followers[i], solution->plan, marginals_, settings_.simd, spectrum(i));
         if (!std::isfinite(total)) return;
       }
       outcomes_[i] = {"", solution->effort, true};
@@ -105,7 +107,7 @@ class Batch {
     try {
       const History history = resolve_history(program_, values(i));
       outcomes_[i].effort =
-          ErrorControl(history, program_.samples, settings).converge(spectrum(i)).effort;
+          ErrorControl(history, marginals_, settings).converge(spectrum(i)).effort;
       left_[i] = 0;
     } catch (const InvalidHistory& invalid) {
       fail(i, invalid.what());
@@ -116,6 +118,7 @@ class Batch {
   }
 
   const Program& program_;
+  const Marginals& marginals_;
   const Points& points_;
   const Settings& settings_;
   std::size_t cells_;
@@ -126,12 +129,24 @@ class Batch {
 
 }  // namespace
 
-std::vector<Outcome> solve(const Program& program, const Points& points,
+std::vector<Outcome> solve(const Program& program, const Marginals& marginals, const Points& points,
                            const std::optional<Guide>& guide, const Settings& settings,
                            double* spectra) {
-  Batch batch(program, points, settings, spectra);
+  Batch batch(program, marginals, points, settings, spectra);
   if (guide) batch.follow(*guide);
   return batch.finish();
+}
+
+double estimate_seconds(const Program& program, const Marginals& marginals, const double* values,
+                        const Settings& settings) {
+  try {
+    const History history = resolve_history(program, values);
+    return ErrorControl(history, marginals, settings).seconds();
+  } catch (const InvalidHistory&) {
+    return HUGE_VAL;
+  } catch (const TooLarge&) {
+    return HUGE_VAL;
+  }
 }
 
 }  // namespace demefit::moments

@@ -32,9 +32,13 @@ struct Outcome {
   bool guided = false;
 };
 
-// Writes one spectrum for each point. Throws TooLarge if no point fits in memory.
-std::vector<Outcome> solve(const Program& program, const Points& points,
+// Writes the spectra of each point. Throws TooLarge if no point fits in memory.
+std::vector<Outcome> solve(const Program& program, const Marginals& marginals, const Points& points,
                            const std::optional<Guide>& guide, const Settings& settings,
                            double* spectra);
+
+// About how many seconds one pass takes, or infinity if the values cannot be solved.
+double estimate_seconds(const Program& program, const Marginals& marginals, const double* values,
+                        const Settings& settings);
 
 }  // namespace demefit::moments
