@@ -1,7 +1,6 @@
 #include "glue_history.h"
 
 #include <algorithm>
-#include <climits>
 #include <cmath>
 
 #include "core/history/history.h"
@@ -99,10 +98,8 @@ class Reader {
     const R_xlen_t count = Rf_xlength(populations);
     const int* shape = INTEGER(model_.vector(kShape, INTSXP, count));
     SEXP times = model_.vector(kTimes, VECSXP, count);
-    double cells = 1;
     for (R_xlen_t i = 0; i < count; ++i) {
-      cells *= shape[i];
-      if (shape[i] < 2 || cells > INT_MAX) damaged("shape");
+      if (shape[i] < 2) damaged("shape");
       SEXP time = VECTOR_ELT(times, i);
       stated_.program.samples.push_back({population(STRING_ELT(populations, i)), shape[i] - 1,
                                          Rf_isNull(time) ? -1 : value(time)});
