@@ -65,11 +65,7 @@
 demography <- function(name = "ancestral") {
   check_string(name)
   root <- c(size_event(name, 1), list(time = Inf, until = epoch_start(1L), step = -1L))
-  draft <- list(
-    events = list(root), populations = name, all_populations = name, definitions = no_durations(),
-    epochs = list(), sizes = stats::setNames(list(1), name), uses = no_uses()
-  )
-  finish_draft(draft)
+  builder_model(list(root), no_durations(), first_present(name), list(), no_uses())
 }
 
 #' @rdname demography
@@ -82,20 +78,17 @@ add_epoch <- function(model, duration, size = NULL, migration = NULL) {
   sizes <- epoch_sizes(size, draft$sizes, call)
   flows <- epoch_flows(migration, names(sizes), call)
 
-  step <- length(draft$epochs)
   resized <- Map(function(name, size) {
-    c(list(kind = "size", population = name), size, until = epoch_start(step + 2L))
+    c(list(kind = "size", population = name), size, until = epoch_start(draft$step + 2L))
   }, names(sizes), sizes)
-  changed <- changed_flows(if (step > 0L) draft$epochs[[step]]$flows, flows, names(sizes))
-  migrations <- lapply(changed, \(flow) c(kind = "migration", flow))
-  draft <- add_events(without_birth_sizes(draft), c(resized, migrations))
-  draft$sizes <- lapply(sizes, `[[`, "to")
-  draft$definitions <- add_duration(draft$definitions, duration)
-  draft$epochs[[step + 1L]] <- list(duration = duration, sizes = sizes, flows = flows)
-  draft$uses <- draft$uses |>
-    note_uses(list(duration), "time") |>
-    note_uses(unlist(lapply(sizes, `[`, c("from", "to"))), "size") |>
-    note_uses(lapply(flows, `[[`, "rate"), "rate")
+  changed <- changed_flows(draft$flows, flows, names(sizes))
+  draft <- draft |>
+    add_events(c(resized, lapply(changed, \(flow) c(kind = "migration", flow)))) |>
+    add_values(list(duration), "time") |>
+    add_values(join_lists(lapply(sizes, `[`, c("from", "to"))), "size") |>
+    add_values(lapply(flows, `[[`, "rate"), "rate")
+  draft$epochs <- list(list(duration = duration, sizes = sizes, flows = flows))
+  draft[c("step", "sizes", "flows")] <- list(draft$step + 1L, lapply(sizes, `[[`, "to"), flows)
   finish_draft(draft)
 }
 
@@ -130,7 +123,7 @@ add_admixture <- function(model, population, from) {
   check_living(names(from), names(draft$sizes), call)
   proportions <- lapply(unname(from), as_value, "proportion", "from", call)
   check_proportions_sum(proportions, call)
-  draft$uses <- note_uses(draft$uses, proportions, "proportion")
+  draft <- add_values(draft, proportions, "proportion")
   draft <- add_branch(draft, population, names(from), proportions, 1)
   finish_draft(draft)
 }
@@ -143,7 +136,7 @@ add_pulse <- function(model, from, to, proportion) {
   check_living(to, names(draft$sizes), environment())
   if (from == to) abort("A pulse cannot go from {.val {from}} to itself.", "model")
   proportions <- list(as_value(proportion, "proportion", "proportion", environment()))
-  draft$uses <- note_uses(draft$uses, proportions, "proportion")
+  draft <- add_values(draft, proportions, "proportion")
   event <- list(kind = "pulse", population = to, sources = from, proportions = proportions)
   finish_draft(add_events(draft, list(event)))
 }
@@ -152,7 +145,7 @@ add_pulse <- function(model, from, to, proportion) {
 #' @export
 add_sample <- function(model, population, name, time = NULL) {
   check_string(name)
-  if (inherits(model, "demefit_model") && !is.null(model$graph)) {
+  if (inherits(model, "demefit_model") && !is.null(.subset2(model, "graph"))) {
     return(sample_deme(open_stored(model), population, name, time, environment()))
   }
   draft <- open_draft(model, population)

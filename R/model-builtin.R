@@ -61,9 +61,9 @@ build_builtin <- function(name, populations, call) {
       i = "{.fn builtin_models} lists the models for each number of populations."
     ), "populations", call)
   }
-  draft <- open_draft(builtin$build(unname(populations)))
-  draft$uses$role <- draft$uses$role[strsplit(builtin$parameters, " ")[[1L]]]
-  model <- finish_draft(draft)
+  model <- builtin$build(unname(populations))
+  model$draft$uses$role <- model$draft$uses$role[strsplit(builtin$parameters, " ")[[1L]]]
+  model <- merge_changes(model, model$draft$present, list())
   model$name <- name
   model
 }

@@ -37,16 +37,21 @@ migrate.demefit_model <- function(x, version, call) {
     if (event$kind == "size") event$until <- epoch_start(event$last_step + 1L)
     event[names(event) != "last_step"]
   })
-  durations <- lapply(x$draft$epochs, `[[`, "duration")
-  x$definitions <- Reduce(add_duration, durations, no_durations())
-  uses <- x$draft$uses
-  x$draft$names <- NULL
-  x$draft$uses <- c(uses[c("role", "alone", "fractions", "in_sizes", "constraints")], no_formulas())
-  for (i in seq_along(uses$formulas)) {
-    x$draft$uses <- keep_formula(x$draft$uses, uses$formulas[[i]], names(uses$formulas)[i])
-  }
+  epochs <- x$draft$epochs
+  x$definitions <- add_durations(no_durations(), epochs)
+  present <- first_present("")
+  present[c("step", "populations", "all_populations", "sizes", "flows")] <- list(
+    length(epochs), x$populations, x$all_populations, x$draft$sizes,
+    if (length(epochs) > 0L) epochs[[length(epochs)]]$flows
+  )
+  uses <- c(x$draft$uses[c("role", "alone", "fractions", "in_sizes", "constraints")], no_formulas())
+  uses <- keep_formulas(uses, x$draft$uses$formulas)
+  x$draft <- list(present = present, epochs = epochs, uses = uses)
   x
 }
+
+# Every use of a model's tables begins here.
+open_model <- function(model, call = caller_env()) flat_model(open_stored(model, call))
 
 constraint_table <- function(greater = character(), lesser = character()) {
   list2DF(list(greater = greater, lesser = lesser))
@@ -55,7 +60,7 @@ constraint_table <- function(greater = character(), lesser = character()) {
 # Models and functions pass through; a built-in model's name takes `populations` in order.
 as_model <- function(model, populations = NULL, call = caller_env()) {
   if (inherits(model, "demefit_model")) {
-    model <- open_stored(model, call)
+    model <- open_model(model, call)
     from_demes <- !is.null(.subset2(model, "graph"))
     return(if (from_demes) ready_demes_model(model, populations, call) else model)
   }
@@ -84,7 +89,7 @@ history_model <- function(model, call) {
   if (is.function(model)) {
     abort("A model that is given as a function has no history to show.", "model", call)
   }
-  if (inherits(model, "demefit_model")) open_stored(model, call) else as_model(model, call = call)
+  if (inherits(model, "demefit_model")) open_model(model, call) else as_model(model, call = call)
 }
 
 # A value for each parameter, checked to be in range. With `fill`, starts stand in for those absent.

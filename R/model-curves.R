@@ -4,7 +4,7 @@
 # the result have a row for each population and a column for each of `points`. A size is NA where
 # the population does not exist or the point is no valid history. An epoch includes its recent end.
 model_sizes <- function(model, points, populations, times) {
-  model <- open_stored(model)
+  model <- open_model(model)
   check_points(model, points)
   cpp_model_sizes(model, points, match(populations, model$all_populations), times)
 }

@@ -105,6 +105,5 @@ demes_constraints <- function(stated, orders, parameters) {
   }
   orders <- Filter(\(pair) is.symbol(pair[[1L]]) && is.symbol(pair[[2L]]), orders)
   side <- function(i) vapply(orders, \(pair) as.character(pair[[i]]), "")
-  both <- unique(rbind(stated, constraint_table(side(1L), side(2L))))
-  constraint_table(both$greater, both$lesser)
+  add_constraints(stated, side(1L), side(2L))
 }

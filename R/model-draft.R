@@ -1,30 +1,72 @@
-# A draft is a model under construction. Each event has a `step`, the number of epochs before it;
-# `sizes` are the latest of the living populations. A step only adds to a draft, and never loops
-# over what is there. It does copy the list of events and the table of parameters, which costs as
-# much as the rest of the step once there are some thousands of parameters.
+# A draft is one step of the builder under way. It has the `model` so far, what holds at its end,
+# and what the step adds. A step never looks at the past, so its cost does not grow with it.
+
+# `step` counts the epochs, `sizes` are those of the living populations, and `flows` are the last
+# epoch's.
+present_fields <- c("step", "populations", "all_populations", "sizes", "flows")
+
+# Each event has the `step` at which it happens. `values` are those that users gave, named by role.
+change_fields <- c("events", "epochs", "values")
 
 open_draft <- function(model, population, arg = caller_arg(population), call = caller_env()) {
   if (rlang::is_string(model)) model <- as_model(model, call = call)
   check_class(model, "demefit_model", "a model from demography()", call = call)
   model <- open_stored(model, call)
-  if (is.null(model$draft)) {
-    abort("A model read from a demes file cannot be extended. Edit the file.", "model", call)
+  present <- .subset2(model, "present") %||% model$draft$present
+  if (is.null(present)) {
+    abort("A model that was read from a file cannot be extended. Edit the file.", "model", call)
   }
   if (nargs() > 1L) {
     check_string(population, arg = arg, call = call)
-    check_living(population, names(model$draft$sizes), call)
+    check_living(population, names(present$sizes), call)
   }
-  c(model[c("events", "populations", "all_populations", "definitions")], model$draft)
+  c(present, list(model = model), rlang::rep_named(change_fields, list(list())))
 }
 
 finish_draft <- function(draft) {
-  parameters <- default_parameters(draft$uses)
-  draft$uses$starts <- valid_starts(parameters, draft$uses)
-  parameters$start <- draft$uses$starts$start
-  new_model(draft$events, draft$populations, draft$all_populations, parameters,
-    draft$uses$constraints,
-    definitions = draft$definitions, draft = draft[c("epochs", "sizes", "uses")]
+  extend_model(draft$model, draft[present_fields], draft[change_fields])
+}
+
+# What holds before the first step.
+first_present <- function(name) {
+  list(
+    step = 0L, populations = name, all_populations = name, sizes = stats::setNames(list(1), name),
+    flows = list()
   )
+}
+
+# A flat `model` with the `changes` of later steps, which end in `present`.
+merge_changes <- function(model, present, changes) {
+  added <- function(field) unlist(lapply(changes, `[[`, field), recursive = FALSE)
+  draft <- model$draft
+  epochs <- added("epochs")
+  builder_model(
+    join_events(model$events, added("events"), length(draft$epochs), present$step),
+    add_durations(model$definitions, epochs), present, c(draft$epochs, epochs),
+    note_uses(draft$uses, added("values"))
+  )
+}
+
+builder_model <- function(events, definitions, present, epochs, uses) {
+  parameters <- default_parameters(uses)
+  uses$starts <- valid_starts(parameters, uses)
+  parameters$start <- uses$starts$start
+  new_model(events, present$populations, present$all_populations, parameters, uses$constraints,
+    definitions = definitions, draft = list(present = present, epochs = epochs, uses = uses)
+  )
+}
+
+# The size that a population is born with gives way to that of the coming epoch. The `old` events
+# end at the step `from`, and the `new` ones at `to`.
+join_events <- function(old, new, from, to) {
+  if (from == to) {
+    return(c(old, new))
+  }
+  settled <- length(old)
+  while (old[[settled]]$step == from) settled <- settled - 1L
+  stays <- \(event) event$step == to || !identical(event$time, event$until)
+  new <- c(old[-seq_len(settled)], new)
+  c(old[seq_len(settled)], new[vapply(new, stays, NA)])
 }
 
 # Each new epoch moves every earlier time. So events give times by name, and only the model's
@@ -34,10 +76,13 @@ epoch_start <- function(i) if (i > 0L) as.name(paste("start of epoch", i)) else 
 
 no_durations <- function() list(call("<-", epoch_start(1L), 0))
 
-add_duration <- function(definitions, duration) {
-  i <- length(definitions)
-  definitions[[1L]] <- call("<-", epoch_start(i), call("+", duration, epoch_start(i + 1L)))
-  c(call("<-", epoch_start(i + 1L), 0), definitions)
+add_durations <- function(dates, epochs) {
+  before <- length(dates) - 1L
+  starts <- lapply(rev(seq_along(epochs)), function(i) {
+    start <- call("+", epochs[[i]]$duration, epoch_start(before + i + 1L))
+    call("<-", epoch_start(before + i), start)
+  })
+  c(call("<-", epoch_start(before + length(epochs) + 1L), 0), starts, dates[-1L])
 }
 
 size_event <- function(population, from, to = from, shape = "constant") {
@@ -45,21 +90,13 @@ size_event <- function(population, from, to = from, shape = "constant") {
 }
 
 add_events <- function(draft, events) {
-  step <- length(draft$epochs)
-  events <- lapply(unname(events), c, list(time = epoch_start(step + 1L), step = step))
-  draft$events <- c(draft$events, events)
+  when <- list(time = epoch_start(draft$step + 1L), step = draft$step)
+  draft$events <- c(draft$events, lapply(unname(events), c, when))
   draft
 }
 
-# The size that a population was born with a moment ago gives way to that of the coming epoch.
-without_birth_sizes <- function(draft) {
-  births <- integer()
-  i <- length(draft$events)
-  while (draft$events[[i]]$step == length(draft$epochs)) {
-    if (draft$events[[i]]$kind == "size") births <- c(births, i)
-    i <- i - 1L
-  }
-  if (length(births) > 0L) draft$events[births] <- NULL
+add_values <- function(draft, values, role) {
+  draft$values <- c(draft$values, `names<-`(as.list(values), rep(role, length(values))))
   draft
 }
 
@@ -83,7 +120,7 @@ add_branch <- function(draft, population, sources, proportions, size, call = cal
     kind = "branch", population = population, sources = sources, proportions = proportions,
     size = size
   )
-  first_size <- c(size_event(population, size), until = epoch_start(length(draft$epochs) + 1L))
+  first_size <- c(size_event(population, size), until = epoch_start(draft$step + 1L))
   add_events(draft, list(birth, first_size))
 }
 

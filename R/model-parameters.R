@@ -37,32 +37,47 @@ no_uses <- function() {
 # As setdiff(few, many), but it hashes only the few.
 absent_from <- function(many, few) if (length(few) > 0L) few[!few %in% many[many %in% few]]
 
-note_uses <- function(uses, values, role) {
-  for (value in Filter(is.language, unique(values))) {
-    names <- all.vars(value)
-    if (role == "size") uses$in_sizes <- c(uses$in_sizes, absent_from(uses$in_sizes, names))
-    if (is.call(value)) {
-      uses <- note_formula(uses, value, role)
-    } else if (!any(uses$alone == names)) {
-      uses$role[names] <- role
-      uses$alone <- c(uses$alone, names)
-    }
+# `values` are named by role. A parameter has the role in which it is first a whole value, or else
+# that of the first formula that has it.
+note_uses <- function(uses, values) {
+  values <- values[vapply(values, is.language, NA)]
+  if (length(values) == 0L) {
+    return(uses)
   }
-  uses
+  formula <- vapply(values, is.call, NA)
+  mentions <- lapply(unname(values), all.vars)
+  name <- unlist(mentions)
+  role <- rep(names(values), lengths(mentions))
+  alone <- rep(!formula, lengths(mentions))
+  uses$in_sizes <- c(uses$in_sizes, absent_from(uses$in_sizes, unique(name[role == "size"])))
+  if (any(formula)) {
+    plain <- unlist(Map(\(x, names) names %in% outside_exponents(x), values, mentions))
+    fresh <- absent_from(names(uses$role), unique(name))
+    uses$role[fresh] <- replace(role, !plain, "other")[match(fresh, name)]
+  }
+  whole <- absent_from(uses$alone, unique(name[alone]))
+  uses$role[whole] <- role[alone][match(whole, name[alone])]
+  uses$alone <- c(uses$alone, whole)
+  if (any(formula)) note_formulas(uses, values[formula]) else uses
 }
 
-note_formula <- function(uses, value, role) {
-  fresh <- absent_from(names(uses$role), all.vars(value))
-  uses$role[fresh] <- ifelse(fresh %in% outside_exponents(value), role, "other")
-  uses$fractions <- union(uses$fractions, taken_from_one(value))
-  if (rlang::is_call(value, "-", n = 2L) && is.symbol(value[[2L]]) && is.symbol(value[[3L]])) {
-    known <- uses$constraints
-    pair <- c(as.character(value[[2L]]), as.character(value[[3L]]))
-    if (!any(known$greater == pair[1L] & known$lesser == pair[2L])) {
-      uses$constraints <- constraint_table(c(known$greater, pair[1L]), c(known$lesser, pair[2L]))
-    }
+note_formulas <- function(uses, formulas) {
+  uses$fractions <- union(uses$fractions, unlist(lapply(formulas, taken_from_one)))
+  differences <- Filter(function(x) {
+    rlang::is_call(x, "-", n = 2L) && is.symbol(x[[2L]]) && is.symbol(x[[3L]])
+  }, unname(formulas))
+  if (length(differences) > 0L) {
+    side <- function(i) vapply(differences, \(x) as.character(x[[i]]), "")
+    uses$constraints <- add_constraints(uses$constraints, side(2L), side(3L))
   }
-  keep_formula(uses, value, role)
+  keep_formulas(uses, formulas)
+}
+
+add_constraints <- function(constraints, greater, lesser) {
+  greater <- c(constraints$greater, greater)
+  lesser <- c(constraints$lesser, lesser)
+  first <- !duplicated(Map(c, greater, lesser))
+  constraint_table(greater[first], lesser[first])
 }
 
 outside_exponents <- function(x) {

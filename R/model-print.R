@@ -6,7 +6,7 @@ print.demefit_model <- function(x, ...) {
 
 #' @export
 format.demefit_model <- function(x, ...) {
-  x <- open_stored(x)
+  x <- open_model(x)
   title <- paste(c("<demefit_model>", x$name, "of", toString(x$populations)), collapse = " ")
   c(title, if (is.null(x$graph)) format_steps(x) else format_graph(x), format_parameters(x))
 }

@@ -10,15 +10,14 @@ no_formulas <- function() {
   )
 }
 
-keep_formula <- function(uses, value, role) {
-  hash <- rlang::hash(value)
-  if (any(uses$hashes == hash)) {
-    return(uses)
-  }
-  names <- all.vars(value)
-  uses$hashes <- c(uses$hashes, hash)
-  uses$formulas <- c(uses$formulas, stats::setNames(list(value), role))
-  uses$mentions <- Map(c, uses$mentions, list(rep(length(uses$hashes), length(names)), names))
+keep_formulas <- function(uses, formulas) {
+  hashes <- vapply(unname(formulas), rlang::hash, "")
+  new <- !duplicated(hashes) & !hashes %in% uses$hashes
+  names <- lapply(unname(formulas[new]), all.vars)
+  places <- rep(length(uses$hashes) + seq_along(names), lengths(names))
+  uses$hashes <- c(uses$hashes, hashes[new])
+  uses$formulas <- c(uses$formulas, formulas[new])
+  uses$mentions <- Map(c, uses$mentions, list(places, unlist(names)))
   uses
 }
 
@@ -34,8 +33,8 @@ valid_starts <- function(parameters, uses) {
     kept <- !is.na(before) & last$default[before] == start & last$start[before] <= parameters$upper
     start[kept] <- last$start[before[kept]]
     new <- last$formulas + seq_len(length(uses$formulas) - last$formulas)
-    doubted <- union(new, formulas_with(uses, parameters$name[!kept]))
-    start <- repair_starts(stats::setNames(start, parameters$name), parameters, uses, doubted)
+    doubted <- sort(union(new, formulas_with(uses, parameters$name[!kept])))
+    if (length(doubted) > 0L) start <- repair_starts(start, parameters, uses, doubted)
   }
   list(
     name = parameters$name, default = parameters$start, start = unname(start),
@@ -43,28 +42,45 @@ valid_starts <- function(parameters, uses) {
   )
 }
 
-# Doubles or halves one start at a time, for as long as that brings formulas nearer their ranges.
+# Takes the `doubted` formulas in order, each with a care for those that came before it.
 repair_starts <- function(start, parameters, uses, doubted) {
-  failing <- doubted[shortfalls(uses$formulas[doubted], start) > 0]
-  for (attempt in seq_len(20L * length(uses$formulas))) {
-    if (length(failing) == 0L) break
-    moved <- unique(unlist(lapply(uses$formulas[failing], all.vars)))
-    touched <- formulas_with(uses, moved)
-    formulas <- uses$formulas[touched]
-    trials <- Map(function(i, factor) {
-      replace(start, i, min(max(start[i] * factor, parameters$lower[i]), parameters$upper[i]))
-    }, rep(match(moved, parameters$name), each = 2L), c(2, 0.5))
-    after <- lapply(trials, shortfalls, formulas = formulas)
-    best <- which.min(vapply(after, sum, 0))
-    if (sum(after[[best]]) >= sum(shortfalls(formulas, start))) break
-    start <- trials[[best]]
-    failing <- touched[after[[best]] > 0]
+  by_name <- function(x) parameter_scope(stats::setNames(x, parameters$name))
+  scope <- by_name(start)
+  delayedAssign("bounds", by_name(Map(c, parameters$lower, parameters$upper)))
+  delayedAssign("mentions", list2env(split(uses$mentions$formula, uses$mentions$name)))
+  for (failing in doubted) {
+    last <- max(failing, uses$starts$formulas)
+    if (shortfalls(uses$formulas[failing], scope) == 0) next
+    for (attempt in seq_len(20L * last)) {
+      moved <- unique(unlist(lapply(uses$formulas[failing], all.vars)))
+      touched <- unique(unlist(mget(moved, mentions), use.names = FALSE))
+      touched <- touched[touched <= last]
+      failing <- touched[move_start(scope, mget(moved, bounds), uses$formulas[touched])]
+      if (length(failing) == 0L) break
+    }
   }
-  start
+  unlist(mget(parameters$name, scope))
 }
 
-shortfalls <- function(formulas, start) {
-  scope <- parameter_scope(start[unique(unlist(lapply(formulas, all.vars)))])
+# Doubles or halves in `scope` the start that brings `formulas` nearest their ranges, of those that
+# have `bounds`. Says which formulas are then still out of range, or none if no move helps.
+move_start <- function(scope, bounds, formulas) {
+  names <- rep(names(bounds), each = 2L)
+  values <- unlist(Map(function(start, ends) {
+    pmin(pmax(start * c(2, 0.5), ends[1L]), ends[2L])
+  }, mget(names(bounds), scope), bounds))
+  after <- lapply(seq_along(names), function(i) {
+    shortfalls(formulas, list2env(stats::setNames(list(values[[i]]), names[i]), parent = scope))
+  })
+  best <- which.min(vapply(after, sum, 0))
+  if (sum(after[[best]]) >= sum(shortfalls(formulas, scope))) {
+    return(FALSE)
+  }
+  scope[[names[best]]] <- values[[best]]
+  after[[best]] > 0
+}
+
+shortfalls <- function(formulas, scope) {
   value <- suppressWarnings(vapply(formulas, eval, 0, scope))
   highest <- ifelse(names(formulas) == "proportion", 1, Inf)
   pmin(pmax(1e-4 - value, value - highest, 0), 1e6, na.rm = TRUE) + 1e6 * is.na(value)

@@ -23,7 +23,7 @@
 autoplot.demefit_model <- function(object, params = NULL, type = "history", reference_size = NULL,
                                    generation_time = NULL, log_time = NULL, ...) {
   call <- environment()
-  object <- open_stored(object)
+  object <- open_model(object)
   rlang::check_dots_empty()
   check_choice(type, c("history", "sizes"))
   check_number(reference_size, above = 0, null = TRUE)

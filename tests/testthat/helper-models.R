@@ -113,7 +113,7 @@ random_history <- function(steps = 8L) {
       pulse = demefit::add_pulse(model, pair[1L], pair[2L], 0.4),
       end = demefit::end_population(model, pair[1L])
     )
-    living <- names(model$draft$sizes)
+    living <- names(model$draft$present$sizes)
   }
   model
 }
