@@ -35,7 +35,7 @@
 #'   formula, [exponential()] or [linear()]. A population that is left out keeps its size.
 #' @param migration One rate for all pairs, or a list such as
 #'   `list("A -> B" = ~m1, "B <-> C" = ~m2)`. Arrows show where migrants go, forward in time. It
-#'   holds for this epoch only, and there is none by default.
+#'   holds for this epoch only. By default there is none but that of [set_migration()].
 #' @param population A string: the population that splits, is sampled or ends or, in
 #'   `add_admixture()`, the new one, whose size is 1 until an epoch sets it.
 #' @param into Two or more names, which may include `population`. Each starts at its parent's size.
@@ -46,7 +46,8 @@
 #' @param time Only for a model from [read_demes()], and needed there: the age of the sample, in the
 #'   file's time units.
 #' @return A model: a list of class `demefit_model`.
-#' @seealso [builtin_models()] for standard models, and [expected_sfs()] for a model's spectrum.
+#' @seealso [set_size()] and [set_migration()] for growth and migration across epochs,
+#'   [builtin_models()] for standard models, and [expected_sfs()] for a model's spectrum.
 #' @examples
 #' demography("YRI") |>
 #'   add_epoch(~Tp, size = ~nu1F) |>
@@ -65,7 +66,8 @@
 demography <- function(name = "ancestral") {
   check_string(name)
   root <- c(size_event(name, 1), list(time = Inf, until = epoch_start(1L), step = -1L))
-  builder_model(list(root), no_durations(), first_present(name), list(), no_uses())
+  draft <- list(present = first_present(name), epochs = list(), uses = no_uses())
+  builder_model(list(root), no_durations(), draft)
 }
 
 #' @rdname demography
@@ -75,17 +77,22 @@ add_epoch <- function(model, duration, size = NULL, migration = NULL) {
   draft <- open_draft(model)
   rlang::check_required(duration)
   duration <- as_value(duration, "time", "duration", call)
-  sizes <- epoch_sizes(size, draft$sizes, call)
-  flows <- epoch_flows(migration, names(sizes), call)
+  given <- given_sizes(size, names(draft$sizes), call)
+  flows <- overlay_flows(draft$lasting, given_flows(migration, names(draft$sizes), call))
+  draft <- end_curves(draft, names(given))
+  sizes <- epoch_sizes(given, draft$sizes)
+  draft <- add_size_values(add_values(draft, list(duration), "time"), sizes)
+  for (name in names(draft$curves)) {
+    sizes[[name]] <- curve_part(draft$curves[[name]], draft$sizes[[name]], name, draft$step)
+    draft$reached <- c(draft$reached, size_reached(sizes[[name]], draft$step))
+  }
 
   resized <- Map(function(name, size) {
-    c(list(kind = "size", population = name), size, until = epoch_start(draft$step + 2L))
+    c(size_event(name, size$from, size$to, size$shape), until = epoch_start(draft$step + 2L))
   }, names(sizes), sizes)
   changed <- changed_flows(draft$flows, flows, names(sizes))
   draft <- draft |>
     add_events(c(resized, lapply(changed, \(flow) c(kind = "migration", flow)))) |>
-    add_values(list(duration), "time") |>
-    add_values(join_lists(lapply(sizes, `[`, c("from", "to"))), "size") |>
     add_values(lapply(flows, `[[`, "rate"), "rate")
   draft$epochs <- list(list(duration = duration, sizes = sizes, flows = flows))
   draft[c("step", "sizes", "flows")] <- list(draft$step + 1L, lapply(sizes, `[[`, "to"), flows)
@@ -103,6 +110,7 @@ add_split <- function(model, population, into) {
       i = "If {.val {population}} goes on after the split, name it too."
     ), "argument")
   }
+  if (!population %in% into) draft <- end_curves(draft, population)
   place <- match(population, draft$populations)
   order <- append(draft$populations[-place], into, place - 1L)
   for (child in setdiff(into, population)) {

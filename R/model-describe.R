@@ -42,7 +42,9 @@ builder_values <- function(model) {
   lives <- table(unlist(lapply(epochs, \(epoch) names(epoch$sizes))))
   of_epoch <- function(epoch, i) {
     sizes <- Map(function(name, size) {
-      size_values(name, size$from, size$to, if (lives[[name]] > 1L) paste(" in epoch", i))
+      when <- if (lives[[name]] > 1L) paste(if (is.null(size$curve)) " in" else " from", "epoch", i)
+      size <- size$curve %||% size
+      if ((size$first %||% i) == i) size_values(name, size$from, size$to, when)
     }, names(epoch$sizes), epoch$sizes)
     flows <- lapply(epoch$flows, \(x) rate_value(x$rate, x$from, x$to, times[[i + 1L]]))
     since <- paste("time since", describe_instant(instants[[i]], i))

@@ -2,11 +2,12 @@
 # and what the step adds. A step never looks at the past, so its cost does not grow with it.
 
 # `step` counts the epochs, `sizes` are those of the living populations, and `flows` are the last
-# epoch's.
-present_fields <- c("step", "populations", "all_populations", "sizes", "flows")
+# epoch's. `curves` and `lasting` are the growth and the flows that run on: see R/model-lasting.R.
+present_fields <- c("step", "populations", "all_populations", "sizes", "flows", "curves", "lasting")
 
 # Each event has the `step` at which it happens. `values` are those that users gave, named by role.
-change_fields <- c("events", "epochs", "values")
+# `ends` and `reached` define the times at which curves end, and their sizes on the way.
+change_fields <- c("events", "epochs", "values", "ends", "reached")
 
 open_draft <- function(model, population, arg = caller_arg(population), call = caller_env()) {
   if (rlang::is_string(model)) model <- as_model(model, call = call)
@@ -31,7 +32,7 @@ finish_draft <- function(draft) {
 first_present <- function(name) {
   list(
     step = 0L, populations = name, all_populations = name, sizes = stats::setNames(list(1), name),
-    flows = list()
+    flows = list(), curves = list(), lasting = list()
   )
 }
 
@@ -40,19 +41,24 @@ merge_changes <- function(model, present, changes) {
   added <- function(field) unlist(lapply(changes, `[[`, field), recursive = FALSE)
   draft <- model$draft
   epochs <- added("epochs")
-  builder_model(
-    join_events(model$events, added("events"), length(draft$epochs), present$step),
-    add_durations(model$definitions, epochs), present, c(draft$epochs, epochs),
-    note_uses(draft$uses, added("values"))
-  )
+  events <- join_events(model$events, added("events"), length(draft$epochs), present$step)
+  dates <- add_durations(model$definitions[seq_len(length(draft$epochs) + 1L)], epochs)
+  builder_model(events, dates, list(
+    present = present, epochs = c(draft$epochs, epochs),
+    uses = note_uses(draft$uses, added("values")),
+    ends = c(draft$ends, added("ends")), reached = c(draft$reached, added("reached"))
+  ))
 }
 
-builder_model <- function(events, definitions, present, epochs, uses) {
-  parameters <- default_parameters(uses)
-  uses$starts <- valid_starts(parameters, uses)
-  parameters$start <- uses$starts$start
-  new_model(events, present$populations, present$all_populations, parameters, uses$constraints,
-    definitions = definitions, draft = list(present = present, epochs = epochs, uses = uses)
+builder_model <- function(events, dates, draft) {
+  parameters <- default_parameters(draft$uses)
+  draft$uses$starts <- valid_starts(parameters, draft$uses)
+  parameters$start <- draft$uses$starts$start
+  present <- draft$present
+  unended <- lapply(unname(present$curves), curve_end, 0)
+  new_model(
+    events, present$populations, present$all_populations, parameters, draft$uses$constraints,
+    definitions = c(dates, draft$ends, unended, draft$reached), draft = draft
   )
 }
 
@@ -100,6 +106,14 @@ add_values <- function(draft, values, role) {
   draft
 }
 
+# A size that a population already has is no new value, and need not be one that users gave.
+add_size_values <- function(draft, sizes) {
+  values <- Map(function(size, now) {
+    list(size$from, size$to)[!c(identical(size$from, now), identical(size$to, now))]
+  }, sizes, draft$sizes[names(sizes)])
+  add_values(draft, join_lists(values), "size")
+}
+
 check_unused_name <- function(name, used, call) {
   if (name %in% used) {
     abort("The model has already used the name {.val {name}}. Choose another.", "populations", call)
@@ -125,6 +139,8 @@ add_branch <- function(draft, population, sources, proportions, size, call = cal
 }
 
 add_end <- function(draft, population) {
+  draft <- end_curves(draft, population)
+  draft$lasting <- Filter(\(flow) !population %in% c(flow$from, flow$to), draft$lasting)
   draft$sizes[[population]] <- NULL
   draft$populations <- setdiff(draft$populations, population)
   add_events(draft, list(list(kind = "end", population = population)))

@@ -3,7 +3,7 @@
 
 # With no `reference_size` the graph stays in the model's own units: scaled ones, or its file's.
 model_graph <- function(model, params, reference_size = NULL, generation_time = NULL) {
-  scope <- parameter_scope(params)
+  scope <- model_scope(model, params)
   if (is.null(model$graph)) {
     graph <- builder_graph(model, scope)
   } else {
@@ -138,14 +138,18 @@ builder_epochs <- function(deme, epochs, times, value) {
     )
   }
   result <- if (deme$start_time == Inf) list(new_epoch(times[1L], 1)) else list()
+  curve <- NULL
   for (i in which(diff(times) < 0)) {
     size <- epochs[[i]]$sizes[[deme$name]]
     if (is.null(size)) next
-    epoch <- new_epoch(times[i + 1L], value(size$from), value(size$to), size$shape)
     last <- length(result)
+    goes_on <- !is.null(curve) && identical(size$curve, curve)
+    curve <- size$curve
+    from <- if (goes_on) result[[last]]$start_size else value(size$from)
+    epoch <- new_epoch(times[i + 1L], from, value(size$to), size$shape)
     unchanged <- last > 0L && epoch$size_function == "constant" &&
       identical(result[[last]][-1L], epoch[-1L])
-    result[[last + !unchanged]] <- epoch
+    result[[last + !(goes_on || unchanged)]] <- epoch
   }
   if (length(result) == 0L) result <- list(new_epoch(0, deme$size))
   result[[length(result)]]$end_time <- deme$end

@@ -26,15 +26,29 @@ format_size <- function(from, to, shape) {
 # A builder model's history, oldest first.
 format_steps <- function(model) {
   epochs <- model$draft$epochs
-  lines <- Map(function(events, epoch) {
-    c(unlist(lapply(events, format_instant)), if (!is.null(epoch)) format_epoch(epoch))
-  }, events_by_step(model), c(epochs, list(NULL)))
+  curves <- table(unlist(lapply(epochs, \(epoch) lapply(epoch$sizes, \(x) format(x$curve$end)))))
+  lines <- Map(function(events, i) {
+    epoch <- if (i <= length(epochs)) format_epoch(epochs[[i]], i, curves)
+    c(unlist(lapply(events, format_instant)), epoch)
+  }, events_by_step(model), seq_len(length(epochs) + 1L))
   root <- paste(model$events[[1L]]$population, "starts at equilibrium with size 1")
   c("History, oldest first:", paste0("  ", c(root, unlist(lines))))
 }
 
-format_epoch <- function(epoch) {
-  sizes <- vapply(epoch$sizes, \(size) format_size(size$from, size$to, size$shape), "")
+# `curves` counts the epochs of each curve that runs across several.
+format_epoch <- function(epoch, i, curves) {
+  sizes <- vapply(epoch$sizes, function(size) {
+    curve <- size$curve
+    if (is.null(curve)) {
+      return(format_size(size$from, size$to, size$shape))
+    }
+    count <- curves[[format(curve$end)]]
+    if (curve$first < i) {
+      return(paste("on its way to", format_value(curve$to)))
+    }
+    over <- if (count > 1L) paste(", over", count, "epochs")
+    format_size(curve$from, curve$to, paste0(curve$shape, over))
+  }, "")
   flows <- epoch$flows
   rates <- vapply(flows, \(flow) format_value(flow$rate), "")
   c(

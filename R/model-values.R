@@ -1,10 +1,10 @@
 # The values that users give the builder: numbers and one-sided formulas.
 
-#' Sizes that change during an epoch
+#' Sizes that change over time
 #'
-#' Give one of these as a `size` in [add_epoch()].
+#' Give one of these as a `size` in [add_epoch()], or in [set_size()] to run across epochs.
 #'
-#' @param from,to The sizes at the start and at the end of the epoch, relative to the ancestral
+#' @param from,to The sizes at the start and at the end of the change, relative to the ancestral
 #'   size. Each is a positive number or a one-sided formula. With `from = NULL` the population
 #'   starts from the size that it has.
 #' @return An object of class `demefit_size`.
@@ -102,27 +102,35 @@ is_single_value <- function(x) {
   inherits(x, c("formula", "demefit_size")) || (!is.list(x) && is.null(names(x)))
 }
 
-# A `demefit_size` for each living population, whose present sizes are `current`.
-epoch_sizes <- function(size, current, call) {
+# What users give as `size`, as a `demefit_size` for each of the populations that it is for.
+given_sizes <- function(size, living, call) {
   if (length(size) == 0L) {
-    size <- list()
-  } else if (is_single_value(size)) {
-    size <- rlang::rep_named(names(current), list(size))
+    return(list())
+  }
+  if (is_single_value(size)) {
+    size <- rlang::rep_named(living, list(size))
   } else {
     size <- as_named_values(size, "list(A = ~nu1, B = 0.5)", "size", call)
-    check_living(names(size), names(current), call)
+    check_living(names(size), living, call)
   }
-  Map(function(given, now) {
+  lapply(size[!vapply(size, is.null, NA)], function(given) {
     if (inherits(given, "demefit_size")) {
-      return(list(from = given$from %||% now, to = given$to, shape = given$shape))
+      return(given)
     }
-    value <- if (is.null(given)) now else as_value(given, "size", "size", call)
+    value <- as_value(given, "size", "size", call)
     list(from = value, to = value, shape = "constant")
-  }, size[names(current)], current) |> stats::setNames(names(current))
+  })
 }
 
-# A list of flows, each with `from`, `to` and `rate`, named "from -> to".
-epoch_flows <- function(migration, living, call) {
+# The same for each population whose present size is in `current`, with nothing left out.
+epoch_sizes <- function(given, current) {
+  Map(function(now, size) {
+    list(from = size$from %||% now, to = size$to %||% now, shape = size$shape %||% "constant")
+  }, current, given[names(current)])
+}
+
+# What users give as `migration`: a list of flows with `from`, `to` and `rate`, named "from -> to".
+given_flows <- function(migration, living, call) {
   if (length(migration) == 0L) {
     return(list())
   }
@@ -147,7 +155,7 @@ epoch_flows <- function(migration, living, call) {
   if (length(repeated) > 0L) {
     abort("{.arg migration} gives {.val {repeated}} more than once.", "model", call)
   }
-  Filter(\(flow) !identical(flow$rate, 0), flows)
+  flows
 }
 
 new_flow <- function(to, from, rate) list(from = from, to = to, rate = rate)

@@ -36,7 +36,7 @@ formula, \code{\link[=exponential]{exponential()}} or \code{\link[=linear]{linea
 
 \item{migration}{One rate for all pairs, or a list such as
 \code{list("A -> B" = ~m1, "B <-> C" = ~m2)}. Arrows show where migrants go, forward in time. It
-holds for this epoch only, and there is none by default.}
+holds for this epoch only. By default there is none but that of \code{\link[=set_migration]{set_migration()}}.}
 
 \item{population}{A string: the population that splits, is sampled or ends or, in
 \code{add_admixture()}, the new one, whose size is 1 until an epoch sets it.}
@@ -106,5 +106,6 @@ demography("ancestral") |>
   add_pulse(from = "B", to = "A", proportion = 0.05)
 }
 \seealso{
+\code{\link[=set_size]{set_size()}} and \code{\link[=set_migration]{set_migration()}} for growth and migration across epochs,
 \code{\link[=builtin_models]{builtin_models()}} for standard models, and \code{\link[=expected_sfs]{expected_sfs()}} for a model's spectrum.
 }

@@ -3,14 +3,14 @@
 \name{exponential}
 \alias{exponential}
 \alias{linear}
-\title{Sizes that change during an epoch}
+\title{Sizes that change over time}
 \usage{
 exponential(from = NULL, to)
 
 linear(from = NULL, to)
 }
 \arguments{
-\item{from, to}{The sizes at the start and at the end of the epoch, relative to the ancestral
+\item{from, to}{The sizes at the start and at the end of the change, relative to the ancestral
 size. Each is a positive number or a one-sided formula. With \code{from = NULL} the population
 starts from the size that it has.}
 }
@@ -18,7 +18,7 @@ starts from the size that it has.}
 An object of class \code{demefit_size}.
 }
 \description{
-Give one of these as a \code{size} in \code{\link[=add_epoch]{add_epoch()}}.
+Give one of these as a \code{size} in \code{\link[=add_epoch]{add_epoch()}}, or in \code{\link[=set_size]{set_size()}} to run across epochs.
 }
 \examples{
 demography("A") |> add_epoch(~T, size = exponential(~nuB, ~nuF))

@@ -1,7 +1,7 @@
 pair <- add_split(demography("A"), "A", c("A", "B"))
 
 test_that("arrows show where migrants go", {
-  flows <- function(...) names(epoch_flows(list(...), c("A", "B", "C"), NULL))
+  flows <- function(...) names(overlay_flows(list(), given_flows(list(...), c("A", "B", "C"), NULL)))
   expect_equal(flows("A -> B" = 1), "A -> B")
   expect_equal(flows("A<-B" = 1), "B -> A")
   expect_equal(flows(" A <-> C " = ~m), c("A -> C", "C -> A"))
