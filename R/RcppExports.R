@@ -85,6 +85,14 @@ cpp_scoring_step <- function(information, gradient, normals, slack, radius, damp
     .Call(`_demefit_cpp_scoring_step`, information, gradient, normals, slack, radius, damping)
 }
 
+cpp_whitened_directions <- function(information, held, damping) {
+    .Call(`_demefit_cpp_whitened_directions`, information, held, damping)
+}
+
+cpp_squares_in_cone <- function(information, points, bounded) {
+    .Call(`_demefit_cpp_squares_in_cone`, information, points, bounded)
+}
+
 cpp_column_scores <- function(slopes, stack, rows) {
     .Call(`_demefit_cpp_column_scores`, slopes, stack, rows)
 }

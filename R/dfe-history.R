@@ -81,14 +81,18 @@ history_errors <- function(dfe, call) {
   values <- quantity_slopes(fit$objective, errors, scales) / estimates
   rownames(values) <- c("theta", "N_ref")
   replicates <- fit$objective$terms[[1L]]$replicates
+  if (!is.null(replicates)) {
+    # Each block moves the estimates by the inverse information times its score.
+    moves <- errors$slopes %*% errors$inverse[, used, drop = FALSE]
+    replicates <- score_replicates(replicates, moves)
+    levelled <- level_blocks(replicates$stack)
+    replicates$stack[] <- levelled - rowMeans(levelled)
+  }
   list(
     effects = history_slopes(dfe, fit$objective, errors$z[used], call) / dfe$means,
-    values = values[, used, drop = FALSE], covariance = errors$covariance[used, used, drop = FALSE],
-    df = errors$df, unidentified = !all(is_identified(errors, values)),
-    # Each block moves the estimates by the inverse information times its score.
-    replicates = if (!is.null(replicates)) {
-      score_replicates(replicates, errors$slopes %*% errors$inverse[, used, drop = FALSE])
-    }
+    values = values[, used, drop = FALSE], replicates = replicates,
+    root = covariance_root(errors$covariance[used, used, drop = FALSE]),
+    df = errors$df, unidentified = !all(is_identified(errors, values))
   )
 }
 

@@ -174,9 +174,11 @@ add_wall <- function(search, state, length) {
   state
 }
 
-# L-BFGS-B along the limits that the state is up against, with the best point that it met.
+# L-BFGS-B along the limits that the next scoring step would end on, with the best point that it met.
 quasi_newton <- function(search, state) {
-  basis <- round_coordinates(search, state)
+  step <- scoring_step(search, state, state$radius)
+  held <- state$normals[, state$slack + drop(step$move %*% state$normals) < 1e-8, drop = FALSE]
+  basis <- cpp_whitened_directions(state$information, held, step$damping)
   if (!ncol(basis)) {
     return(state)
   }
@@ -204,27 +206,4 @@ quasi_newton <- function(search, state) {
     stop_optim = function() NULL
   )
   state
-}
-
-# Directions in which the damped information is the identity, and which keep to the limits that
-# the next scoring step would end on.
-round_coordinates <- function(search, state) {
-  step <- scoring_step(search, state, state$radius)
-  slack <- state$slack + drop(step$move %*% state$normals)
-  open <- complement(state$normals[, slack < 1e-8, drop = FALSE])
-  if (!ncol(open)) {
-    return(open)
-  }
-  parts <- eigen(crossprod(open, state$information %*% open), symmetric = TRUE)
-  curvature <- pmax.int(parts$values, 1e-14 * parts$values[1L]) + step$damping
-  open %*% (parts$vectors / rep(sqrt(curvature), each = ncol(open)))
-}
-
-# An orthonormal basis for what is at right angles to the columns of `x`.
-complement <- function(x) {
-  if (!ncol(x)) {
-    return(diag(nrow = nrow(x)))
-  }
-  parts <- qr(x)
-  qr.Q(parts, complete = TRUE)[, seq_len(nrow(x)) > parts$rank, drop = FALSE]
 }

@@ -23,15 +23,16 @@ bootstrap_refits <- function(fit, errors, count, call) {
   } else {
     resampled_replicates(objective, errors$noise, count)
   }
-  # A resample of a few sites may have none.
+  # A resample of sparse data may be empty.
   replicates <- Filter(\(replicate) any(replicate$observed != 0), replicates)
-  if (length(replicates) < 2L) abort("There are too few sites to resample.", "spectrum", call)
+  if (length(replicates) < 2L) abort("There are too few data to resample.", "data", call)
   refits <- do.call(cbind, map_tasks(
     replicates, refit_values, without_replicates(objective), search_space(objective),
     rough_control(fit$control),
     label = "Refitting replicates", checkpoint = fit$control$checkpoint, call = call
   ))
-  if (length(fit$off_centre) && !is.null(errors$noise)) {
+  # Bootstraps that were made elsewhere need not centre on the data, so only their spread is used.
+  if (isFALSE(errors$noise$sources[[1L]]$blocks)) {
     space <- errors$space
     z <- to_search(space, refits[space$rows, , drop = FALSE])
     refits[space$rows, ] <- to_natural(space, z - apply(z, 1L, stats::median) + errors$z)

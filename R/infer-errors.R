@@ -27,7 +27,7 @@ vcov.demefit_fit <- function(object, type = NULL, information = "observed", ...)
   slopes <- quantity_slopes(fit$objective, errors, parameter_quantities(terms))
   covariance <- slopes %*% errors$joint %*% t(slopes)
   dimnames(covariance) <- list(terms, terms)
-  unknown <- !is_identified(errors, slopes) | isTRUE(fit$objective$inherited$unidentified)
+  unknown <- !has_standard_error(fit$objective, errors, slopes)
   if (any(unknown)) {
     warn(c(
       "The data cannot identify {.val {terms[unknown]}}, so there is no standard error.",
@@ -95,6 +95,10 @@ chosen_noise <- function(objective, type, call) {
 is_identified <- function(errors, slopes = diag(nrow = length(errors$z))) {
   slopes <- slopes[, seq_along(errors$z), drop = FALSE]
   rowSums((slopes %*% errors$flat)^2) <= 1e-6 * rowSums(slopes^2)
+}
+
+has_standard_error <- function(objective, errors, slopes) {
+  is_identified(errors, slopes) & !isTRUE(objective$inherited$unidentified)
 }
 
 # What the errors rest on, and any reason to doubt them.

@@ -1,7 +1,8 @@
 # How the data vary by chance, as genome blocks and bootstraps show it.
 #
-# Each term has its replicates, and so may inherited errors. They are summed over these sources
-# within each block before any covariance is taken, which allows for sources that share a genome.
+# Each term has its replicates. They are summed over these sources within each block before any
+# covariance is taken, which allows for sources that share a genome. Inherited errors are one more
+# source if they have replicates too, and are otherwise normal and `apart` from the rest.
 
 # NULL, or the `rows` of a `stack` whose columns are genome `blocks` that sum to the data, or else
 # bootstraps of all of them.
@@ -64,13 +65,9 @@ score_replicates <- function(replicates, slopes) {
   new_replicates(scores, blocks = replicates$blocks)
 }
 
-# A root of the covariance of inherited errors, if `noise` does not hold them, and otherwise NULL.
+# A root of the covariance of inherited errors if they are apart from `noise`, and otherwise NULL.
 inherited_apart <- function(objective, noise) {
-  inherited <- objective$inherited
-  if (!is.null(inherited) && (is.null(noise) || is.null(inherited$replicates))) {
-    parts <- eigen(inherited$covariance, symmetric = TRUE)
-    parts$vectors * rep(sqrt(pmax.int(parts$values, 0)), each = length(parts$values))
-  }
+  if (length(noise$sources) <= length(data_terms(objective))) objective$inherited$root
 }
 
 # The covariance of the score and any inherited errors, less what unlinked data add.
@@ -79,20 +76,16 @@ score_variance <- function(objective, errors, noise) {
   # An error that raises the means acts on the score as fewer observations would.
   carried <- cbind(-crossprod(errors$means * effects, errors$slopes), diag(nrow = ncol(effects)))
   slopes <- cbind(errors$slopes, 0 * effects)
-  root <- matrix(0, ncol(carried), 0L)
-  if (!is.null(noise) && ncol(carried)) {
+  variance <- if (is.null(noise) || !ncol(slopes)) {
+    # For unlinked data all of the information is added, but a penalty's part of it does not vary.
+    -crossprod((sqrt(errors$variance) * slopes)[-data_rows(objective), , drop = FALSE])
+  } else {
     rows <- term_rows(objective)[seq_along(data_terms(objective))]
     parts <- lapply(rows, \(own) slopes[own, , drop = FALSE])
-    root <- noise_root(noise, slopes = c(parts, list(carried)))
+    tcrossprod(noise_root(noise, slopes = c(parts, list(carried))))
   }
   apart <- inherited_apart(objective, noise)
-  variance <- tcrossprod(cbind(root, if (!is.null(apart)) crossprod(carried, apart)))
-  if (!is.null(noise)) {
-    return(variance)
-  }
-  # For unlinked data all of the information is added, but a penalty's part of it does not vary.
-  penalised <- (sqrt(errors$variance) * slopes)[-data_rows(objective), , drop = FALSE]
-  variance - crossprod(penalised)
+  if (is.null(apart)) variance else variance + crossprod(crossprod(apart, carried))
 }
 
 # Roots of the covariance of the data less their means: from the noise (`linked`), and from
@@ -100,15 +93,12 @@ score_variance <- function(objective, errors, noise) {
 residual_roots <- function(objective, errors, most) {
   rows <- data_rows(objective)
   shift <- \(root) (errors$means * objective$inherited$effects)[rows, , drop = FALSE] %*% root
-  roots <- list()
-  if (!is.null(errors$noise)) {
-    root <- noise_root(errors$noise, most)
-    roots$linked <- root[rows, , drop = FALSE]
-    if (nrow(root) > length(rows)) roots$linked <- roots$linked - shift(root[-rows, , drop = FALSE])
+  root <- if (!is.null(errors$noise)) noise_root(errors$noise, most)
+  if (NROW(root) > length(rows)) {
+    root <- root[rows, , drop = FALSE] - shift(root[-rows, , drop = FALSE])
   }
   apart <- inherited_apart(objective, errors$noise)
-  if (!is.null(apart)) roots$apart <- shift(apart)
-  roots
+  Filter(length, list(linked = root, apart = if (!is.null(apart)) shift(apart)))
 }
 
 # Replicates, as for with_replicate(), from a matrix with the rows of noise_root().
@@ -119,16 +109,20 @@ as_replicates <- function(objective, noise, draws) {
   lapply(seq_len(ncol(draws)), \(j) list(observed = draws[rows, j], error = draws[-rows, j]))
 }
 
+# A matrix whose product with its transpose is `covariance`.
+covariance_root <- function(covariance) {
+  parts <- eigen(covariance, symmetric = TRUE)
+  parts$vectors * rep(sqrt(pmax.int(parts$values, 0)), each = nrow(covariance))
+}
+
 normal_draws <- function(root, count) root %*% matrix(stats::rnorm(ncol(root) * count), ncol(root))
 
 # Resamples of the groups of blocks, or else the bootstraps themselves.
 resampled_replicates <- function(objective, noise, count) {
   for (source in noise$sources) if (!source$blocks) count <- min(count, ncol(source$stack))
   weights <- stats::rmultinom(count, noise$count, rep(1, noise$count))
-  draws <- Map(function(source, groups, inherited) {
-    stack <- if (inherited) level_blocks(source$stack) else source$stack
-    stack <- stack[source$rows, , drop = FALSE]
-    if (inherited) stack <- stack - rowMeans(stack)
+  draws <- Map(function(source, groups) {
+    stack <- source$stack[source$rows, , drop = FALSE]
     if (!source$blocks) {
       return(stack[, seq_len(count), drop = FALSE])
     }
@@ -137,7 +131,7 @@ resampled_replicates <- function(objective, noise, count) {
     sizes <- block_sizes(source$stack)
     scale <- sum(sizes) / pmax(colSums(drawn * sizes), min(sizes))
     stack %*% (drawn * rep(scale, each = length(groups)))
-  }, noise$sources, noise$groups, seq_along(noise$groups) > length(data_terms(objective)))
+  }, noise$sources, noise$groups)
   as_replicates(objective, noise, do.call(rbind, draws))
 }
 

@@ -84,9 +84,8 @@ quantity_table <- function(intervals, quantities) {
 
 estimate_columns <- function(set, ...) {
   table <- set$quantities$table
-  std_error <- replace(set$spread, !set$identified | set$unfounded, NA_real_)
   list2DF(c(
-    list(term = table$term, estimate = set$estimate, std.error = std_error, ...),
+    list(term = table$term, estimate = set$estimate, std.error = set$std_error, ...),
     table[intersect(c("unit", "description"), names(table))]
   ))
 }
@@ -131,7 +130,7 @@ measure_quantities <- function(intervals, quantities) {
   set <- list(
     quantities = quantities, estimate = estimate, slopes = slopes, spread = spread,
     identified = identified, doubt = doubt, quantile = intervals$quantile,
-    unfounded = isTRUE(objective$inherited$unidentified),
+    std_error = replace(spread, !has_standard_error(objective, errors, slopes), NA_real_),
     target = intervals$quantile * sqrt(profile_weights(errors, slopes)),
     width = quantity_widths(errors, own, estimate, quantities$table[["unit"]])
   )

@@ -12,22 +12,14 @@ ratio_distribution <- function(errors, tested, bounded = 0L) {
   information <- solve(crossprod(tested, errors$inverse %*% tested), tol = 0)
   unit <- sqrt(diag(information))
   information <- information / tcrossprod(unit)
-  parts <- eigen(crossprod(tested, errors$covariance %*% tested) * tcrossprod(unit), TRUE)
-  root <- parts$vectors * rep(sqrt(pmax(parts$values, 0)), each = count)
+  root <- covariance_root(crossprod(tested, errors$covariance %*% tested) * tcrossprod(unit))
   weights <- eigen(crossprod(root, information %*% root), TRUE, only.values = TRUE)$values
   # Replicates that hardly differ in these directions say nothing of linkage.
   if (mean(weights) < 1e-3) {
     errors$covariance <- errors$inverse
     return(ratio_distribution(errors, tested, bounded))
   }
-  estimates <- root %*% sphere_points(count)
-  scores <- information %*% estimates
-  scales <- colSums(estimates * scores)
-  walls <- diag(count)[, seq_len(bounded), drop = FALSE]
-  for (k in which(colSums(crossprod(walls, estimates) < 0) > 0)) {
-    nearest <- cpp_scoring_step(information, scores[, k], walls, numeric(bounded), Inf, 0)
-    scales[k] <- 2 * nearest$gain
-  }
+  scales <- cpp_squares_in_cone(information, root %*% sphere_points(count), bounded)
   list(weights = weights, scales = scales, df = errors$df)
 }
 
@@ -46,23 +38,16 @@ ratio_quantile <- function(level, distribution) {
   stats::uniroot(excess, c(1e-3, 1.01) * most, tol = 1e-4 * most)$root
 }
 
-# Evenly spread unit vectors, as columns.
+# Evenly spread unit vectors, as columns, in opposite pairs. Beyond the plane they are the directions
+# of normal vectors from a Kronecker sequence, and so need no random draws.
 sphere_points <- function(dimensions) {
-  if (dimensions == 1L) {
-    return(cbind(1, -1))
+  if (dimensions <= 2L) {
+    angles <- pi * (seq_len(64L) - 0.5) / 64
+    points <- if (dimensions == 1L) cbind(1) else rbind(cos(angles), sin(angles))
+  } else {
+    ratio <- 2
+    for (round in 1:50) ratio <- (1 + ratio)^(1 / (dimensions + 1))
+    points <- stats::qnorm((0.5 + outer(ratio^-seq_len(dimensions), 1:1000)) %% 1)
   }
-  if (dimensions == 2L) {
-    angles <- pi * (seq_len(128L) - 0.5) / 64
-    return(rbind(cos(angles), sin(angles)))
-  }
-  points <- normal_points(dimensions, 2000L)
-  points / rep(sqrt(colSums(points^2)), each = dimensions)
-}
-
-# Standard normal vectors in opposite pairs, from a Kronecker sequence and so without random draws.
-normal_points <- function(dimensions, count) {
-  ratio <- 2
-  for (round in 1:50) ratio <- (1 + ratio)^(1 / (dimensions + 1))
-  points <- stats::qnorm((0.5 + outer(ratio^-seq_len(dimensions), seq_len(count / 2))) %% 1)
-  cbind(points, -points)
+  cbind(points, -points) / rep(sqrt(colSums(points^2)), each = dimensions)
 }

@@ -267,6 +267,30 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_whitened_directions
+Rcpp::NumericMatrix cpp_whitened_directions(const Rcpp::NumericMatrix& information, const Rcpp::NumericMatrix& held, double damping);
+RcppExport SEXP _demefit_cpp_whitened_directions(SEXP informationSEXP, SEXP heldSEXP, SEXP dampingSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type information(informationSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type held(heldSEXP);
+    Rcpp::traits::input_parameter< double >::type damping(dampingSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_whitened_directions(information, held, damping));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_squares_in_cone
+std::vector<double> cpp_squares_in_cone(const Rcpp::NumericMatrix& information, const Rcpp::NumericMatrix& points, int bounded);
+RcppExport SEXP _demefit_cpp_squares_in_cone(SEXP informationSEXP, SEXP pointsSEXP, SEXP boundedSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type information(informationSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type points(pointsSEXP);
+    Rcpp::traits::input_parameter< int >::type bounded(boundedSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_squares_in_cone(information, points, bounded));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_column_scores
 Rcpp::NumericMatrix cpp_column_scores(const Rcpp::NumericMatrix& slopes, const Rcpp::NumericMatrix& stack, const Rcpp::IntegerVector& rows);
 RcppExport SEXP _demefit_cpp_column_scores(SEXP slopesSEXP, SEXP stackSEXP, SEXP rowsSEXP) {
@@ -690,6 +714,8 @@ static const R_CallMethodDef CallEntries[] = {
     {"_demefit_cpp_log_factorials", (DL_FUNC) &_demefit_cpp_log_factorials, 1},
     {"_demefit_cpp_score", (DL_FUNC) &_demefit_cpp_score, 6},
     {"_demefit_cpp_scoring_step", (DL_FUNC) &_demefit_cpp_scoring_step, 6},
+    {"_demefit_cpp_whitened_directions", (DL_FUNC) &_demefit_cpp_whitened_directions, 3},
+    {"_demefit_cpp_squares_in_cone", (DL_FUNC) &_demefit_cpp_squares_in_cone, 3},
     {"_demefit_cpp_column_scores", (DL_FUNC) &_demefit_cpp_column_scores, 3},
     {"_demefit_cpp_group_deviations", (DL_FUNC) &_demefit_cpp_group_deviations, 4},
     {"_demefit_cpp_residual_curvature", (DL_FUNC) &_demefit_cpp_residual_curvature, 4},

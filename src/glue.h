@@ -7,6 +7,12 @@
 
 namespace demefit {
 
+// Users can edit any object, so nothing is read from one before its shape is checked.
+inline void require(bool holds,
+                    const char* message = "The object is damaged: its parts do not fit together.") {
+  if (!holds) Rcpp::stop(message);
+}
+
 // While core code runs, R is asked now and then to look for Ctrl-C and at its time limits. If R
 // then wants to leave, for an interrupt or an error, its jump is held until every thread has
 // stopped, and finish_interruptible() takes it up again as a C++ exception.

@@ -10,6 +10,7 @@
 #include "glue.h"
 
 namespace inference = demefit::inference;
+using demefit::require;
 using Rcpp::Named;
 using Rcpp::NumericMatrix;
 using Rcpp::NumericVector;
@@ -24,17 +25,10 @@ NumericMatrix to_r(const inference::Matrix& x) {
   return {static_cast<int>(x.rows), static_cast<int>(x.cols), x.data.begin()};
 }
 
-// Spectra and fits are lists that users can edit, so their shapes are checked before they are read.
 inference::Masked masked(SEXP cells, SEXP mask, R_xlen_t length) {
-  if (TYPEOF(cells) != REALSXP || TYPEOF(mask) != LGLSXP || Rf_xlength(cells) != length ||
-      Rf_xlength(mask) != length) {
-    Rcpp::stop("The spectrum is damaged.");
-  }
+  require(TYPEOF(cells) == REALSXP && TYPEOF(mask) == LGLSXP && Rf_xlength(cells) == length &&
+          Rf_xlength(mask) == length);
   return {REAL(cells), LOGICAL(mask)};
-}
-
-void require(bool sound) {
-  if (!sound) Rcpp::stop("The fit is damaged.");
 }
 
 // Positions from 1 in R, as indices below `length`.
@@ -87,9 +81,7 @@ double cpp_optimal_theta(SEXP counts, SEXP mask, SEXP means, SEXP means_mask) {
 // [[Rcpp::export(rng = false)]]
 Rcpp::NumericVector cpp_misidentify(const Rcpp::NumericVector& stack, int length,
                                     const Rcpp::NumericVector& misid) {
-  if (length < 1 || stack.size() % length != 0 || misid.size() == 0) {
-    Rcpp::stop("The spectrum is damaged.");
-  }
+  require(length >= 1 && stack.size() % length == 0 && misid.size() > 0);
   NumericVector mixed(Rcpp::no_init(stack.size()));
   for (R_xlen_t j = 0; j < stack.size() / length; ++j) {
     inference::misidentify(stack.begin() + j * length, length, misid[j % misid.size()],
@@ -165,6 +157,23 @@ Rcpp::List cpp_scoring_step(const Rcpp::NumericMatrix& information,
       inference::scoring_step(view(information), gradient, {view(normals), slack}, radius, damping);
   return Rcpp::List::create(Named("move") = step.move, Named("gain") = step.gain,
                             Named("damping") = step.damping, Named("cut_off") = step.cut_off);
+}
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericMatrix cpp_whitened_directions(const Rcpp::NumericMatrix& information,
+                                            const Rcpp::NumericMatrix& held, double damping) {
+  require(information.nrow() == held.nrow() && information.ncol() == held.nrow());
+  return to_r(inference::whitened_directions(view(information), view(held), damping));
+}
+
+// [[Rcpp::export(rng = false)]]
+std::vector<double> cpp_squares_in_cone(const Rcpp::NumericMatrix& information,
+                                        const Rcpp::NumericMatrix& points, int bounded) {
+  const int count = points.nrow();
+  require(information.nrow() == count && information.ncol() == count && bounded >= 0 &&
+          bounded <= count);
+  return inference::squares_in_cone(view(information), view(points),
+                                    static_cast<std::size_t>(bounded));
 }
 
 // [[Rcpp::export(rng = false)]]

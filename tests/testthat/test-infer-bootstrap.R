@@ -49,5 +49,5 @@ test_that("a vanishing parameter is simulated, and simulation stops early for a 
 
 test_that("a sliver of a site cannot be resampled", {
   fit <- fit_demography(exact_expansion(1e-6), "constant")
-  expect_error(withr::with_seed(1, confint(fit, "bootstrap")), "too few sites")
+  expect_error(withr::with_seed(1, confint(fit, "bootstrap")), "too few data")
 })

@@ -1,6 +1,8 @@
 #include "core/inference/scoring.h"
 
+#include <Eigen/Eigenvalues>
 #include <Eigen/LU>
+#include <Eigen/QR>
 #include <algorithm>
 #include <cmath>
 
@@ -108,6 +110,33 @@ Step scoring_step(const View& information, const Vector& gradient, const Limits&
   result.gain = move.dot(g - 0.5 * h.lazyProduct(move));
   result.move.assign(move.data(), move.data() + move.size());
   return result;
+}
+
+Matrix whitened_directions(const View& information, const View& held, double damping) {
+  MatrixXd open = MatrixXd::Identity(extent(held.rows), extent(held.rows));
+  if (held.cols > 0) {
+    Eigen::ColPivHouseholderQR<MatrixXd> parts(as_eigen(held));
+    open = MatrixXd(parts.householderQ()).rightCols(open.cols() - parts.setThreshold(1e-7).rank());
+  }
+  if (open.cols() == 0) return {held.rows, 0};
+  const Eigen::SelfAdjointEigenSolver<MatrixXd> parts(
+      open.transpose().lazyProduct(as_eigen(information).lazyProduct(open).eval()));
+  const VectorXd& values = parts.eigenvalues();
+  const VectorXd lengths = (values.array().max(1e-14 * values.maxCoeff()) + damping).rsqrt();
+  return as_matrix(open.lazyProduct(parts.eigenvectors()) * lengths.asDiagonal());
+}
+
+Vector squares_in_cone(const View& information, const View& points, std::size_t bounded) {
+  const MatrixXd h = as_eigen(information);
+  const MatrixXd walls = MatrixXd::Identity(h.rows(), extent(bounded));
+  const Limits cone{{walls.data(), points.rows, bounded}, Vector(bounded)};
+  Vector squares(points.cols);
+  for (std::size_t j = 0; j < points.cols; ++j) {
+    VectorXd x = as_eigen(points).col(extent(j));
+    if ((x.head(walls.cols()).array() < 0).any()) x = limited_step(h, h.lazyProduct(x), cone);
+    squares[j] = x.dot(h.lazyProduct(x));
+  }
+  return squares;
 }
 
 }  // namespace demefit::inference

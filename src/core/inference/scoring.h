@@ -23,4 +23,12 @@ struct Step {
 Step scoring_step(const View& information, const Vector& gradient, const Limits& limits,
                   double radius, double damping);
 
+// A basis for the directions at right angles to the columns of `held`, in which the damped
+// information is the identity.
+Matrix whitened_directions(const View& information, const View& held, double damping);
+
+// For each column x of `points`, x' information x less the squared distance, measured by the
+// information, from x to the cone in which the first `bounded` coordinates are not negative.
+Vector squares_in_cone(const View& information, const View& points, std::size_t bounded);
+
 }  // namespace demefit::inference
