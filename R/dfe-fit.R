@@ -43,8 +43,10 @@
 #' @param breaks For `"bins"`, their increasing limits in -gamma; `NULL` is
 #'   `c(0, 1, 10, 100, 1000)`.
 #' @param h The dominance of all mutations, a number from 0 to 1.
-#' @param misid As in [fit_demography()]. `NULL` does as `fit` did: if that estimated
-#'   misidentification, it is estimated afresh for these sites.
+#' @param misid As in [fit_demography()]. `NULL` estimates it afresh for unfolded data, unless `fit`
+#'   was to unfolded data and held it fixed.
+#' @param inbreeding As in [fit_demography()]. `NULL` takes what was measured in these calls, or
+#'   else any values that `fit` estimated or was given.
 #' @param starts The number of starts. `NULL` adds starts until several agree.
 #' @param control Settings from [fit_control()].
 #' @inheritParams fit_demography
@@ -62,7 +64,7 @@
 fit_dfe <- function(data, fit, distribution = "gamma", theta_ratio, neutral = FALSE,
                     beneficial = FALSE, breaks = NULL, h = 0.5, start = NULL, lower = NULL,
                     upper = NULL, fixed = NULL, misid = NULL, bootstraps = NULL, starts = NULL,
-                    control = fit_control(min_starts = 5)) {
+                    control = fit_control(min_starts = 5), inbreeding = NULL) {
   call <- environment()
   data <- check_sfs(data)
   fit <- check_neutral_fit(fit, call)
@@ -71,6 +73,7 @@ fit_dfe <- function(data, fit, distribution = "gamma", theta_ratio, neutral = FA
   check_number(h, min = 0, max = 1)
   check_class(control, "demefit_control", "the result of fit_control()")
   arguments <- mget(setdiff(names(formals(fit_dfe)), c("data", "fit", "bootstraps")))
+  arguments["inbreeding"] <- list(inbreeding %||% usual_inbreeding(fit, data))
   dfe <- new_spectrum_fit(
     data, bootstraps, arguments, call,
     history = fit, theta_ratio = theta_ratio, h = h, class = "demefit_dfe",
@@ -90,7 +93,8 @@ fit_dfe <- function(data, fit, distribution = "gamma", theta_ratio, neutral = FA
 #' @export
 fit_objective.demefit_dfe <- function(fit, call) {
   objective <- spectrum_objective(
-    fit, if (!is.null(fit[["grid"]])) mixture_predictor(fit$distribution, fit$grid),
+    fit, spectrum_observation(fit, call),
+    if (!is.null(fit[["grid"]])) mixture_predictor(fit$distribution, fit$grid),
     dfe_parameters(fit$distribution),
     theta = fit$theta_ratio * fit$history$theta,
     misid = fit$arguments$misid %||% usual_misid(fit$history, fit$data), call = call
@@ -147,7 +151,17 @@ check_neutral_fit <- function(fit, call) {
 }
 
 usual_misid <- function(fit, data) {
-  if (data$folded) FALSE else if ("misid" %in% fit$estimated) TRUE else fit$misid
+  if (data$folded) FALSE else if ("misid" %in% fit$estimated || fit$data$folded) TRUE else fit$misid
+}
+
+# The same individuals carry the neutral and the selected sites.
+usual_inbreeding <- function(fit, data) {
+  given <- fit$arguments[["inbreeding"]]
+  populations <- data$populations %||% fit$data$populations
+  values <- unname(fit$values[paste0("F_", populations)])
+  if (is.numeric(given)) values <- ifelse(is.na(values), given[populations], values)
+  known <- !all(is.na(values)) && length(values) == length(dim(data$counts))
+  if (known) unname(values) else if (isFALSE(given)) FALSE
 }
 
 mixture_predictor <- function(distribution, grid, order = 10L) {

@@ -4,7 +4,7 @@
 # A solver for the selected sample under the fitted history.
 selected_solver <- function(dfe, gamma, call) {
   neutral <- dfe$history$data$populations
-  sizes <- dim(dfe$data$counts) - 1L
+  sizes <- unname(spectrum_observation(dfe, call)$sizes)
   named <- names_match(dfe$data$populations, dfe$history$model$all_populations)
   names(sizes) <- if (named) dfe$data$populations else if (length(sizes) == length(neutral)) neutral
   times <- dfe$history$arguments[["sample_times"]]
@@ -72,7 +72,7 @@ refine_gamma_grid <- function(dfe, call) {
 history_errors <- function(dfe, call) {
   fit <- open_fit(dfe$history, call = call)
   errors <- fit_errors(fit, call = call)
-  used <- errors$space$names != "misid"
+  used <- errors$space$names %in% c(names(fit$params), "theta")
   if (!any(used)) {
     return(NULL)
   }
@@ -140,9 +140,12 @@ history_slopes <- function(dfe, history, z, call) {
   weights[last] <- sum(shares[seq_len(last)]) / totals[last]
   needed <- which(grid$solved & abs(weights * totals) > 1e-5 * sum(shares))
 
-  history$terms <- list(spectrum_term(dfe$data, NULL, names(dfe$history$params), NULL, call))
-  history$values[["misid"]] <- dfe$misid
-  space <- search_space(history, setdiff(history$free, "misid"))
+  inputs <- names(dfe$history$params)
+  observation <- spectrum_observation(dfe, call)
+  history$terms <- list(spectrum_term(dfe$data, observation, NULL, inputs, NULL, call))
+  flaws <- c(observation$parameters$name, "misid")
+  history$values[flaws] <- dfe$values[flaws]
+  space <- search_space(history, intersect(history$free, c(inputs, "theta")))
   slopes <- lapply(needed, function(node) {
     solver <- selected_solver(dfe, node_gamma(grid$nodes[node]), call)
     history$terms[[1L]]$predictor <- history_predictor(solver)

@@ -13,8 +13,9 @@
 #' parameters that are at a bound or that the data cannot identify, and checks the fit as
 #' [summary()][summary.demefit_fit] does.
 #'
-#' If the rarest cells have no sites while the next have ten or more, a filter on allele counts has
-#' emptied them. They are masked, with a message.
+#' @section Real calls:
+#' A fit allows for filters, low depth and inbreeding with no argument given, and says so when it is
+#' printed. See `vignette("calls", package = "demefit")`.
 #'
 #' @section Functions as models:
 #' A `function(params, sample_sizes)` that returns a spectrum at theta = 1 has the parameters that
@@ -30,8 +31,12 @@
 #' @param fixed A named numeric vector of parameters to hold at these values.
 #' @param theta A number that fixes theta = 4 N_ref mu L. `NULL` estimates it, unless the options
 #'   of a demes model tie it to the ancestral size.
-#' @param misid `TRUE` estimates the share of sites whose ancestral allele is mistaken, which needs
-#'   unfolded data. A number fixes it.
+#' @param misid The share of sites whose ancestral allele is mistaken. `NULL` estimates it if the
+#'   data are unfolded, `FALSE` takes it to be 0, and a number fixes it.
+#' @param inbreeding Each population's inbreeding coefficient. `NULL` takes what was measured in the
+#'   calls, or estimates it if a spectrum with no such record shows inbreeding. `TRUE` estimates it,
+#'   as `F_<population>`, and `FALSE` takes it to be 0. Numbers fix it: one for all populations, one
+#'   for each, or a named vector for some.
 #' @param bootstraps A list of bootstrap replicates of the whole of `data`, used in place of genome
 #'   blocks. The spectra of the blocks themselves go to [as_sfs()].
 #' @param mutation_rate,generation_time Mutations per site per generation, and years per
@@ -50,41 +55,48 @@
 #' coef(fit)
 #' @export
 fit_demography <- function(data, model, start = NULL, lower = NULL, upper = NULL, fixed = NULL,
-                           theta = NULL, misid = FALSE, bootstraps = NULL, mutation_rate = NULL,
+                           theta = NULL, misid = NULL, bootstraps = NULL, mutation_rate = NULL,
                            generation_time = NULL, starts = NULL, control = fit_control(),
-                           sample_times = NULL, gamma = 0, h = 0.5) {
+                           sample_times = NULL, gamma = 0, h = 0.5, inbreeding = NULL) {
   call <- environment()
   data <- check_sfs(data)
   check_number(theta, above = 0, null = TRUE)
   check_units(data, mutation_rate, generation_time, call)
   arguments <- mget(setdiff(names(formals(fit_demography)), c("data", "bootstraps")))
   model <- as_model(model, data$populations, call)
+  in_order <- !names_match(data$populations, if (is.list(model)) model$all_populations)
+  populations <- if (in_order && !is.function(model)) {
+    sampled_populations(model, dim(data$counts) - 1L, call)
+  }
   fit <- new_spectrum_fit(
     data, bootstraps, arguments, call,
     model = model, mutation_rate = mutation_rate, generation_time = generation_time,
-    matched_in_order = !names_match(data$populations, if (is.list(model)) model$all_populations)
+    matched_in_order = in_order, populations = populations
   )
   objective <- fit_objective(fit, call)
-  solver <- objective$terms[[1L]]$predictor$solver
   if (is.function(model) && !length(objective$terms[[1L]]$predictor_inputs)) {
-    check_needs_no_start(solver, call)
+    check_needs_no_start(objective$terms[[1L]]$predictor$solver, call)
   }
-  # Data are shown under the names that they were matched to.
-  if (fit$matched_in_order) fit$data <- with_populations(fit$data, solver$populations)
   close_spectrum_fit(solve_fit(fit, objective, starts, call))
 }
 
-# What a fit to a spectrum is given, with the fields in `...`.
-new_spectrum_fit <- function(data, bootstraps, arguments, call, ..., class = NULL) {
-  least <- filtered_count(data)
-  if (least > 1L) data <- mask_sfs(data, min_count = least)
-  bootstraps <- stack_bootstraps(bootstraps, data, call)
+# What a fit to a spectrum is given, with the fields in `...`. Data that were matched to a model in
+# order are kept under its `populations`.
+new_spectrum_fit <- function(data, bootstraps, arguments, call, ..., populations = NULL,
+                             class = NULL) {
+  given <- data$populations
+  data <- with_populations(data, populations %||% given)
+  inbreeding <- check_inbreeding(arguments[["inbreeding"]], population_labels(data), call)
+  arguments["inbreeding"] <- list(inbreeding)
+  data <- notice_flaws(data, own_inbreeding(inbreeding, data), call)
+  if (!is.null(bootstraps)) {
+    bootstraps <- stack_bootstraps(bootstraps, with_populations(data, given), call)
+  }
   fit <- list(
     data = data, ..., arguments = arguments, bootstraps = bootstraps, control = arguments$control,
-    off_centre = off_centre_cells(data, bootstraps), least_count = least
+    off_centre = off_centre_cells(data, bootstraps)
   )
   if (length(fit$off_centre)) warn("{off_centre_note(fit)}", "bootstraps")
-  if (least > 1L) cli::cli_inform("{filter_note(fit)}", class = "demefit_message_filter")
   structure(fit, class = c(class, "demefit_fit"))
 }
 
@@ -100,12 +112,13 @@ close_spectrum_fit <- function(fit) {
 #' @export
 fit_objective.demefit_fit <- function(fit, call) {
   given <- fit$arguments
-  sizes <- dim(fit$data$counts) - 1L
-  if (!fit$matched_in_order) names(sizes) <- fit$data$populations
+  observation <- spectrum_observation(fit, call)
+  sizes <- stats::setNames(observation$sizes, fit$data$populations)
   solver <- new_solver(fit$model, sizes, given$sample_times, given$gamma, given$h, call = call)
   model <- if (!is.function(fit$model)) fit$model
   spectrum_objective(
-    fit, history_predictor(solver), solver$parameters %||% function_parameters(given, call),
+    fit, observation, history_predictor(solver),
+    solver$parameters %||% function_parameters(given, observation$parameters$name, call),
     theta = given[["theta"]] %||% model[["theta"]], misid = given$misid,
     constraints = model$constraints %||% constraint_table(), call = call
   )
@@ -144,7 +157,7 @@ check_needs_no_start <- function(solver, call) {
 }
 
 with_populations <- function(data, populations) {
-  structure(replace(unclass(data), "populations", list(populations)), class = class(data))
+  `class<-`(replace(unclass(data), "populations", list(populations)), class(data))
 }
 
 check_units <- function(data, mutation_rate, generation_time, call) {

@@ -15,7 +15,8 @@
 #' @param nsim The number of spectra to draw.
 #' @param seed `NULL`, or a seed that is used for these draws alone.
 #' @param ... For `update()`, named arguments of [fit_demography()] to change.
-#' @return `coef()` gives the free parameters, then `misid` if it was fitted, then `theta`.
+#' @return `coef()` gives the free parameters, then any `F_<population>` and `misid` that were
+#'   fitted, then `theta`.
 #'   `fitted()` gives a [spectrum][demefit_sfs], `residuals()` an array with `NA` in masked cells,
 #'   `simulate()` a list of spectra, and `update()` a new fit.
 #' @examples
@@ -64,7 +65,9 @@ fitted.demefit_fit <- function(object, ...) {
   means <- as_cells(data, object$means)
   mask <- is.na(means)
   means[mask] <- 0
-  new_sfs(means, data$populations, mask, data$folded, data$sequence_length)
+  expected <- new_sfs(means, data$populations, mask, data$folded, data$sequence_length)
+  expected$calls <- data$calls
+  expected
 }
 
 # An array like the data, with `values` in the fitted cells.
@@ -177,7 +180,8 @@ for_model <- function(arguments, model) {
   known <- c(model$parameters$name, unlist(selection), "misid", "theta")
   for (arg in intersect(settings, names(arguments))) {
     given <- arguments[[arg]]
-    if (!is.null(names(given))) arguments[[arg]] <- given[names(given) %in% known]
+    if (is.null(names(given))) next
+    arguments[[arg]] <- given[names(given) %in% known | startsWith(names(given), "F_")]
   }
   arguments
 }

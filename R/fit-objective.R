@@ -9,9 +9,9 @@
 #   terms         from new_term(); their log-likelihoods add up
 #   inherited     NULL, or the errors of an earlier fit that this one takes as known
 #
-# Vectors such as the means run through the terms in order. `inherited` has the `covariance` of the
-# earlier estimates, its `df` and any `replicates` of them, and the derivatives by them of the
-# logarithms of the means (`effects`) and of some fixed parameters (`values`, with named rows).
+# Vectors such as the means run through the terms in order. `inherited` has a `root` of the earlier
+# estimates' covariance, its `df`, any centred `replicates` of them, and the derivatives by them of
+# the logarithms of the means (`effects`) and of some fixed parameters (`values`, with named rows).
 # If those are `unidentified`, nothing has a standard error.
 new_objective <- function(parameters, terms, constraints = constraint_table(), tied = list()) {
   list(

@@ -2,10 +2,11 @@
 
 settings <- c("start", "lower", "upper", "fixed")
 
-# A function's parameters are those that the user names, and have no roles.
-function_parameters <- function(arguments, call) {
+# A function's parameters are those that the user names but for the data's `others`, and have no
+# roles.
+function_parameters <- function(arguments, others, call) {
   given <- lapply(stats::setNames(nm = settings), \(arg) named_numbers(arguments[[arg]], arg, call))
-  name <- setdiff(unlist(lapply(given, names), use.names = FALSE), c("misid", "theta"))
+  name <- setdiff(unlist(lapply(given, names), use.names = FALSE), c(others, "misid", "theta"))
   value <- lapply(given, \(x) unname(x[name]))
   middle <- (value$lower + value$upper) / 2
   positive <- which(value$lower > 0 & value$upper > 0)

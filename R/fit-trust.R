@@ -66,7 +66,14 @@ starts_note <- function(fit) {
 bounded_parameters <- function(fit) {
   space <- search_space(fit$objective)
   z <- to_search(space, fit$values[space$rows])
-  space$names[at_bound(space, z) | seq_along(z) %in% met_orders(space, z)]
+  bounded <- at_bound(space, z) & !is_absent_flaw(fit, space)
+  space$names[bounded | seq_along(z) %in% met_orders(space, z)]
+}
+
+# Whether each parameter measures a flaw of the data, and found none. That is no cause for concern.
+is_absent_flaw <- function(fit, space) {
+  modelled <- unlist(lapply(fit$objective$terms, `[[`, "predictor_inputs"))
+  !space$names %in% modelled & fit$objective$values[space$rows] < 1e-7 & space$linear
 }
 
 bound_notes <- function(fit, space) {
@@ -77,12 +84,16 @@ bound_notes <- function(fit, space) {
   notes <- paste0(
     space$names, " is at its ", side, " bound, ", signif(values, 3L), ".",
     ifelse(natural, "", paste0(" Widen `", side, "`, or simplify the model."))
-  )[at_bound(space, z)]
+  )[at_bound(space, z) & !is_absent_flaw(fit, space)]
   met <- met_orders(space, z)
-  as_warnings(c(notes, sprintf(
-    "%s has met %s, which it may not pass.",
-    space$names[met[, 2L]], space$names[met[, 1L]]
-  )))
+  absent <- space$names[is_absent_flaw(fit, space)]
+  c(
+    v = if (length(absent)) paste0("The data need no ", and_list(absent), ": the best value is 0."),
+    as_warnings(c(notes, sprintf(
+      "%s has met %s, which it may not pass.",
+      space$names[met[, 2L]], space$names[met[, 1L]]
+    )))
+  )
 }
 
 confounded_note <- function(group) {

@@ -17,7 +17,7 @@ physical_quantities.demefit_fit <- function(fit, call) {
   rows <- physical_rows(fit$model, fit_reference(fit), fit$generation_time)
   # Parameters that the model does not know, such as misid, stay as they are.
   known <- c("theta", if (!is.function(fit$model)) fit$model$parameters$name)
-  others <- lapply(setdiff(fit$estimated, known), kept_row)
+  others <- lapply(setdiff(fit$estimated, known), flaw_row, population_labels(fit$data))
   quantities <- formula_quantities(fit$model, c(rows, others))
   quantities$table$estimate <- drop(all_quantities(quantities, repeat_point(fit$values)))
   quantities
@@ -78,12 +78,13 @@ quantity_values.demefit_formulas <- function(quantities, points, rows) {
   values
 }
 
-kept_row <- function(name) {
-  if (name == "misid") {
-    formula_row(name, quote(misid), "proportion", "sites with the ancestral allele mistaken")
-  } else {
-    formula_row(name, as.symbol(name), "none", "as in the model")
-  }
+kept_row <- function(name) formula_row(name, as.symbol(name), "none", "as in the model")
+
+# The same for a parameter that the data brought, if it is one.
+flaw_row <- function(name, populations) {
+  about <- c("sites with the ancestral allele mistaken", paste("inbreeding in", populations))
+  about <- about[match(name, c("misid", paste0("F_", populations)))]
+  if (is.na(about)) kept_row(name) else formula_row(name, as.symbol(name), "proportion", about)
 }
 
 # `reference` is an expression for N_ref.

@@ -37,7 +37,8 @@ genome blocks or bootstraps, where the fit has them.}
 \item{seed}{\code{NULL}, or a seed that is used for these draws alone.}
 }
 \value{
-\code{coef()} gives the free parameters, then \code{misid} if it was fitted, then \code{theta}.
+\code{coef()} gives the free parameters, then any \verb{F_<population>} and \code{misid} that were
+fitted, then \code{theta}.
 \code{fitted()} gives a \link[=demefit_sfs]{spectrum}, \code{residuals()} an array with \code{NA} in masked cells,
 \code{simulate()} a list of spectra, and \code{update()} a new fit.
 }

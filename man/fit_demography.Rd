@@ -12,7 +12,7 @@ fit_demography(
   upper = NULL,
   fixed = NULL,
   theta = NULL,
-  misid = FALSE,
+  misid = NULL,
   bootstraps = NULL,
   mutation_rate = NULL,
   generation_time = NULL,
@@ -20,7 +20,8 @@ fit_demography(
   control = fit_control(),
   sample_times = NULL,
   gamma = 0,
-  h = 0.5
+  h = 0.5,
+  inbreeding = NULL
 )
 }
 \arguments{
@@ -39,8 +40,8 @@ the parameters.}
 \item{theta}{A number that fixes theta = 4 N_ref mu L. \code{NULL} estimates it, unless the options
 of a demes model tie it to the ancestral size.}
 
-\item{misid}{\code{TRUE} estimates the share of sites whose ancestral allele is mistaken, which needs
-unfolded data. A number fixes it.}
+\item{misid}{The share of sites whose ancestral allele is mistaken. \code{NULL} estimates it if the
+data are unfolded, \code{FALSE} takes it to be 0, and a number fixes it.}
 
 \item{bootstraps}{A list of bootstrap replicates of the whole of \code{data}, used in place of genome
 blocks. The spectra of the blocks themselves go to \code{\link[=as_sfs]{as_sfs()}}.}
@@ -55,6 +56,11 @@ generation. With the data's sequence length they give results in individuals and
 
 \item{sample_times, gamma, h}{As in \code{\link[=expected_sfs]{expected_sfs()}}. A formula such as \code{gamma = ~g} brings a
 parameter to fit.}
+
+\item{inbreeding}{Each population's inbreeding coefficient. \code{NULL} takes what was measured in the
+calls, or estimates it if a spectrum with no such record shows inbreeding. \code{TRUE} estimates it,
+as \verb{F_<population>}, and \code{FALSE} takes it to be 0. Numbers fix it: one for all populations, one
+for each, or a named vector for some.}
 }
 \value{
 A fit, of class \code{demefit_fit}: a plain list that survives \code{\link[=saveRDS]{saveRDS()}}. See \link{demefit_fit}
@@ -74,9 +80,12 @@ scale that reaches zero.
 The printed fit says how many starts agreed and whether the search converged. It names any
 parameters that are at a bound or that the data cannot identify, and checks the fit as
 \link[=summary.demefit_fit]{summary()} does.
+}
 
-If the rarest cells have no sites while the next have ten or more, a filter on allele counts has
-emptied them. They are masked, with a message.
+\section{Real calls}{
+
+A fit allows for filters, low depth and inbreeding with no argument given, and says so when it is
+printed. See \code{vignette("calls", package = "demefit")}.
 }
 
 \section{Functions as models}{

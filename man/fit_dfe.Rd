@@ -21,7 +21,8 @@ fit_dfe(
   misid = NULL,
   bootstraps = NULL,
   starts = NULL,
-  control = fit_control(min_starts = 5)
+  control = fit_control(min_starts = 5),
+  inbreeding = NULL
 )
 
 \method{update}{demefit_dfe}(object, ...)
@@ -52,8 +53,8 @@ the parameters.}
 
 \item{fixed}{A named numeric vector of parameters to hold at these values.}
 
-\item{misid}{As in \code{\link[=fit_demography]{fit_demography()}}. \code{NULL} does as \code{fit} did: if that estimated
-misidentification, it is estimated afresh for these sites.}
+\item{misid}{As in \code{\link[=fit_demography]{fit_demography()}}. \code{NULL} estimates it afresh for unfolded data, unless \code{fit}
+was to unfolded data and held it fixed.}
 
 \item{bootstraps}{A list of bootstrap replicates of the whole of \code{data}, used in place of genome
 blocks. The spectra of the blocks themselves go to \code{\link[=as_sfs]{as_sfs()}}.}
@@ -61,6 +62,9 @@ blocks. The spectra of the blocks themselves go to \code{\link[=as_sfs]{as_sfs()
 \item{starts}{The number of starts. \code{NULL} adds starts until several agree.}
 
 \item{control}{Settings from \code{\link[=fit_control]{fit_control()}}.}
+
+\item{inbreeding}{As in \code{\link[=fit_demography]{fit_demography()}}. \code{NULL} takes what was measured in these calls, or
+else any values that \code{fit} estimated or was given.}
 
 \item{object}{A fit from \code{fit_dfe()}.}
 

@@ -1,8 +1,8 @@
 # A neutral fit to the noise-free spectrum of a history, started at the truth.
 exact_history <- function(model = "two_epoch", sample_sizes = c(A = 12),
-                          params = c(nu = 2, T = 0.1), theta = 4000, ...) {
+                          params = c(nu = 2, T = 0.1), theta = 4000, misid = FALSE, ...) {
   data <- as_sfs(expected_sfs(model, sample_sizes, params, theta), sequence_length = 1e7)
-  fit_demography(data, model, start = params, starts = 1, ...)
+  fit_demography(data, model, start = params, starts = 1, misid = misid, ...)
 }
 
 # The naive twin of a mixture: one spectrum from the solver for each gamma.

@@ -20,7 +20,10 @@ linked <- function(expected, blocks = 200, copies = 4, seed = 1) {
   as_sfs(Reduce(`+`, parts), expected$populations, blocks = parts, sequence_length = 1e7)
 }
 
-seeded_fit <- function(..., seed = 1) withr::with_seed(seed, fit_demography(...))
+# Most tests are of the model's own parameters, and so take the ancestral alleles as known.
+plain_fit <- function(..., misid = FALSE) demefit::fit_demography(..., misid = misid)
+
+seeded_fit <- function(..., seed = 1) withr::with_seed(seed, plain_fit(...))
 
 # nolint start: T_and_F_symbol_linter.
 yri_ceu_model <- function() {

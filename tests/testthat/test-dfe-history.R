@@ -6,7 +6,7 @@ test_that("errors in the neutral data move the estimates as refitting both does"
     estimate <- function(change) {
       data <- as_sfs(neutral$counts + change, "A")
       control <- fit_control(precision = 1e-12)
-      history <- fit_demography(data, "two_epoch", starts = 1, control = control)
+      history <- plain_fit(data, "two_epoch", starts = 1, control = control)
       fit_dfe(selected, history, "gamma", 2, starts = 1, control = control)
     }
     fit <- estimate(0)
@@ -54,7 +54,7 @@ test_that("spectra that share blocks have the error of their ratio, not of each 
       blocks <- lapply(rates, \(rate) stats::rpois(13, rate * mean))
       as_sfs(Reduce(`+`, blocks), blocks = blocks)
     })
-    history <- fit_demography(data[[1]], "two_epoch", starts = 1)
+    history <- plain_fit(data[[1]], "two_epoch", starts = 1)
     fit <- fit_dfe(data[[2]], history, "exponential", 1.8, starts = 1)
     c(log(coef(fit)[[1]]), sqrt(vcov(fit)[1, 1]) / coef(fit)[[1]])
   })
@@ -81,7 +81,7 @@ test_that("a history that is not identified leaves no standard error, and limits
 
 test_that("few blocks in the neutral data widen the intervals", {
   data <- linked(exact_history(theta = 1e6)$data, blocks = 3)
-  history <- fit_demography(data, "two_epoch", mutation_rate = 1e-8)
+  history <- plain_fit(data, "two_epoch", mutation_rate = 1e-8)
   fit <- fit_dfe(gamma_sfs(), history, "gamma", 2)
   width <- \(fit) diff(confint(fit, "N_ref", units = "physical")[1, ])
   expect_ratio(width(fit), width(history), 0.05)

@@ -16,7 +16,7 @@ test_that("folded, masked and reordered data give the same parameters", {
   model <- builtin_model("split_mig", c("north", "south"))
   forms <- list(data, fold_sfs(data), mask_sfs(data, min_count = 2), marginalize_sfs(data, 2:1))
   for (form in forms) {
-    fit <- fit_demography(form, model, starts = 1)
+    fit <- plain_fit(form, model, starts = 1)
     expect_named(coef(fit), c(names(divergence), "theta"))
     expect_ratio(coef(fit), c(divergence, 3000), 2e-3)
     expect_equal(c(logLik(fit)), log_likelihood(form, fitted(fit)))
@@ -30,7 +30,7 @@ test_that("theta and misidentification can be fixed or fitted", {
   expect_ratio(coef(known), c(expansion, 5000), 1e-3)
   expect_identical(attr(logLik(known), "df"), 2L)
   expect_identical(seeded_fit(data, "two_epoch", theta = 4000)$theta, 4000)
-  expect_error(fit_demography(fold_sfs(data), "two_epoch", misid = TRUE), "folded")
+  expect_error(plain_fit(fold_sfs(data), "two_epoch", misid = TRUE), "folded")
 })
 
 test_that("a function is a model", {
@@ -40,24 +40,24 @@ test_that("a function is a model", {
     start = c(nu = 1), lower = c(T = 0.01), upper = c(T = 1)
   )
   expect_ratio(coef(fit), c(expansion, 5000), 1e-3)
-  expect_error(fit_demography(exact_expansion(), model, lower = c(nu = 1)), "start")
+  expect_error(plain_fit(exact_expansion(), model, lower = c(nu = 1)), "start")
 })
 
 test_that("selection is fitted through a formula", {
   data <- expected_sfs("two_epoch", 20, expansion, theta = 1e4, gamma = -3)
-  fit <- fit_demography(data, "two_epoch", fixed = expansion, gamma = ~g, starts = 1)
+  fit <- plain_fit(data, "two_epoch", fixed = expansion, gamma = ~g, starts = 1)
   expect_ratio(coef(fit), c(-3, 1e4), 1e-3)
 })
 
 test_that("bad input names its cause", {
   data <- exact_divergence()
-  expect_error(fit_demography(1:5, "two_epoch"), "spectrum")
-  expect_error(fit_demography(data, "two_epoch"), "population")
-  expect_error(fit_demography(data, builtin_model("split_mig", c("north", "east"))), "south")
-  expect_error(fit_demography(data, "split_mig", starts = 0), "starts")
-  expect_error(fit_demography(data, "split_mig", control = list()), "fit_control")
-  expect_error(fit_demography(data, "split_mig", theta = -1), "theta")
-  expect_warning(fit_demography(data, "split_mig", mutation_rate = 1e-8, starts = 1), "length")
+  expect_error(plain_fit(1:5, "two_epoch"), "spectrum")
+  expect_error(plain_fit(data, "two_epoch"), "population")
+  expect_error(plain_fit(data, builtin_model("split_mig", c("north", "east"))), "south")
+  expect_error(plain_fit(data, "split_mig", starts = 0), "starts")
+  expect_error(plain_fit(data, "split_mig", control = list()), "fit_control")
+  expect_error(plain_fit(data, "split_mig", theta = -1), "theta")
+  expect_warning(plain_fit(data, "split_mig", mutation_rate = 1e-8, starts = 1), "length")
 })
 
 test_that("the YRI and CEU maximum, errors and test are reproduced", {
@@ -87,12 +87,12 @@ test_that("a function with parameters that nothing names asks for a start", {
   data <- exact_expansion()
   model <- \(params, sample_sizes) expected_sfs("two_epoch", sample_sizes, params)
   expect_error(compare_models(data, list("constant", model)), "needs `start`")
-  expect_error(fit_demography(data, \(p, n) c(0, (1:19)^p["slope"], 0)), "needs `start`")
+  expect_error(plain_fit(data, \(p, n) c(0, (1:19)^p["slope"], 0)), "needs `start`")
 })
 
 test_that("fastsimcoal2's deme numbers are matched in order, unless the model uses them", {
   data <- as_sfs(exact_divergence()$counts, c("deme1", "deme3"))
-  fit <- \(names) fit_demography(data, builtin_model("split_mig", names), starts = 1)
+  fit <- \(names) plain_fit(data, builtin_model("split_mig", names), starts = 1)
   expect_ratio(fit(c("east", "west"))$params, divergence, 2e-3)
   expect_ratio(fit(c("deme3", "deme1"))$params, divergence[c(2, 1, 3, 4)], 2e-3)
   expect_equal(log_likelihood(data, exact_divergence()), log_likelihood(data, data))

@@ -1,6 +1,6 @@
 test_that("the gradient and both informations agree with plain differences", {
   data <- noisy(exact_divergence())
-  objective <- open_fit(fit_demography(data, "split_mig", misid = TRUE, starts = 1))$objective
+  objective <- open_fit(plain_fit(data, "split_mig", misid = TRUE, starts = 1))$objective
   objective$values[] <- c(1.8, 0.6, 0.25, 0.8, 0.02, 2900)
   score <- linearize(objective, 1e-7, observed = TRUE)
   means <- function(z) {
@@ -23,7 +23,7 @@ test_that("the gradient and both informations agree with plain differences", {
 })
 
 test_that("with theta at its best, the information is the Schur complement", {
-  fit <- fit_demography(noisy(exact_divergence()), "split_mig", starts = 1)
+  fit <- plain_fit(noisy(exact_divergence()), "split_mig", starts = 1)
   objective <- open_fit(fit)$objective
   whole <- linearize(objective, 1e-6)
   score <- score_at(objective, search_space(objective), whole$z[1:4], 1e-6)

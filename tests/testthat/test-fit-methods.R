@@ -1,6 +1,6 @@
 test_that("residuals follow their formulas, and are scaled by the blocks", {
   data <- linked(exact_divergence(2e4), copies = 4)
-  fit <- fit_demography(data, "split_mig", starts = 1)
+  fit <- plain_fit(data, "split_mig", starts = 1)
   counts <- as.array(data)
   means <- as.array(fitted(fit))
   expect_equal(residuals(fit, "response"), counts - means)
@@ -13,7 +13,7 @@ test_that("residuals follow their formulas, and are scaled by the blocks", {
 })
 
 test_that("simulate() draws from the fit, and a seed leaves the caller's stream alone", {
-  fit <- fit_demography(exact_expansion(), "two_epoch", starts = 1)
+  fit <- plain_fit(exact_expansion(), "two_epoch", starts = 1)
   withr::local_seed(1)
   before <- .Random.seed
   draws <- simulate(fit, 50, seed = 2)
@@ -25,7 +25,7 @@ test_that("simulate() draws from the fit, and a seed leaves the caller's stream 
 test_that("update() keeps what still applies", {
   data <- linked(exact_divergence())
   replicates <- withr::with_seed(1, bootstrap_sfs(data, 30))
-  fit <- fit_demography(
+  fit <- plain_fit(
     data, "split_mig",
     fixed = c(T = 0.3, m = 1), bootstraps = replicates, starts = 1
   )

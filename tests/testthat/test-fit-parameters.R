@@ -10,7 +10,7 @@ test_that("fixed values and bounds hold", {
 })
 
 test_that("wrong starts, bounds and fixed values are named", {
-  fit <- \(...) fit_demography(exact_divergence(), "split_mig", ...)
+  fit <- \(...) plain_fit(exact_divergence(), "split_mig", ...)
   expect_error(fit(start = c(nu3 = 1)), "unknown parameter \"nu3\"")
   expect_error(fit(fixed = c(misid = 0.1)), "unknown parameter")
   expect_error(fit(start = c(1, 2, 0.1, 1)), "named by parameter")

@@ -1,7 +1,7 @@
 test_that("blocks rank models by CLAIC, which charges for linkage", {
   data <- linked(exact_divergence(), blocks = 500)
   models <- list("split_no_mig", true = builtin_model("split_mig", c("north", "south")))
-  table <- withr::with_seed(1, compare_models(data, models, start = c(m = 2)))
+  table <- withr::with_seed(1, compare_models(data, models, start = c(m = 2), misid = FALSE), misid = FALSE)
   expect_identical(table$model, c("true", "split_no_mig"))
   expect_ratio(table$effective_parameters[1], 4 * 5, 0.15)
   fit <- attr(table, "fits")$true
@@ -14,14 +14,14 @@ test_that("blocks rank models by CLAIC, which charges for linkage", {
 
 test_that("fits without blocks are ranked by AIC, under their own names", {
   data <- noisy(exact_expansion())
-  flat <- fit_demography(data, "constant")
+  flat <- plain_fit(data, "constant")
   step <- seeded_fit(data, "two_epoch")
   table <- compare_models(flat, best = step)
   expect_identical(table$model, c("best", "flat"))
   expect_equal(table$AIC, c(AIC(step), AIC(flat)))
   expect_identical(compare_models(list(flat, step))$model, c("two_epoch", "constant"))
   expect_match(printed(table), "assumes unlinked")
-  expect_error(compare_models(flat, fit_demography(fold_sfs(data), "constant")), "different data")
+  expect_error(compare_models(flat, plain_fit(fold_sfs(data), "constant")), "different data")
   expect_error(compare_models(), "Give fits")
   expect_error(compare_models(data), "list of models")
 })

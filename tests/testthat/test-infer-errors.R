@@ -1,6 +1,6 @@
 test_that("the sandwich is that of centred scores, from blocks or bootstraps", {
   data <- linked(exact_divergence(), blocks = 40)
-  fit <- fit_demography(data, "split_mig", starts = 1)
+  fit <- plain_fit(data, "split_mig", starts = 1)
   means <- \(p) as.double(
     expected_sfs("split_mig", dim(data) - 1, p[1:4], p[[5]], tolerance = 1e-8)
   )
@@ -25,13 +25,13 @@ test_that("the sandwich is that of centred scores, from blocks or bootstraps", {
 test_that("sites that stand four times double the errors, folded or not", {
   data <- linked(exact_divergence(2e4), blocks = 1000)
   for (form in list(data, fold_sfs(data))) {
-    fit <- fit_demography(form, "split_mig", starts = 1)
+    fit <- plain_fit(form, "split_mig", starts = 1)
     expect_ratio(sqrt(diag(vcov(fit)) / diag(vcov(fit, "fisher"))), 2, 0.1)
   }
 })
 
 test_that("theta has a Poisson error in the constant model, and none when fixed", {
-  fit <- fit_demography(noisy(exact_expansion()), "constant")
+  fit <- plain_fit(noisy(exact_expansion()), "constant")
   expect_equal(c(vcov(fit)), fit$theta^2 / sum(fit$data), tolerance = 1e-5)
   expect_equal(
     unname(vcov(update(fit, model = "two_epoch", theta = 5000, starts = 1))["theta", ]), numeric(3)
@@ -51,7 +51,7 @@ test_that("linkage that differs among cells gives each parameter its own error, 
   expected <- exact_divergence(1e6)
   # Rare alleles are unlinked, and common ones stand 25 times.
   copies <- ifelse(outer(0:8, 0:6, "+") <= 2, 1, 25)
-  fit <- fit_demography(linked(expected, 2000, copies), "split_mig", starts = 1)
+  fit <- plain_fit(linked(expected, 2000, copies), "split_mig", starts = 1)
   slopes <- sapply(1:5, function(j) {
     moved <- c(divergence, theta = 1e6) * exp(1e-4 * (1:5 == j))
     log(as.double(exact_divergence(moved[[5]], moved[1:4])) / as.double(expected))[2:62] / 1e-4

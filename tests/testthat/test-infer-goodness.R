@@ -1,5 +1,5 @@
 test_that("without blocks, the check is Pearson's chi-square", {
-  fit <- fit_demography(noisy(exact_expansion()), "two_epoch", starts = 1)
+  fit <- plain_fit(noisy(exact_expansion()), "two_epoch", starts = 1)
   pearson <- sum(residuals(fit)^2, na.rm = TRUE)
   expect_equal(glance(fit)$p.value, pchisq(pearson, 16, lower.tail = FALSE), tolerance = 1e-4)
 })
@@ -7,11 +7,11 @@ test_that("without blocks, the check is Pearson's chi-square", {
 test_that("linkage is not mistaken for a poor fit, but a poor fit is found", {
   checks <- sapply(1:20, function(seed) {
     data <- fold_sfs(linked(exact_divergence(), blocks = 40, seed = seed))
-    unlist(glance(fit_demography(data, "split_mig", starts = 1))[c("dispersion", "p.value")])
+    unlist(glance(plain_fit(data, "split_mig", starts = 1))[c("dispersion", "p.value")])
   })
   expect_ratio(mean(checks[1, ]), 1, 0.2)
   expect_gt(ks.test(checks[2, ], "punif")$p.value, 0.01)
-  wrong <- fit_demography(linked(exact_expansion()), "constant")
+  wrong <- plain_fit(linked(exact_expansion()), "constant")
   expect_match(printed(summary(wrong)), "fits poorly")
 })
 
@@ -34,7 +34,7 @@ test_that("the verdict follows the p-value, and print() gives it", {
   expect_named(verdict(0.011), "!")
   expect_match(verdict(0.07), "weak sign")
   expect_match(verdict(0.5), "No sign")
-  expect_match(printed(fit_demography(exact_expansion(), "constant")), "fits poorly")
+  expect_match(printed(plain_fit(exact_expansion(), "constant")), "fits poorly")
 })
 
 test_that("a bound hides no misfit", {

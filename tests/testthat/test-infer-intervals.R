@@ -1,5 +1,5 @@
 test_that("Wald intervals are symmetric in logs, with Student's t for blocks", {
-  fit <- fit_demography(linked(exact_expansion(5e4), blocks = 8), "two_epoch", starts = 1)
+  fit <- plain_fit(linked(exact_expansion(5e4), blocks = 8), "two_epoch", starts = 1)
   spread <- qt(0.95, 7) * sqrt(diag(vcov(fit))) / coef(fit)
   limits <- confint(fit, level = 0.9)
   expect_equal(unname(limits[, ]), unname(coef(fit) * exp(cbind(-spread, spread))))
@@ -9,7 +9,7 @@ test_that("Wald intervals are symmetric in logs, with Student's t for blocks", {
 })
 
 test_that("the three methods agree where there are many sites", {
-  fit <- fit_demography(linked(exact_divergence(2e4)), "split_mig", starts = 1)
+  fit <- plain_fit(linked(exact_divergence(2e4)), "split_mig", starts = 1)
   width <- \(...) apply(confint(fit, ...), 1, diff)
   expect_ratio(width("profile"), width(), 0.03)
   expect_ratio(withr::with_seed(1, width(method = "bootstrap", replicates = 400)), width(), 0.2)
@@ -19,7 +19,7 @@ test_that("hard cases get an interval and a reason", {
   isolated <- noisy(exact_divergence(params = replace(divergence, "m", 0)), seed = 3)
   cases <- list(
     "at a bound" = seeded_fit(isolated, "split_mig", lower = c(m = 0.5)),
-    "not identified" = fit_demography(noisy(exact_expansion()), twin_epochs(), starts = 1),
+    "not identified" = plain_fit(noisy(exact_expansion()), twin_epochs(), starts = 1),
     "sites, intervals are rough" = seeded_fit(noisy(exact_expansion(8)), "two_epoch"),
     "only 2 genome blocks" = seeded_fit(linked(exact_divergence(), blocks = 2), "split_mig"),
     "assume unlinked" = seeded_fit(noisy(exact_divergence()), "split_mig")
@@ -40,7 +40,7 @@ test_that("blocks that are all alike do not give intervals of no width", {
 })
 
 test_that("wrong arguments are refused", {
-  fit <- fit_demography(exact_expansion(), "two_epoch", starts = 1)
+  fit <- plain_fit(exact_expansion(), "two_epoch", starts = 1)
   expect_error(confint(fit, "m"), "unknown parameter")
   expect_error(confint(fit, 9), "unknown parameter")
   expect_error(confint(fit, level = 95), "level")

@@ -1,8 +1,8 @@
 test_that("nesting is found across names, and classified", {
   withr::local_seed(1)
   nesting <- function(data, smaller, larger, ...) {
-    smaller <- open_fit(fit_demography(data, smaller, ...))
-    find_nesting(smaller, open_fit(fit_demography(data, larger)), NULL)
+    smaller <- open_fit(plain_fit(data, smaller, ...))
+    find_nesting(smaller, open_fit(plain_fit(data, larger)), NULL)
   }
   two <- noisy(exact_divergence())
   equal <- nesting(two, "split_mig", "split_asym_mig")
@@ -22,12 +22,12 @@ test_that("nesting is found across names, and classified", {
 test_that("models that are not nested are refused", {
   withr::local_seed(1)
   data <- noisy(exact_expansion())
-  test <- \(smaller, larger) likelihood_ratio_test(fit_demography(data, smaller), larger)
-  expect_error(test("growth", fit_demography(data, "two_epoch")), "more free parameters")
-  expect_error(test("growth", fit_demography(data, "three_epoch")), class = "demefit_error_nesting")
-  elsewhere <- fit_demography(data, "two_epoch", misid = TRUE, upper = c(nu = 2), theta = 5000)
+  test <- \(smaller, larger) likelihood_ratio_test(plain_fit(data, smaller), larger)
+  expect_error(test("growth", plain_fit(data, "two_epoch")), "more free parameters")
+  expect_error(test("growth", plain_fit(data, "three_epoch")), class = "demefit_error_nesting")
+  elsewhere <- plain_fit(data, "two_epoch", misid = TRUE, upper = c(nu = 2), theta = 5000)
   expect_error(
-    likelihood_ratio_test(fit_demography(data, "two_epoch", fixed = c(nu = 3)), elsewhere),
+    likelihood_ratio_test(plain_fit(data, "two_epoch", fixed = c(nu = 3)), elsewhere),
     class = "demefit_error_nesting"
   )
 })

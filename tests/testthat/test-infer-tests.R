@@ -26,7 +26,7 @@ test_that("the ratio is scaled by the ratio of the two variances", {
 test_that("a larger model that fitted worse is refitted", {
   data <- noisy(exact_divergence())
   smaller <- seeded_fit(data, "split_mig")
-  rushed <- fit_demography(
+  rushed <- plain_fit(
     data, "split_asym_mig",
     starts = 1, control = fit_control(precision = 1e6)
   )
@@ -40,9 +40,9 @@ test_that("a larger model that fitted worse is refitted", {
 
 test_that("tests that make no sense are refused", {
   data <- noisy(exact_divergence())
-  fit <- fit_demography(data, "split_no_mig", starts = 1)
+  fit <- plain_fit(data, "split_no_mig", starts = 1)
   for (other in list(noisy(exact_divergence(), 2), fold_sfs(data), mask_sfs(data, min_count = 2))) {
-    larger <- fit_demography(other, "split_mig", starts = 1)
+    larger <- plain_fit(other, "split_mig", starts = 1)
     expect_error(likelihood_ratio_test(fit, larger), "different data")
   }
   expect_error(test_migration(fit), "no free migration rate")

@@ -105,7 +105,7 @@ test_that("fits and bootstraps use the groups of a linked chromosome", {
   expect_equal(mean(singletons), x[2], tolerance = 0.01)
   expected <- c(grouped_variance(list(x$blocks), list(x$blocks[2, ])))
   expect_equal(stats::var(singletons), expected, tolerance = 0.25)
-  fit <- fit_demography(x, "constant")
+  fit <- plain_fit(x, "constant")
   relative <- grouped_variance(list(x$blocks), list(colSums(x$blocks))) / sum(x)^2
   expect_equal(c(vcov(fit)) / coef(fit)[["theta"]]^2, c(relative), tolerance = 1e-6)
 })

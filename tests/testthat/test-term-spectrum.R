@@ -1,7 +1,7 @@
 test_that("bootstraps that miss the data are reported, and only their spread is used", {
   data <- linked(exact_divergence())
   replicates <- withr::with_seed(1, bootstrap_sfs(data, 50))
-  expect_silent(centred <- fit_demography(data, "split_mig", bootstraps = replicates, starts = 1))
+  expect_silent(centred <- plain_fit(data, "split_mig", bootstraps = replicates, starts = 1))
   shifted <- lapply(replicates, \(x) as_sfs(replace(x$counts, 4, x$counts[4] + 200)))
   expect_warning(fit <- update(centred, bootstraps = shifted), "cells with \\(3, 0\\) derived")
   expect_equal(vcov(fit), vcov(centred))
@@ -12,7 +12,7 @@ test_that("bootstraps that miss the data are reported, and only their spread is 
 
 test_that("bootstraps must match the data", {
   data <- exact_divergence()
-  fit <- \(bootstraps) fit_demography(data, "split_mig", bootstraps = bootstraps)
+  fit <- \(bootstraps) plain_fit(data, "split_mig", bootstraps = bootstraps)
   expect_error(fit(data), "at least two spectra")
   expect_error(fit(list(data, project_sfs(data, c(4, 4)))), "bootstrap 2")
   expect_error(fit(list(data, mask_sfs(data, min_count = 2))), "masks cells")
@@ -20,12 +20,12 @@ test_that("bootstraps must match the data", {
 
 test_that("the spectra of genome blocks are not taken for bootstraps", {
   parts <- withr::with_seed(1, simulate_sfs(exact_expansion(100), 30))
-  expect_error(fit_demography(Reduce(`+`, parts), "two_epoch", bootstraps = parts), "`blocks`")
+  expect_error(plain_fit(Reduce(`+`, parts), "two_epoch", bootstraps = parts), "`blocks`")
 })
 
 test_that("folded means are those of fold_sfs(), and draws keep a tied cell with its mirror", {
   folded <- fold_sfs(exact_divergence())
-  fit <- open_fit(fit_demography(folded, "split_mig", fixed = divergence))
+  fit <- open_fit(plain_fit(folded, "split_mig", fixed = divergence))
   expect_equal(fit$means, folded$counts[!folded$mask], tolerance = 1e-6)
   draw <- withr::with_seed(1, family_draw(fit$objective$terms[[1]]$family, fit$means))
   cells <- replace(0 * folded$counts, !folded$mask, draw)
@@ -40,5 +40,27 @@ test_that("rare cells that a filter emptied are left out, and the fit says so", 
     expect_ratio(coef(fit), c(expansion, 5000), 0.01)
     expect_match(printed(fit), "rare cells")
   }
-  expect_silent(fit_demography(as_sfs(c(0, 0, 3, 1, 0, 1, 0, 0, 0)), "constant"))
+  expect_silent(plain_fit(as_sfs(c(0, 0, 3, 1, 0, 1, 0, 0, 0)), "constant"))
+})
+
+test_that("unfolded data estimate misid by default, and a best value of 0 is no warning", {
+  fit <- function(data) withr::with_seed(1, fit_demography(data, "two_epoch"))
+  expect_ratio(coef(fit(misidentify_sfs(exact_expansion(), 0.02))), c(expansion, 0.02, 5000), 0.01)
+  expect_named(coef(fit(fold_sfs(exact_expansion()))), c("nu", "T", "theta"))
+  cells <- exact_expansion()$counts
+  clean <- fit(as_sfs(replace(cells, 20, 0.9 * cells[20])))
+  expect_identical(coef(clean)[["misid"]], 0)
+  expect_match(printed(clean), "need no misid")
+  expect_false(grepl("bound", printed(clean)))
+  expect_identical(compare_models(clean)$at_bound, "")
+})
+
+test_that("inbreeding is given for all populations, for each, or by name", {
+  check <- function(x) check_inbreeding(x, c("a", "b"), NULL)
+  expect_identical(check(0.2), c(a = 0.2, b = 0.2))
+  expect_identical(check(c(0.2, 0)), c(a = 0.2, b = 0))
+  expect_identical(check(c(b = 0.2)), c(a = NA, b = 0.2))
+  expect_identical(check(c(F_b = 0.2)), c(a = NA, b = 0.2))
+  expect_refusal(check(c(z = 0.2)), "no population")
+  for (bad in list(-0.1, 1.2, c(0.1, 0.1, 0.1), "yes")) expect_error(check(bad), "inbreeding")
 })
