@@ -16,6 +16,7 @@ selected_solver <- function(dfe, gamma, call) {
 }
 
 solve_gamma_grid <- function(dfe, density, call) {
+  local_progress("Solving under selection")
   grid <- new_gamma_grid(highest_gamma(dfe$objective %||% fit_objective(dfe, call), call), density)
   solver <- selected_solver(dfe, ~.gamma, call)
   check_memory(
@@ -70,6 +71,7 @@ refine_gamma_grid <- function(dfe, call) {
 
 # The neutral fit's errors, as an objective inherits them.
 history_errors <- function(dfe, call) {
+  local_progress("Carrying over the history's errors")
   fit <- open_fit(dfe$history, call = call)
   errors <- fit_errors(fit, call = call)
   used <- errors$space$names %in% c(names(fit$params), "theta")

@@ -75,6 +75,7 @@ stencil_at <- function(objective, space, z, step, moves, tolerance, plans) {
 # `observed`, it has the observed information too, as `curvature`. Parameters are `constrained` if
 # they are against a bound, an order or an impossible point.
 linearize <- function(objective, tolerance, observed = FALSE) {
+  local_progress("Measuring the curvature")
   space <- search_space(objective, objective$free)
   z <- to_search(space, objective$values[space$rows])
   stencil <- stencil_at(objective, space, z, 1e-3, 2L, tolerance, "first")

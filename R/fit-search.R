@@ -5,12 +5,13 @@
 # misses when a model fits badly. The two alternate until a further step promises almost nothing.
 
 # Returns the parameters' `values`, the `log_likelihood`, and the `gain` that is left. The search
-# stops early at a log-likelihood of `enough`, and calls `report` with each one that it passes.
+# stops early at a log-likelihood of `enough`.
 climb <- function(objective, values, control, space = search_space(objective), enough = Inf,
                   report = NULL) {
+  stage <- local_progress("Fitting")
   search <- list(
     objective = objective, space = space, tolerance = control$tolerance, enough = enough,
-    precision = control$precision, iterations = control$iterations, report = report
+    precision = control$precision, iterations = control$iterations, stage = stage
   )
   z <- make_feasible(space, to_search(space, values[space$rows]))
   state <- move_to(search, list(radius = 1, iterations = -1L), z, "first")
@@ -78,7 +79,7 @@ scoring_step <- function(search, state, radius, gradient = state$gradient, dampi
 move_to <- function(search, state, z, plans = NULL) {
   plans <- plans %||% if (sum((z - state$z)^2) < 0.01) state$plans else "first"
   moved <- score_at(search$objective, search$space, z, search$tolerance, plans)
-  if (!is.null(search$report)) search$report(moved$value)
+  search$stage$status <- sprintf("log-likelihood %.2f ", moved$value)
   normals <- search$space$normals
   c(moved, list(
     radius = state$radius, iterations = state$iterations + 1L, normals = normals,

@@ -132,6 +132,7 @@ whole_values <- function(objective, space, z) space_points(objective, space, z)[
 
 # The terms' means at the columns of `z`. A first column that is out of order gives NaN.
 means_at <- function(objective, space, z, tolerance, plans) {
+  heartbeat()
   points <- space_points(objective, space, z)
   if (!space$ordered || in_order(objective, points[, 1L, drop = FALSE])) {
     return(objective_means(objective, points, tolerance, plans))

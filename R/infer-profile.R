@@ -61,7 +61,7 @@ find_ends <- function(intervals, set, rows, judge) {
     if (!length(due)) break
     sides[due] <- map_tasks(
       sides[due], search_side, task,
-      label = "Profiling", checkpoint = control$checkpoint, call = intervals$call
+      label = "Profiling", checkpoint = control$checkpoint, random = FALSE, call = intervals$call
     )
     pool <- join_pools(c(list(pool), join_lists(lapply(sides[due], `[[`, "met"))))
     far <- any(ends("open", TRUE), ends("reach") > 2 * ends("step"))

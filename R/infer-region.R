@@ -10,6 +10,7 @@ fit_intervals <- function(fit, level = 0.95, method = "wald", type = NULL, repli
   check_number(level, above = 0, max = 1 - 1e-9, call = call)
   check_choice(method, interval_methods, call = call)
   check_number(replicates, min = 20, whole = TRUE, call = call)
+  local_progress("Checking the intervals")
   errors <- fit_errors(fit, type, call = call)
   intervals <- list(
     fit = fit, errors = errors, method = method, quantile = stats::qt((1 + level) / 2, errors$df),

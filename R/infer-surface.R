@@ -43,7 +43,7 @@ profile.demefit_fit <- function(fitted, parm = NULL, ...) {
   traces <- map_tasks(
     lapply(parm, \(name) grids[name]), trace_profile, without_replicates(fitted$objective), known,
     rough_control(fitted$control),
-    label = "Profiling", checkpoint = fitted$control$checkpoint, call = call
+    label = "Profiling", checkpoint = fitted$control$checkpoint, random = FALSE, call = call
   )
   structure(
     data.frame(
@@ -66,6 +66,7 @@ check_grids <- function(grids, fit, call) {
 }
 
 slice_grid <- function(fit, grid) {
+  local_progress("Evaluating the grid")
   objective <- fit$objective
   scales <- setdiff(objective$free, c(searched(objective), names(grid)))
   # About 8 MB of means at a time.
@@ -85,7 +86,7 @@ profile_grid <- function(fit, grids, call) {
   unlist(map_tasks(
     lines, trace_profile, without_replicates(fit$objective), fit$search$ends,
     rough_control(fit$control),
-    label = "Profiling", checkpoint = fit$control$checkpoint, call = call
+    label = "Profiling", checkpoint = fit$control$checkpoint, random = FALSE, call = call
   ))
 }
 

@@ -1,50 +1,45 @@
-# What map_tasks() has finished so far: in memory, on its progress bar and in its checkpoint.
+# What map_tasks() has finished so far: in memory, and in its checkpoint.
 #
 # A checkpoint is a folder of files that are written once and whole. Each holds some results of one
 # job, and its name starts with the hash of everything that those depend on.
 
-# How often, in seconds, results are saved. It is also how long the progress bar waits to appear.
-report_interval <- 2
-
-clock_seconds <- function() unclass(Sys.time())
-
-new_task_record <- function(job, label, checkpoint, call) {
+new_task_record <- function(job, stage, checkpoint, call) {
   record <- new.env(parent = emptyenv())
   record$job <- job
-  record$label <- label
+  record$stage <- stage
   record$results <- stats::setNames(vector("list", length(job$x)), names(job$x))
   record$done <- record$saved <- logical(length(job$x))
-  record$reported <- clock_seconds()
+  record$written <- clock_seconds()
+  if (is.null(job$streams)) resume_record(record, current_work())
   if (!is.null(checkpoint)) open_checkpoint(record, checkpoint, call)
+  stage$done <- sum(record$done)
   record
+}
+
+# Takes what an interrupted call finished of the same job, and offers as much to the next call.
+resume_record <- function(record, work) {
+  earlier <- Find(\(other) identical(other$job, record$job), task_state$left)
+  if (!is.null(earlier)) {
+    list2env(mget(c("results", "done"), earlier), record)
+    work$resumed <- TRUE
+  }
+  work$records <- c(work$records, record)
 }
 
 record_tasks <- function(record, indices, results) {
   # Taking the vectors out first lets R change them in place.
-  all <- record$results
-  done <- record$done
-  record$results <- record$done <- NULL
-  all[indices] <- results
-  done[indices] <- TRUE
-  record$results <- all
-  record$done <- done
-  report_tasks(record)
-}
-
-report_tasks <- function(record) {
-  if (clock_seconds() - record$reported < report_interval) {
-    return()
-  }
-  save_checkpoint(record)
-  record$bar <- record$bar %||%
-    cli::cli_progress_bar(record$label, total = length(record$done), .auto_close = FALSE)
-  cli::cli_progress_update(set = sum(record$done), id = record$bar, force = interactive())
-  record$reported <- clock_seconds()
-}
-
-close_task_record <- function(record) {
-  if (!is.null(record$bar)) cli::cli_progress_done(record$bar)
-  save_checkpoint(record)
+  suspendInterrupts({
+    all <- record$results
+    done <- record$done
+    record$results <- record$done <- NULL
+    all[indices] <- results
+    done[indices] <- TRUE
+    record$results <- all
+    record$done <- done
+  })
+  record$stage$done <- record$stage$done + length(indices)
+  if (clock_seconds() - record$written >= report_interval) save_checkpoint(record)
+  heartbeat()
 }
 
 # Ties the record to a folder, and takes from it what an earlier run of the same job finished.
@@ -91,6 +86,7 @@ save_checkpoint <- function(record) {
     warn("Could not write {.file {file}}, so the run goes on with no checkpoint.", "checkpoint")
   })
   record$saved[indices] <- TRUE
+  record$written <- clock_seconds()
 }
 
 # Saves what is finished in a folder that outlasts this session, if the record has none of its own.

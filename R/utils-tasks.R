@@ -23,11 +23,17 @@
 #' )
 #' ```
 #'
+#' @section Progress and interruptions:
+#' A long call reports its progress every few seconds, as messages. If a summary or any other
+#' intervals are interrupted, the same call goes on from what was finished. The session keeps that
+#' for the last such call only.
+#'
 #' @section Checkpoints:
 #' With `options(demefit.checkpoint = "folder")`, finished work is saved in that folder every few
-#' seconds, and when a call fails or is interrupted. To resume, make the same call after the same
-#' [set.seed()]. Work is taken from the folder only if its data, settings, seed and version of
-#' demefit all match, so any number of analyses can share one. Delete it when you are done.
+#' seconds, and when a call fails or is interrupted. To resume, in any session, make the same call.
+#' Starts and replicates need the same [set.seed()] too, and profiles do not. Work is taken from the
+#' folder only if its data, settings, any seed and version of demefit all match, so any number of
+#' analyses can share one. Delete it when you are done.
 #'
 #' If a worker dies, the error has class `demefit_error_worker`. It holds the finished results as
 #' `results`, and names a checkpoint from which to resume. If none was asked for, they are saved
@@ -40,20 +46,23 @@
 #' @name demefit-parallel
 NULL
 
-# `active` is TRUE while a task runs, so that the jobs which it starts stay plain and serial.
+# `active` is TRUE while a task runs, so that the jobs which it starts stay plain and serial. For
+# `work` and `left`, see utils-progress.R.
 task_state <- new.env(parent = emptyenv())
 
-# lapply(x, fun, ...) under the user's plan, with a random stream for each task. `fun` must have no
-# side effects. `label` names the progress bar, and `checkpoint` is a folder.
-map_tasks <- function(x, fun, ..., label = "Working", checkpoint = NULL, call = caller_env()) {
+# lapply(x, fun, ...) under the user's plan, with a stream for each task if they are `random`. `fun`
+# must have no side effects. `label` names the progress bar, and `checkpoint` is a folder.
+map_tasks <- function(x, fun, ..., label = "Working", checkpoint = NULL, random = TRUE,
+                      call = caller_env()) {
   # Arguments may draw random numbers, so they are evaluated before the streams are made.
   job <- list(x = as.list(x), fun = fun, arguments = list(...))
-  job$streams <- random_streams(length(x))
+  if (random) job$streams <- random_streams(length(x))
   if (isTRUE(task_state$active)) {
     return(stats::setNames(run_tasks(job), names(x)))
   }
-  record <- new_task_record(job, label, checkpoint %||% getOption("demefit.checkpoint"), call)
-  on.exit(close_task_record(record))
+  stage <- local_progress(label, length(x))
+  record <- new_task_record(job, stage, checkpoint %||% getOption("demefit.checkpoint"), call)
+  on.exit(save_checkpoint(record), add = TRUE)
   waiting <- which(!record$done)
   if (has_workers()) {
     run_on_workers(job, waiting, record, call)
@@ -90,7 +99,7 @@ run_tasks <- function(job, finished = function(i, result) NULL) {
   task_state$active <- TRUE
   run <- function(...) {
     lapply(seq_along(job$x), function(i) {
-      global$.Random.seed <- job$streams[[i]]
+      if (!is.null(job$streams)) global$.Random.seed <- job$streams[[i]]
       result <- job$fun(job$x[[i]], ...)
       finished(i, list(result))
       result
@@ -124,7 +133,7 @@ run_on_workers <- function(job, waiting, record, call) {
     running <- running[!ended]
     if (!is.null(record$failure)) batches <- list()
     if (!any(ended)) Sys.sleep(0.01)
-    report_tasks(record)
+    heartbeat()
   }
   if (inherits(record$failure, "FutureError")) abort_dead_worker(record, call)
   if (!is.null(record$failure)) stop(record$failure)
@@ -154,6 +163,8 @@ run_batch <- function(job, settings) {
   before <- Sys.getenv("RCPP_PARALLEL_NUM_THREADS", "auto")
   on.exit(Sys.setenv(RCPP_PARALLEL_NUM_THREADS = before))
   Sys.setenv(RCPP_PARALLEL_NUM_THREADS = threads)
+  # A forked worker must not draw its parent's progress.
+  rlang::local_bindings(work = NULL, .env = task_state)
   rlang::with_options(run_tasks(job), !!!settings$options)
 }
 

@@ -30,12 +30,20 @@ future::plan(
 }\if{html}{\out{</div>}}
 }
 
+\section{Progress and interruptions}{
+
+A long call reports its progress every few seconds, as messages. If a summary or any other
+intervals are interrupted, the same call goes on from what was finished. The session keeps that
+for the last such call only.
+}
+
 \section{Checkpoints}{
 
 With \code{options(demefit.checkpoint = "folder")}, finished work is saved in that folder every few
-seconds, and when a call fails or is interrupted. To resume, make the same call after the same
-\code{\link[=set.seed]{set.seed()}}. Work is taken from the folder only if its data, settings, seed and version of
-demefit all match, so any number of analyses can share one. Delete it when you are done.
+seconds, and when a call fails or is interrupted. To resume, in any session, make the same call.
+Starts and replicates need the same \code{\link[=set.seed]{set.seed()}} too, and profiles do not. Work is taken from the
+folder only if its data, settings, any seed and version of demefit all match, so any number of
+analyses can share one. Delete it when you are done.
 
 If a worker dies, the error has class \code{demefit_error_worker}. It holds the finished results as
 \code{results}, and names a checkpoint from which to resume. If none was asked for, they are saved

@@ -13,9 +13,9 @@ inline void require(bool holds,
   if (!holds) Rcpp::stop(message);
 }
 
-// While core code runs, R is asked now and then to look for Ctrl-C and at its time limits. If R
-// then wants to leave, for an interrupt or an error, its jump is held until every thread has
-// stopped, and finish_interruptible() takes it up again as a C++ exception.
+// While core code runs, R is asked now and then to look for Ctrl-C and at its time limits, and to
+// show progress. If R then wants to leave, for an interrupt or an error, its jump is held until
+// every thread has stopped, and finish_interruptible() takes it up again as a C++ exception.
 void start_interruptible();
 void finish_interruptible();
 

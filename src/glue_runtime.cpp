@@ -15,6 +15,9 @@ std::exception_ptr& held_jump() {
 
 SEXP check_user_interrupt(void* /*unused*/) {
   R_CheckUserInterrupt();
+  SEXP package = PROTECT(R_FindNamespace(PROTECT(Rf_mkString("demefit"))));
+  Rf_eval(PROTECT(Rf_lang1(Rf_install("heartbeat"))), package);
+  UNPROTECT(3);
   return R_NilValue;
 }
 

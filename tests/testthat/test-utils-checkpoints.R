@@ -46,16 +46,13 @@ test_that("a checkpoint never replaces a file", {
   expect_identical(readLines(file), "data")
 })
 
-test_that("a long run saves and shows its progress as it goes", {
+test_that("a long run saves as it goes", {
   folder <- withr::local_tempfile()
-  record <- new_task_record(list(x = list(1, 2)), "Counting", folder, NULL)
-  record$reported <- -Inf
+  record <- new_task_record(list(x = list(1, 2)), new.env(), folder, NULL)
+  record$written <- -Inf
   record_tasks(record, 2L, list("second"))
-  expect_identical(cli::cli_progress_num(), 1L)
-  again <- new_task_record(list(x = list(1, 2)), "Counting", folder, NULL)
+  again <- new_task_record(list(x = list(1, 2)), new.env(), folder, NULL)
   expect_identical(again$results, list(NULL, "second"))
-  close_task_record(record)
-  expect_identical(cli::cli_progress_num(), 0L)
 })
 
 test_that("a self-contained function keeps what it uses and no more", {

@@ -91,7 +91,7 @@ test_that("what was finished when a worker died outlasts the session", {
 
 test_that("a rescue keeps earlier work, and does not claim what it could not save", {
   died <- function() {
-    record <- new_task_record(list(x = list(1, 2)), "Counting", NULL, NULL)
+    record <- new_task_record(list(x = list(1, 2)), new.env(), NULL, NULL)
     record_tasks(record, 1L, list("first"))
     tryCatch(abort_dead_worker(record, NULL), demefit_error_worker = identity)
   }
