@@ -13,7 +13,8 @@
 #' | rows of allele count and sites | give `sample_sizes` | give `folded` | only if asked |
 #'
 #' The axes of a labelled fastsimcoal2 table are named after its demes, the lower number first:
-#' `deme1` and `deme3` for `_jointDAFpop3_1.obs`. A model that does not use such names takes the
+#' `deme1` and `deme3` for `_jointDAFpop3_1.obs`. Where the labels name other demes, the file's name
+#' decides, as in fastsimcoal2. A deme with no sample has no axis. A model that does not use such names takes the
 #' axes in order. A blueprint's `popid` names the population, and bins that it leaves out of the
 #' estimation are masked. One line or column of numbers is read as ANGSD's; for one folded
 #' population of n copies it may also hold just the minor counts from 0, or from 1, to n/2.
@@ -75,6 +76,7 @@ parsed_sfs <- function(parsed, format, file, folded, sequence_length, call) {
     abort("{.file {file}} is folded, and cannot be unfolded.", "spectrum", call)
   }
   folded <- folded %||% parsed$folded %||% if (format == "fastsimcoal") folded_by_name(file)
+  if (format == "fastsimcoal") parsed <- ordered_demes(parsed, file)
   cells <- parsed$cells
   if (length(cells) < 3L) abort_reading(file, "No site can vary in one gene copy.", call)
   if (!is.numeric(sequence_length)) {
@@ -87,6 +89,29 @@ parsed_sfs <- function(parsed, format, file, folded, sequence_length, call) {
     cells, populations, parsed$mask, folded, sequence_length %||% parsed$sequence_length, NULL,
     cli::format_inline("{.file {file}}"), call
   )
+}
+
+# fastsimcoal2 tells a table's demes by the file's name, whatever its labels say. The lower one
+# becomes the first axis.
+ordered_demes <- function(parsed, file) {
+  demes <- deme_numbers(parsed$populations)
+  named <- rev(demes_by_name(file))
+  if (length(named) == length(dim(parsed$cells)) && !setequal(named, demes)) {
+    demes <- named
+    parsed$populations <- sprintf("deme%.0f", demes)
+  }
+  if (is.unsorted(demes)) {
+    parsed[c("cells", "mask")] <- lapply(parsed[c("cells", "mask")], t)
+    parsed$populations <- rev(parsed$populations)
+  }
+  parsed
+}
+
+# The demes of the rows and then the columns that a fastsimcoal2 file's name gives, or NULL.
+demes_by_name <- function(file) {
+  pattern <- "AFpop([0-9]{1,9})(?:_([0-9]{1,9}))?[.]obs([.]gz)?$"
+  demes <- as.numeric(regmatches(file, regexec(pattern, file))[[1L]][2:3])
+  if (!is.na(demes[1L]) && !anyDuplicated(demes)) demes[!is.na(demes)]
 }
 
 # The sum of all cells where that is the sequence length, or NULL.

@@ -7,6 +7,11 @@
 #' masked cells of its own. It holds the sequence length in a comment; the others hold it by filling
 #' up the first monomorphic cell.
 #'
+#' No format says how sites were screened, and other tools would take such a spectrum for a plain
+#' one. After a filter on allele counts, dadi's format is written with the rare cells masked, which
+#' leaves the rest exact. Other formats, and calls of low depth, are refused: write the spectrum of
+#' `count_alleles(correct = FALSE)`.
+#'
 #' fastsimcoal2 tells what a file holds by the end of its name: `_DAFpop0.obs`,
 #' `_jointDAFpop1_0.obs` or `_DSFS.obs`, with `MAF` or `MSFS` if it is folded. A name with `DSFS` or
 #' `MSFS`, or more than two populations, gives its layout for many populations.
@@ -27,6 +32,7 @@ write_sfs <- function(x, file, format = NULL) {
   check_string(file)
   format <- format %||% if (endsWith(file, ".obs")) "fastsimcoal" else "dadi"
   check_string(format)
+  x <- as_plain_sfs(x, masks = tolower(format) %in% c("dadi", "moments"), call)
   lines <- switch(tolower(format),
     dadi = ,
     moments = dadi_lines(x, call),
@@ -40,6 +46,27 @@ write_sfs <- function(x, file, format = NULL) {
   )
   # The names are in UTF-8 already, and the rest is digits.
   write_whole(lines, file, endsWith(file, ".gz"))
+}
+
+# `x` without what only its record of the calls explains. `masks` says if the format has a mask.
+as_plain_sfs <- function(x, masks, call) {
+  calls <- x$calls
+  if (!has_rule(calls) && is.null(calls$depths)) {
+    return(x)
+  }
+  if (!masks || !is.null(calls$depths) || 2 * calls$least_count > sum(dim(x) - 1L)) {
+    abort(c(
+      "This spectrum was screened for rare alleles or low depth, which the file could not say.
+       Another tool would fit it as if no site were missing.",
+      i = "Keep it with {.fn saveRDS}, or write that of {.code count_alleles(correct = FALSE)}."
+    ), "screened", call)
+  }
+  cli::cli_inform(
+    "Masking the cells with fewer than {calls$least_count} copies of an allele, which the filter
+     on these calls has depleted.",
+    class = "demefit_message_filter"
+  )
+  mask_sfs(x, min_count = calls$least_count)
 }
 
 cell_lines <- function(cells, separator = " ", width = length(cells)) {
@@ -96,10 +123,9 @@ fastsimcoal_lines <- function(x, file, call) {
   }
   # The name gives the deme of the rows, then that of the columns. Our first axis is the lower one,
   # unless the axes are named after these demes.
-  named <- regmatches(basename(file), regexec("AFpop([0-9]+)(?:_([0-9]+))?", basename(file)))[[1L]]
-  demes <- as.numeric(named[1L + seq_along(sizes)])
+  demes <- demes_by_name(file)
   own <- deme_numbers(x$populations)
-  if (anyNA(demes) || anyDuplicated(demes)) {
+  if (length(demes) != length(sizes)) {
     demes <- sort(own %||% (seq_along(sizes) - 1L), decreasing = TRUE)
   }
   labels <- function(deme, extent) paste0("d", deme, "_", seq_len(extent) - 1L)

@@ -73,10 +73,11 @@ pool_sfs <- function(x, y) {
   names <- list(x$populations, y$populations)
   named <- Find(\(x) !is.null(x) && is.null(deme_numbers(x)), names)
   numbered <- if (all(names[[1L]] == names[[2L]])) names[[1L]] %||% names[[2L]]
-  new_sfs(
-    x$counts + y$counts, named %||% numbered, x$mask | y$mask, x$folded,
+  pooled <- new_sfs(
+    x$counts + y$counts, named %||% numbered, own_mask(x) | own_mask(y), x$folded,
     both("sequence_length", `+`), both("blocks", pool_blocks)
   )
+  with_calls(pooled, pool_calls(x, y))
 }
 
 # NULL unless `factor` is one positive number.
@@ -88,5 +89,7 @@ scale_sfs <- function(x, factor) {
   blocks <- scaled(x$blocks)
   places <- block_places(blocks)
   if (!is.null(places)) attr(blocks, "places")$size <- scaled(places$size)
-  new_sfs(scaled(x$counts), x$populations, x$mask, x$folded, scaled(x$sequence_length), blocks)
+  new_sfs(
+    scaled(x$counts), x$populations, x$mask, x$folded, scaled(x$sequence_length), blocks, x$calls
+  )
 }

@@ -1,12 +1,14 @@
 # A spectrum, unchecked. `counts` is a double array with dim = sample_sizes + 1, and `mask` a
 # logical array like it in which TRUE hides a cell. `blocks` has a row for each cell and a column
-# for each genome block, and may say where they lie (see R/sfs-places.R).
+# for each genome block, and may say where they lie (see R/sfs-places.R). R/sfs-calls.R describes
+# `calls`, which most spectra lack.
 new_sfs <- function(counts, populations = NULL, mask = corner_mask(dim(counts)), folded = FALSE,
-                    sequence_length = NULL, blocks = NULL) {
+                    sequence_length = NULL, blocks = NULL, calls = NULL) {
   sfs <- list(
     counts = counts, mask = mask, populations = populations, folded = folded,
     sequence_length = sequence_length, blocks = blocks, format_version = format_version
   )
+  if (!is.null(calls)) sfs$calls <- calls
   class(sfs) <- "demefit_sfs"
   sfs
 }
@@ -20,6 +22,12 @@ corner_mask <- function(shape) {
 
 # Whether each cell has more than half of all copies derived.
 beyond_fold <- function(shape) cpp_fold_shares(shape) == 0
+
+# Each cell's copies of its rarer allele, over all populations.
+minor_totals <- function(shape) {
+  totals <- cpp_derived_totals(shape)
+  pmin.int(totals, totals[length(totals)] - totals)
+}
 
 # `x` in the present format, if it is a spectrum whose parts fit together.
 check_sfs <- function(x, arg = caller_arg(x), call = caller_env()) {
@@ -46,7 +54,9 @@ default_populations <- function(count) sprintf("pop%d", seq_len(count))
 #' Look inside a spectrum
 #'
 #' A spectrum, of class `demefit_sfs`, counts the sites with each combination of allele counts. It
-#' carries its population names, mask, folding, sequence length and genome blocks.
+#' carries its population names, mask, folding, sequence length and genome blocks. One that was made
+#' from filtered, shallow or inbred calls also has a record of that, `calls`, which fits allow for;
+#' see `vignette("calls", package = "demefit")`.
 #'
 #' `dim()` is the sample sizes plus one, so `x[i + 1, j + 1]` is the number of sites with `i`
 #' derived copies in the first population and `j` in the second. `sum()`, `max()` and their kin
@@ -54,7 +64,8 @@ default_populations <- function(count) sprintf("pop%d", seq_len(count))
 #'
 #' Adding two spectra pools their sites and lengths. Where both have blocks, those that are known to
 #' lie in the same regions are merged, and others are kept side by side. Blocks from allele counts
-#' remember how much sequence they hold, so the parts of a genome need not be equally long.
+#' remember how much sequence they hold, so the parts of a genome need not be equally long. Their
+#' calls must have been screened by the same rule, and be alike in depth and inbreeding.
 #' Multiplying or dividing by a positive number scales the blocks and the length too. Assigning to
 #' cells drops the blocks, and assigning `NA` masks them. All other arithmetic gives a plain array.
 #'
@@ -115,7 +126,8 @@ as.double.demefit_sfs <- function(x, ...) as.double(as.array(x))
 `[<-.demefit_sfs` <- function(x, ..., value) {
   cells <- as.array(x)
   cells[...] <- value
-  as_sfs(cells, x$populations, x$folded, sequence_length = x$sequence_length)
+  changed <- as_sfs(cells, x$populations, x$folded, sequence_length = x$sequence_length)
+  with_calls(changed, x$calls)
 }
 
 #' @export
@@ -137,6 +149,7 @@ print.demefit_sfs <- function(x, ...) {
     reasons <- sprintf(", %s %s", format_count(skipped), gsub("_", " ", names(skipped)))
     cat("  Variant records: ", format_count(x$records[["used"]]), " used", reasons, "\n", sep = "")
   }
+  for (sentence in calls_sentences(x)) writeLines(strwrap(sentence, indent = 2L, exdent = 4L))
   if (length(sizes) <= 2L && length(x$counts) <= 121L) {
     counts <- stats::setNames(lapply(sizes, seq.int, from = 0L), population_labels(x))
     print.table(array(as.array(x), dim(x), counts), digits = 3L, na.print = ".")

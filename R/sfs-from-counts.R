@@ -3,6 +3,12 @@
 #' Projects each SNP down to the same sample sizes, by the hypergeometric distribution and without
 #' random draws. A SNP with fewer called copies than that in any population is dropped.
 #'
+#' @section Filtered, shallow or inbred calls:
+#' If [count_alleles()] found such flaws, a SNP is kept only if each allele has enough called copies
+#' and reads, among these populations, to have passed whatever the file went through. The spectrum
+#' records that rule with the depths and inbreeding, and fits put the model through the same.
+#' `vignette("calls", package = "demefit")` has the method.
+#'
 #' @section Genome blocks:
 #' The spectrum is also kept in parts, one for each block of the genome, so that standard errors and
 #' tests allow for linkage. Blocks hold equal lengths of sequence, and RAD loci and short scaffolds
@@ -59,6 +65,7 @@ as_sfs.demefit_counts <- function(x, populations = NULL, folded = NULL, blocks =
     ), "ancestral", call)
   }
   x <- pick_populations(x, populations %||% names(sample_sizes), call)
+  x <- screen_counts(x, call)
   sizes <- if (is.null(sample_sizes)) {
     best_sample_sizes(x, call)
   } else {
@@ -72,13 +79,12 @@ as_sfs.demefit_counts <- function(x, populations = NULL, folded = NULL, blocks =
       i = "See {.fn preview_projection}, and choose with {.arg sample_sizes}."
     ), class = "demefit_message_projection")
   }
-  sfs <- new_sfs(
-    projected$cells, x$populations,
-    sequence_length = usable_length(x, sizes, sequence_length, projected$used, call),
-    blocks = projected$blocks
-  )
+  coverage <- if (!is.null(x$calls)) call_coverage(x, sizes)
+  usable <- usable_length(x, sizes, sequence_length, coverage$snps %||% projected$used, call)
+  sfs <- new_sfs(projected$cells, x$populations, sequence_length = usable, blocks = projected$blocks)
+  if (!is.null(x$calls)) sfs <- record_calls(sfs, x$calls, coverage$called)
   if (isTRUE(folded) || x$ancestral == "none") sfs <- fold_sfs(sfs)
-  sfs$records <- record_account(x$records, projected$used)
+  sfs$records <- record_account(x$records, projected$used, x$screened$sites)
   sfs
 }
 
@@ -98,7 +104,9 @@ check_counts <- function(x, arg = caller_arg(x), call = caller_env()) {
     is.character(parts$populations), length(parts$populations) == shape[2L],
     fits(parts$copies, shape[2L], 2^24), rlang::is_string(parts$ancestral),
     is.character(parts$contigs), fits(parts$contig, shape[1L], length(parts$contigs)),
-    is.null(parts$position) || fits(parts$position, shape[1L], 2^53)
+    is.null(parts$position) || fits(parts$position, shape[1L], 2^53),
+    is.null(parts$calls) || is_calls(parts$calls, shape[2L]) && (parts$calls$least_reads == 0 ||
+      identical(dim(parts$derived_reads), shape) && identical(dim(parts$ancestral_reads), shape))
   )
   if (!whole) {
     abort(c(
@@ -115,7 +123,10 @@ pick_populations <- function(x, populations, call) {
   }
   axes <- match_axes(populations, x$populations, call)
   for (field in c("populations", "copies", "samples")) x[[field]] <- x[[field]][axes]
-  for (field in c("derived", "called")) x[[field]] <- x[[field]][, axes, drop = FALSE]
+  for (field in c("derived", "called", "derived_reads", "ancestral_reads")) {
+    x[[field]] <- x[[field]][, axes, drop = FALSE]
+  }
+  x$calls <- calls_of_axes(x$calls, axes)
   if (!is.null(x$invariant)) x$invariant$called <- x$invariant$called[, axes, drop = FALSE]
   x
 }
@@ -228,7 +239,8 @@ genome_blocks <- function(x, wanted, most) {
 #'
 #' Smaller samples lose fewer SNPs to missing calls, but more of them stop being variable. This
 #' gives both numbers at each sample size, for each population taken alone. A joint spectrum needs
-#' enough calls in all of its populations at once, so its best sizes can be smaller.
+#' enough calls in all of its populations at once, so its best sizes can be smaller. SNPs that
+#' [as_sfs()] would screen out for their rare alleles are not counted.
 #'
 #' @param counts Allele counts from [count_alleles()].
 #' @param object,x The result of `preview_projection()`.
@@ -244,7 +256,7 @@ genome_blocks <- function(x, wanted, most) {
 #' autoplot(preview)
 #' @export
 preview_projection <- function(counts) {
-  counts <- check_counts(counts)
+  counts <- screen_counts(unclass(check_counts(counts)), environment())
   yields <- cpp_projection_yields(counts$derived, counts$called)
   column <- function(name) {
     pad <- function(yield, copies) c(yield[[name]], numeric(copies))[1L + seq_len(copies)]

@@ -14,10 +14,9 @@
 #' SNPs that were removed beforehand cannot be seen, and what to do depends on why they went.
 #' * **Regardless of frequency**, as for missing calls, or by thinning to one SNP for each locus:
 #'   multiply `sequence_length` by the share of SNPs that this step kept.
-#' * **For their frequency**, as by a least minor allele count: leave the length alone, and hide the
-#'   rare cells with [mask_sfs()]. The model then allows for the lost SNPs. Shrinking the length as
-#'   well counts the loss twice, which doubles every size and time if half the SNPs went. For the
-#'   same reason, remove records that `FILTER` marks for their frequency before counting alleles.
+#' * **For their frequency**, as by a least minor allele count or `QUAL`: leave the length alone.
+#'   The fit allows for those SNPs, and for the ones that are screened out here. Shrinking the length
+#'   as well counts the loss twice, which doubles every size and time if half the SNPs went.
 #'
 #' `vignette("data", package = "demefit")` works through both for RAD data.
 #' @rdname as_sfs.demefit_counts
@@ -129,7 +128,8 @@ usable_length <- function(x, sizes, given, used, call) {
 }
 
 # What became of the records other than invariant ones.
-record_account <- function(records, used) {
-  skipped <- c(records[-(1:2)], too_few_calls = records[["snp"]] - used)
+record_account <- function(records, used, rare = NULL) {
+  too_few_calls <- records[["snp"]] - used - sum(rare)
+  skipped <- c(records[-(1:2)], too_rare = rare, too_few_calls = too_few_calls)
   c(used = used, skipped = sum(skipped), skipped)
 }

@@ -10,8 +10,8 @@
 #'   realistic `theta`.
 #' @param x A spectrum with genome blocks; see [as_sfs()].
 #' @param n The number of spectra to draw.
-#' @return A list of `n` spectra with the same populations, mask, folding and sequence length, and
-#'   no blocks.
+#' @return A list of `n` spectra with the same populations, mask, folding, sequence length and
+#'   record of the calls, and no blocks.
 #' @examples
 #' simulate_sfs(as_sfs(c(0, 100 / 1:7, 0)), n = 1)
 #'
@@ -71,6 +71,6 @@ like_sfs <- function(x, n, draw) {
   lapply(seq_len(n), function(i) {
     cells <- draw(i)
     if (is.null(dim(cells))) dim(cells) <- shape
-    new_sfs(cells, x$populations, x$mask, x$folded, x$sequence_length)
+    new_sfs(cells, x$populations, x$mask, x$folded, x$sequence_length, calls = x$calls)
   })
 }

@@ -11,6 +11,9 @@
 #'
 #' A new cell is masked if any masked cell contributes to it, so mask last where you can.
 #'
+#' All keep any record of the calls, so a fit stays right. But a spectrum whose sites were screened
+#' for rare alleles cannot be summed over populations, since the rule looked at all of them.
+#'
 #' @param x A spectrum.
 #' @param sample_sizes Gene copies to keep: one whole number for each population in order, or a
 #'   named vector for some of them.
@@ -18,7 +21,8 @@
 #'   name or position.
 #' @param mask A logical array shaped like `x`, in which `TRUE` hides a cell.
 #' @param min_count Hide cells in which the rarer allele has fewer copies than this, over all
-#'   populations: 2 hides singletons. Use it to match a minor allele count filter on the calls.
+#'   populations: 2 hides singletons. Use it for a filter on minor allele counts that
+#'   [count_alleles()] did not see.
 #' @return A [spectrum][demefit_sfs].
 #' @examples
 #' x <- as_sfs(matrix(35:1, 7, 5), populations = c("north", "south"))
@@ -36,7 +40,7 @@ fold_sfs <- function(x) {
   shape <- dim(x$counts)
   new_sfs(
     cpp_fold_cells(x$counts, shape), x$populations, cpp_fold_mask(x$mask), TRUE, x$sequence_length,
-    if (!is.null(x$blocks)) keep_places(cpp_fold_cells(x$blocks, shape), x$blocks)
+    if (!is.null(x$blocks)) keep_places(cpp_fold_cells(x$blocks, shape), x$blocks), x$calls
   )
 }
 
@@ -59,6 +63,12 @@ marginalize_sfs <- function(x, keep = NULL, over = NULL) {
   axes <- match_axes(keep %||% over, population_labels(x), environment())
   if (is.null(keep)) axes <- seq_along(shape)[-axes]
   if (!length(axes)) abort("At least one population must remain.", "populations", environment())
+  if (length(axes) < length(shape) && is_screened(x$calls)) {
+    abort(c(
+      "The sites were screened by their counts in all populations, so a fit to some would be wrong.",
+      i = "Make it from the allele counts: {.code as_sfs(counts, populations = )}."
+    ), "screened", environment())
+  }
   shape[-axes] <- 1L
   reduce_sfs(x, shape, axes)
 }
@@ -78,8 +88,7 @@ mask_sfs <- function(x, mask = NULL, min_count = 1) {
   }
   if (!missing(min_count)) {
     check_number(min_count, min = 1, whole = TRUE)
-    totals <- cpp_derived_totals(shape)
-    hidden[totals < min_count | totals > totals[length(totals)] - min_count] <- TRUE
+    hidden[minor_totals(shape) < min_count] <- TRUE
   }
   if (all(hidden)) abort("That would mask every cell.", "spectrum", environment())
   x$mask <- hidden
@@ -108,7 +117,7 @@ misidentify_sfs <- function(x, p) {
   new_sfs(
     cpp_misidentify(x$counts, cells, p), x$populations,
     if (p > 0) cpp_mirrored_mask(x$mask) else x$mask, FALSE, x$sequence_length,
-    if (!is.null(x$blocks)) keep_places(cpp_misidentify(x$blocks, cells, p), x$blocks)
+    if (!is.null(x$blocks)) keep_places(cpp_misidentify(x$blocks, cells, p), x$blocks), x$calls
   )
 }
 
@@ -171,7 +180,8 @@ reduce_sfs <- function(x, to, axes) {
     dim(cells) <- shape
     cells
   }
-  hidden <- if (x$folded) x$mask & !beyond_fold(from) else x$mask
+  hidden <- own_mask(x)
+  if (x$folded) hidden <- hidden & !beyond_fold(from)
   mask <- corner_mask(to[axes])
   if (sum(hidden) > 2L - x$folded) mask <- mask | reduce(hidden, to[axes]) > 0
   blocks <- if (!is.null(x$blocks)) {
@@ -180,5 +190,6 @@ reduce_sfs <- function(x, to, axes) {
   reduced <- new_sfs(
     reduce(x$counts, to[axes]), x$populations[axes], mask, FALSE, x$sequence_length, blocks
   )
+  reduced <- with_calls(reduced, calls_of_axes(x$calls, axes))
   if (x$folded) fold_sfs(reduced) else reduced
 }

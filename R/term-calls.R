@@ -1,39 +1,141 @@
-# What calling and filtering did to a spectrum, as steps of its term.
+# What calling and filtering did to a spectrum, as a step of its term.
 
 # The spectrum as it will be fitted. `inbreeding` is NULL, a flag, or a number or NA for each axis.
 notice_flaws <- function(data, inbreeding, call) {
-  least <- filtered_count(data)
-  if (least > 1L) {
-    data <- mask_sfs(data, min_count = least)
-    data$least_count <- least
-    cli::cli_inform("{calls_notes(data)}", class = "demefit_message_filter")
+  if (is.null(data$calls) || isTRUE(data$calls$noticed)) {
+    asked <- isTRUE(inbreeding) || any(inbreeding > 0, na.rm = TRUE)
+    data <- with_signs(data, asked)
   }
+  if (!is.null(data$calls)) data$calls$allowed <- allowed_inbreeding(data, inbreeding, call)
   data
+}
+
+# The spectrum with a record of what its own cells show, if anything, or if inbreeding is `asked`.
+with_signs <- function(data, asked) {
+  signs <- read_signs(data, asked)
+  if (signs$least_count == 1L && !signs$inbred && !asked) {
+    return(data)
+  }
+  before <- calls_sentences(data)
+  calls <- data$calls %||% blank_calls(data)
+  if (signs$inbred) calls$inbreeding[] <- NA
+  if (signs$least_count > 1L) {
+    data <- mask_sfs(data, min_count = signs$least_count)
+    calls$least_count <- signs$least_count
+  }
+  data$calls <- calls
+  news <- setdiff(calls_sentences(data), before)
+  if (length(news)) cli::cli_inform("{paste(news, collapse = ' ')}", class = "demefit_message_filter")
+  data
+}
+
+# Each population's inbreeding coefficient, or NA where it is to be estimated.
+allowed_inbreeding <- function(data, inbreeding, call) {
+  calls <- data$calls
+  if (!is_calls(calls, length(dim(data$counts))) || any(lengths(calls$called) < dim(data$counts))) {
+    abort(c(
+      "The spectrum is damaged: its record of the calls does not fit it.",
+      i = "Make it again with {.fn as_sfs}."
+    ), "damaged", call)
+  }
+  allowed <- as.double(calls$inbreeding)
+  if (is.logical(inbreeding)) allowed[] <- if (inbreeding) NA else 0
+  if (is.numeric(inbreeding)) allowed[!is.na(inbreeding)] <- inbreeding[!is.na(inbreeding)]
+  # One copy cannot be a repeat of another.
+  allowed[calls$ploidy %in% 1 | dim(data$counts) == 2L & is.na(allowed)] <- 0
+  mixed <- is.na(calls$ploidy) & (!allowed %in% 0 | !is.null(calls$depths))
+  if (any(mixed)) {
+    abort(c(
+      "Inbreeding and depth cannot be allowed for in {.val {population_labels(data)[mixed]}},
+       whose individuals differ in ploidy.",
+      i = "Fix {.arg inbreeding} at 0 there, or count individuals of one ploidy."
+    ), "ploidy", call)
+  }
+  allowed
 }
 
 # The `sizes` of the ideal spectrum from which the `steps` make one like `data`, unfolded, and the
 # table of any `parameters` that they estimate.
 calls_model <- function(data, inbreeding, call) {
-  list(sizes = dim(data$counts) - 1L, steps = list(), parameters = NULL)
+  plain <- list(sizes = dim(data$counts) - 1L, steps = list(), parameters = NULL)
+  if (is.null(data$calls)) {
+    if (!any(inbreeding > 0, na.rm = TRUE)) {
+      return(plain)
+    }
+    data$calls <- blank_calls(data)
+  }
+  allowed <- allowed_inbreeding(data, inbreeding, call)
+  screened <- rule_shows(data)
+  if (!screened && is.null(data$calls$depths) && all(allowed %in% 0)) {
+    return(plain)
+  }
+  design <- calls_design(data$calls, plain$sizes, screened, !allowed %in% 0)
+  sizes <- as.integer(field_of(design$axes, "ideal"))
+  check_memory(
+    # A search holds the spectra of a few dozen points at once.
+    8 * 40 * prod(sizes + 1), paste0("The spectrum of all ", toString(sizes), " called copies"),
+    "Count fewer individuals, or fit pairs of populations with `marginal_sfs()`", call
+  )
+  names <- paste0("F_", population_labels(data))[is.na(allowed)]
+  step <- list(inputs = names, inbreeding = allowed, design = design, cache = new.env(FALSE, emptyenv()))
+  each <- \(value) rep(value, length(names))
+  list(
+    sizes = sizes, steps = list(structure(step, class = "demefit_calls")),
+    parameters = if (length(names)) {
+      list(
+        name = names, role = each("proportion"), start = each(0.3), lower = each(0),
+        upper = each(1), unit = each(1)
+      )
+    }
+  )
 }
 
-# The least count of an allele that has any sites, if the rarer ones can only have been filtered
-# out, and otherwise 1. Every history gives nearly as many sites at one count as at the next.
-filtered_count <- function(data) {
-  position <- fitted_cells(data)
-  totals <- cpp_derived_totals(dim(data$counts))[position]
-  counts <- data$counts[position]
-  least <- min(totals[counts > 0], Inf)
-  rare <- least > min(totals, Inf) && least <= sum(dim(data$counts) - 1L) / 2
-  if (rare && sum(counts[totals == least]) >= 10) least else 1L
+# What src/core/calls/ needs in order to map an ideal spectrum to one of `sizes`.
+calls_design <- function(calls, sizes, screened, inbred) {
+  axes <- lapply(seq_along(sizes), function(p) {
+    # Perfect calls of outbred individuals are so many separate copies, whatever their ploidy.
+    ploidy <- if (inbred[p] || !is.null(calls$depths)) calls$ploidy[[p]] else 1
+    # The rare individual that is called in part counts as whole.
+    individuals <- ceiling((seq_along(calls$called[[p]]) - 1) / ploidy)
+    list(
+      ploidy = ploidy, size = sizes[p],
+      ideal = if (screened || ploidy > 2) ploidy * max(individuals) else sizes[p],
+      called = as.vector(rowsum(calls$called[[p]], individuals, reorder = FALSE)),
+      depths = as.double(calls$depths[[p]])
+    )
+  })
+  list(
+    axes = axes, least_count = if (screened) calls$least_count else 1L,
+    least_reads = calls$least_reads, error = calls$error %||% 0,
+    assumed_error = calls$assumed_error %||% 0
+  )
+}
+
+#' @export
+observe.demefit_calls <- function(step, values, points) {
+  step <- unclass(step)
+  inbreeding <- matrix(step$inbreeding, length(step$inbreeding), ncol(values))
+  if (length(step$inputs)) inbreeding[is.na(step$inbreeding), ] <- points[step$inputs, ]
+  cpp_observe_calls(values, inbreeding, step$design, step$cache)
 }
 
 # Sentences on what a fit to `data` allows for, named as in trust_notes().
 calls_notes <- function(data) {
-  if (!is.null(data$least_count)) {
-    c("!" = paste0(
-      "The rare cells, with fewer than ", data$least_count, " copies of an allele, are empty, as ",
-      "after a filter on allele counts or frequency. They were masked, and left out of the fit."
-    ))
+  calls <- data$calls
+  if (is.null(calls)) {
+    return(NULL)
   }
+  allowed <- calls$allowed %||% calls$inbreeding
+  labels <- population_labels(data)
+  given <- !is.na(allowed) & !mapply(identical, allowed, as.double(calls$inbreeding))
+  notes <- c(
+    calls_sentences(data),
+    if (anyNA(allowed)) paste0("Inbreeding was estimated in ", and_list(labels[is.na(allowed)]), "."),
+    if (any(given)) {
+      paste0("As asked, inbreeding was fixed at ", and_list(paste(
+        format_estimates(allowed[given]), "in", labels[given]
+      )), ".")
+    }
+  )
+  stats::setNames(notes, rep(if (isTRUE(calls$noticed) && has_rule(calls)) "!" else "i", length(notes)))
 }

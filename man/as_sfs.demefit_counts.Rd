@@ -41,6 +41,14 @@ A \link[=demefit_sfs]{spectrum}. Its element \code{records} has the numbers of v
 Projects each SNP down to the same sample sizes, by the hypergeometric distribution and without
 random draws. A SNP with fewer called copies than that in any population is dropped.
 }
+\section{Filtered, shallow or inbred calls}{
+
+If \code{\link[=count_alleles]{count_alleles()}} found such flaws, a SNP is kept only if each allele has enough called copies
+and reads, among these populations, to have passed whatever the file went through. The spectrum
+records that rule with the depths and inbreeding, and fits put the model through the same.
+\code{vignette("calls", package = "demefit")} has the method.
+}
+
 \section{Genome blocks}{
 
 The spectrum is also kept in parts, one for each block of the genome, so that standard errors and
@@ -80,10 +88,9 @@ SNPs that were removed beforehand cannot be seen, and what to do depends on why 
 \itemize{
 \item \strong{Regardless of frequency}, as for missing calls, or by thinning to one SNP for each locus:
 multiply \code{sequence_length} by the share of SNPs that this step kept.
-\item \strong{For their frequency}, as by a least minor allele count: leave the length alone, and hide the
-rare cells with \code{\link[=mask_sfs]{mask_sfs()}}. The model then allows for the lost SNPs. Shrinking the length as
-well counts the loss twice, which doubles every size and time if half the SNPs went. For the
-same reason, remove records that \code{FILTER} marks for their frequency before counting alleles.
+\item \strong{For their frequency}, as by a least minor allele count or \code{QUAL}: leave the length alone.
+The fit allows for those SNPs, and for the ones that are screened out here. Shrinking the length
+as well counts the loss twice, which doubles every size and time if half the SNPs went.
 }
 
 \code{vignette("data", package = "demefit")} works through both for RAD data.

@@ -26,7 +26,9 @@ entered the spectrum, or \code{NULL} if it is not known.
 }
 \description{
 A spectrum, of class \code{demefit_sfs}, counts the sites with each combination of allele counts. It
-carries its population names, mask, folding, sequence length and genome blocks.
+carries its population names, mask, folding, sequence length and genome blocks. One that was made
+from filtered, shallow or inbred calls also has a record of that, \code{calls}, which fits allow for;
+see \code{vignette("calls", package = "demefit")}.
 }
 \details{
 \code{dim()} is the sample sizes plus one, so \code{x[i + 1, j + 1]} is the number of sites with \code{i}
@@ -35,7 +37,8 @@ leave out masked cells.
 
 Adding two spectra pools their sites and lengths. Where both have blocks, those that are known to
 lie in the same regions are merged, and others are kept side by side. Blocks from allele counts
-remember how much sequence they hold, so the parts of a genome need not be equally long.
+remember how much sequence they hold, so the parts of a genome need not be equally long. Their
+calls must have been screened by the same rule, and be alike in depth and inbreeding.
 Multiplying or dividing by a positive number scales the blocks and the length too. Assigning to
 cells drops the blocks, and assigning \code{NA} masks them. All other arithmetic gives a plain array.
 }

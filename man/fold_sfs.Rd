@@ -27,7 +27,8 @@ name or position.}
 \item{mask}{A logical array shaped like \code{x}, in which \code{TRUE} hides a cell.}
 
 \item{min_count}{Hide cells in which the rarer allele has fewer copies than this, over all
-populations: 2 hides singletons. Use it to match a minor allele count filter on the calls.}
+populations: 2 hides singletons. Use it for a filter on minor allele counts that
+\code{\link[=count_alleles]{count_alleles()}} did not see.}
 }
 \value{
 A \link[=demefit_sfs]{spectrum}.
@@ -46,6 +47,9 @@ exactly half of all copies share their pair's sum, and cells beyond are masked.
 }
 
 A new cell is masked if any masked cell contributes to it, so mask last where you can.
+
+All keep any record of the calls, so a fit stays right. But a spectrum whose sites were screened
+for rare alleles cannot be summed over populations, since the rule looked at all of them.
 }
 \examples{
 x <- as_sfs(matrix(35:1, 7, 5), populations = c("north", "south"))

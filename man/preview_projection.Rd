@@ -27,7 +27,8 @@ expected to vary in the subsample). \code{autoplot()} gives a ggplot object with
 \description{
 Smaller samples lose fewer SNPs to missing calls, but more of them stop being variable. This
 gives both numbers at each sample size, for each population taken alone. A joint spectrum needs
-enough calls in all of its populations at once, so its best sizes can be smaller.
+enough calls in all of its populations at once, so its best sizes can be smaller. SNPs that
+\code{\link[=as_sfs]{as_sfs()}} would screen out for their rare alleles are not counted.
 }
 \examples{
 example <- function(name) system.file("extdata", name, package = "demefit")

@@ -19,7 +19,8 @@ the whole sequence: divide by \code{\link[=sequence_length]{sequence_length()}} 
 The number of segregating sites, nucleotide diversity, Watterson's \eqn{\theta} and Tajima's D of
 each population, and Weir and Cockerham's \eqn{F_{ST}} between them, as dadi and moments compute
 them. Folding changes none of them. Masked cells count as empty, so masking rare alleles biases
-them all.
+them all. So does a filter: if the sites were screened for rare alleles, Watterson's \eqn{\theta}
+and Tajima's D are \code{NA}, and a warning says that the rest describe only the sites that were kept.
 }
 \examples{
 file <- system.file("extdata", "simulated_two_populations.fs", package = "demefit")

@@ -18,8 +18,8 @@ realistic \code{theta}.}
 \item{x}{A spectrum with genome blocks; see \code{\link[=as_sfs]{as_sfs()}}.}
 }
 \value{
-A list of \code{n} spectra with the same populations, mask, folding and sequence length, and
-no blocks.
+A list of \code{n} spectra with the same populations, mask, folding, sequence length and
+record of the calls, and no blocks.
 }
 \description{
 \code{simulate_sfs()} draws each cell from a Poisson distribution, as if sites were unlinked.

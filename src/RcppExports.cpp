@@ -11,6 +11,43 @@ Rcpp::Rostream<true>&  Rcpp::Rcout = Rcpp::Rcpp_cout_get();
 Rcpp::Rostream<false>& Rcpp::Rcerr = Rcpp::Rcpp_cerr_get();
 #endif
 
+// cpp_observe_calls
+Rcpp::NumericMatrix cpp_observe_calls(const Rcpp::NumericMatrix& values, const Rcpp::NumericMatrix& inbreeding, const Rcpp::List& design, const Rcpp::Environment& cache);
+RcppExport SEXP _demefit_cpp_observe_calls(SEXP valuesSEXP, SEXP inbreedingSEXP, SEXP designSEXP, SEXP cacheSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type values(valuesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type inbreeding(inbreedingSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type design(designSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::Environment& >::type cache(cacheSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_observe_calls(values, inbreeding, design, cache));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_minor_counts
+std::vector<double> cpp_minor_counts(const Rcpp::NumericVector& counts, const Rcpp::LogicalVector& mask, bool varying);
+RcppExport SEXP _demefit_cpp_minor_counts(SEXP countsSEXP, SEXP maskSEXP, SEXP varyingSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type counts(countsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::LogicalVector& >::type mask(maskSEXP);
+    Rcpp::traits::input_parameter< bool >::type varying(varyingSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_minor_counts(counts, mask, varying));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_even_excess
+double cpp_even_excess(const Rcpp::NumericVector& counts, const Rcpp::LogicalVector& mask, double dispersion);
+RcppExport SEXP _demefit_cpp_even_excess(SEXP countsSEXP, SEXP maskSEXP, SEXP dispersionSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type counts(countsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::LogicalVector& >::type mask(maskSEXP);
+    Rcpp::traits::input_parameter< double >::type dispersion(dispersionSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_even_excess(counts, mask, dispersion));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_write_file
 void cpp_write_file(const std::string& path, SEXP content, bool gzip);
 RcppExport SEXP _demefit_cpp_write_file(SEXP pathSEXP, SEXP contentSEXP, SEXP gzipSEXP) {
@@ -693,6 +730,9 @@ END_RCPP
 }
 
 static const R_CallMethodDef CallEntries[] = {
+    {"_demefit_cpp_observe_calls", (DL_FUNC) &_demefit_cpp_observe_calls, 4},
+    {"_demefit_cpp_minor_counts", (DL_FUNC) &_demefit_cpp_minor_counts, 3},
+    {"_demefit_cpp_even_excess", (DL_FUNC) &_demefit_cpp_even_excess, 3},
     {"_demefit_cpp_write_file", (DL_FUNC) &_demefit_cpp_write_file, 3},
     {"_demefit_cpp_is_genealogy", (DL_FUNC) &_demefit_cpp_is_genealogy, 1},
     {"_demefit_cpp_run_chains", (DL_FUNC) &_demefit_cpp_run_chains, 2},

@@ -10,18 +10,12 @@
 #include "core/spectra/transform.h"
 #include "glue.h"
 
+using demefit::require;
 using demefit::spectra::cell_count;
 using demefit::spectra::Shape;
 using demefit::spectra::SiteCounts;
 
 namespace {
-
-// Users can edit any object, so nothing is read before its size is checked.
-void require(bool fits) {
-  if (!fits) {
-    Rcpp::stop("The spectrum or allele counts are damaged: their parts do not fit together.");
-  }
-}
 
 Shape as_shape(const Rcpp::IntegerVector& extents, int least = 1) {
   double cells = 1;

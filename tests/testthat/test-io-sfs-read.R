@@ -121,3 +121,18 @@ test_that("tables, columns and halves of one population are read", {
   expect_refusal(read(rows[c(1, 3, 2, 4)]), "Line 3")
   expect_refusal(read(paste0(rows, ",5")), "decimal points")
 })
+
+test_that("fastsimcoal2's demes are those of the file's name, and those with a sample", {
+  read_named <- function(name, lines) {
+    read_sfs(withr::local_tempfile(lines = lines, fileext = name), folded = FALSE)
+  }
+  table <- c("1 observations", "\td1_0\td1_1\td1_2", "d2_0\t0\t2\t3", "d2_1\t4\t5\t0")
+  cells <- matrix(c(0, 2, 3, 4, 5, 0), 3)
+  expect_identical(read_named("_jointDAFpop1_0.obs", table), as_sfs(cells, c("deme0", "deme1")))
+  expect_identical(read_named("_jointDAFpop0_3.obs", table), as_sfs(t(cells), c("deme0", "deme3")))
+  expect_identical(read_named("_jointDAFpop1_2.obs", table), as_sfs(cells, c("deme1", "deme2")))
+  expect_identical(read_named("_DAFpop4.obs", c("d0_0 d0_1 d0_2", "0 1 0"))$populations, "deme4")
+  ghost <- read_named("_DSFS.obs", c("1 observations", "3 2 0 1", "0 4 2 5 3 0"))
+  expect_identical(ghost, as_sfs(cells, c("deme0", "deme2")))
+  expect_error(read_named("_DSFS.obs", c("1 observations", "2 0 0", "1")), "no deme has a sample")
+})

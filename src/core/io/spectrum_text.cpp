@@ -108,7 +108,7 @@ std::optional<Label> parse_label(std::string_view word) {
 
 std::string deme_name(double deme) { return "deme" + to_string(static_cast<std::uint64_t>(deme)); }
 
-// Reads the rows of one joint table. The lower deme becomes the first axis.
+// Reads the rows of one joint table. Its columns become the first axis.
 void read_joint_table(Lines& lines, double column_deme, std::size_t columns, Spectra& spectra) {
   std::vector<double> values;
   double row_deme = 0;
@@ -127,12 +127,7 @@ void read_joint_table(Lines& lines, double column_deme, std::size_t columns, Spe
   const Shape shape = checked_shape(lines, {static_cast<double>(columns), rows});
   ParsedSpectrum& spectrum = add_spectrum(spectra, shape);
   spectrum.cells = values;
-  spectrum.populations = {deme_name(std::min(row_deme, column_deme)),
-                          deme_name(std::max(row_deme, column_deme))};
-  if (row_deme < column_deme) {
-    spectra::reverse_axes(shape, values.data(), spectrum.cells.data());
-    spectrum.shape = {shape[1], shape[0]};
-  }
+  spectrum.populations = {deme_name(column_deme), deme_name(row_deme)};
 }
 
 Spectra read_tables(Lines& lines) {
@@ -167,16 +162,27 @@ Spectra read_tables(Lines& lines) {
 
 // A line with the number of demes and their sample sizes, then a line for each observation.
 Spectra read_multi(Lines& lines) {
-  std::vector<double> extents;
-  const std::size_t count = read_numbers(lines, lines.text, extents);
-  if (count == 0 || extents[0] != static_cast<double>(count - 1)) {
+  std::vector<double> sizes;
+  const std::size_t count = read_numbers(lines, lines.text, sizes);
+  if (count == 0 || sizes[0] != static_cast<double>(count - 1)) {
     lines.fail("the number of demes and then a sample size for each should come here.");
   }
-  extents.erase(extents.begin());
-  for (double& extent : extents) ++extent;
+  // A deme with no sample has no axis, so the others are named to keep their places.
+  std::vector<double> extents;
+  std::vector<std::string> demes;
+  for (std::size_t place = 1; place < count; ++place) {
+    if (sizes[place] == 0) continue;
+    extents.push_back(sizes[place] + 1);
+    demes.push_back(deme_name(static_cast<double>(place - 1)));
+  }
+  if (extents.empty()) lines.fail("no deme has a sample.");
+  if (demes.size() + 1 == count) demes.clear();
   const Shape shape = checked_shape(lines, extents);
   Spectra spectra;
-  for (lines.next(); !lines.done;) add_spectrum(spectra, shape).cells = read_cells(lines, shape);
+  for (lines.next(); !lines.done;) {
+    add_spectrum(spectra, shape).cells = read_cells(lines, shape);
+    spectra.back().populations = demes;
+  }
   return spectra;
 }
 
