@@ -1,11 +1,11 @@
 pair <- add_split(demography("A"), "A", c("A", "B"))
 
 test_that("arrows show where migrants go", {
-  flows <- function(...) names(overlay_flows(list(), given_flows(list(...), c("A", "B", "C"), NULL)))
+  flows <- function(...) names(overlay_flows(list(), given_flows(list(...), LETTERS[1:3], NULL)))
   expect_equal(flows("A -> B" = 1), "A -> B")
   expect_equal(flows("A<-B" = 1), "B -> A")
   expect_equal(flows(" A <-> C " = ~m), c("A -> C", "C -> A"))
-  expect_length(epoch_flows(~m, c("A", "B", "C"), NULL), 6L)
+  expect_length(given_flows(~m, c("A", "B", "C"), NULL), 6L)
 
   # A population that receives nothing does not notice the other.
   one_way <- add_epoch(pair, 0.5, list(B = 0.1), list("A -> B" = 3))
