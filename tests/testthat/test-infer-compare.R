@@ -1,7 +1,7 @@
 test_that("blocks rank models by CLAIC, which charges for linkage", {
   data <- linked(exact_divergence(), blocks = 500)
   models <- list("split_no_mig", true = builtin_model("split_mig", c("north", "south")))
-  table <- withr::with_seed(1, compare_models(data, models, start = c(m = 2), misid = FALSE), misid = FALSE)
+  table <- withr::with_seed(1, compare_models(data, models, start = c(m = 2), misid = FALSE))
   expect_identical(table$model, c("true", "split_no_mig"))
   expect_ratio(table$effective_parameters[1], 4 * 5, 0.15)
   fit <- attr(table, "fits")$true
