@@ -149,6 +149,10 @@ cpp_scan_calls <- function(inputs, populations, bed, imputed, limit, progress) {
     .Call(`_demefit_cpp_scan_calls`, inputs, populations, bed, imputed, limit, progress)
 }
 
+cpp_genotype_pairs <- function(alt, called, heterozygotes, all_ref, all_alt, least, block, blocks) {
+    .Call(`_demefit_cpp_genotype_pairs`, alt, called, heterozygotes, all_ref, all_alt, least, block, blocks)
+}
+
 cpp_read_spectra <- function(path, limit, shape, folded) {
     .Call(`_demefit_cpp_read_spectra`, path, limit, shape, folded)
 }

@@ -2,7 +2,8 @@
 #
 # A source has `samples`; `has_alleles`; perhaps a `popmap` of its own; and a function
 # `count(groups, haploid)`, which counts alleles by a factor along the samples, taking one copy from
-# those that are `haploid`. It is `pooled` if each sample is a population.
+# those that are `haploid`. It is `pooled` if each sample is a population. Files also have
+# `inputs(groups, haploid)` for the compiled scanner, and genotypes in memory their `table`.
 
 call_source <- function(files, callable, ploidy, imputed, call) {
   if (!is.null(ploidy)) {
@@ -15,8 +16,8 @@ call_source <- function(files, callable, ploidy, imputed, call) {
   # A name that one file has twice stays twice, to be refused if the map uses it.
   samples <- c(unique(unlist(names)), unlist(lapply(names, function(x) x[duplicated(x)])))
   rows <- lapply(names, match, samples)
-  count <- function(groups, haploid) {
-    inputs <- lapply(seq_along(files), function(i) {
+  inputs <- function(groups, haploid) {
+    lapply(seq_along(files), function(i) {
       absent <- setdiff(samples[!is.na(groups)], names[[i]])
       if (length(absent) && !any(haploid)) {
         warn("{.file {files[i]}} lacks {.val {absent}}, taken as missing there.", "popmap")
@@ -27,14 +28,17 @@ call_source <- function(files, callable, ploidy, imputed, call) {
         groups = replace(index - 1L, is.na(index), nlevels(groups)), haploid = haploid[rows[[i]]]
       )
     })
-    scanned <- scan_calls(inputs, nlevels(groups), callable, imputed, call)
-    sums <- rowsum(do.call(rbind, scanned$homozygous), unlist(rows))
-    scanned$homozygous <- sums[match(seq_along(samples), rownames(sums)), , drop = FALSE]
+  }
+  count <- function(groups, haploid) {
+    scanned <- scan_calls(inputs(groups, haploid), nlevels(groups), callable, imputed, call)
+    sums <- rowsum(do.call(rbind, scanned$by_sample), unlist(rows))
+    scanned$by_sample <- matrix(0, length(samples), ncol(sums), FALSE, list(NULL, sample_columns()))
+    scanned$by_sample[as.integer(rownames(sums)), ] <- sums
     scanned
   }
   maps <- lapply(headers, `[[`, "popmap")
   list(
-    samples = samples, has_alleles = TRUE, count = count,
+    samples = samples, has_alleles = TRUE, inputs = inputs, count = count,
     pooled = all(vapply(headers, function(header) isTRUE(header$pooled), TRUE)),
     popmap = if (all(lengths(maps) > 0L)) do.call(rbind, maps)
   )

@@ -13,7 +13,44 @@ record_fates <- function() {
     snp = "kept: biallelic SNPs", invariant = "kept: invariant sites",
     outside = "dropped: outside the callable regions", filtered = "dropped: filtered",
     star = "dropped: star allele (under a deletion)", multiallelic = "dropped: multiallelic",
-    indel = "dropped: indel or symbolic allele", no_ancestral = "dropped: no ancestral allele"
+    indel = "dropped: indel or symbolic allele", no_ancestral = "dropped: no ancestral allele",
+    paralog = "dropped: nearly everyone is heterozygous, as at collapsed paralogs"
+  )
+}
+
+scanned_fates <- function() setdiff(names(record_fates()), c("no_ancestral", "paralog"))
+
+# Sentences on what was found in the calls, and what is done about it. `calls` is as in counts.
+describe_calls <- function(calls) {
+  depths <- mean_depths(calls)
+  inbred <- calls$inbreeding[which(calls$inbreeding > 0)]
+  by_population <- function(format, values) and_list(sprintf(format, values, names(values)))
+  c(
+    if (isTRUE(calls$least_count > 1L)) {
+      sprintf(paste(
+        "Rare alleles were filtered out. Spectra keep the SNPs with at least %d copies of each",
+        "allele, and fits allow for the rest."
+      ), as.integer(calls$least_count))
+    },
+    if (length(depths)) {
+      paste0(
+        "Depth is low enough to hide heterozygotes or rare alleles (a mean of ",
+        by_population("%.1f in %s", depths), "), and fits allow for that."
+      )
+    },
+    if (isTRUE(calls$least_reads > 0L)) {
+      sprintf(paste(
+        "Genotypes were called again from their reads, with errors in %s%% of reads. The caller",
+        "lost SNPs with few reads, so spectra keep those with at least %d reads of each allele."
+      ), format(signif(100 * calls$error, 2L), scientific = FALSE), as.integer(calls$least_reads))
+    },
+    if (length(inbred)) {
+      paste0(
+        "Heterozygotes are too few", if (length(depths)) " even for that depth", " (F is ",
+        by_population("%.2f in %s", inbred), "). Fits allow for it as inbreeding, but it can also ",
+        "mean that a population is a mix of several."
+      )
+    }
   )
 }
 
@@ -64,7 +101,10 @@ print.demefit_counts <- function(x, ...) {
       paste("Calls dropped for a DP of 0 (imputed = TRUE keeps them):", format_count(x$unread))
     },
     if (length(x$haploid)) paste("Counted as haploid:", toString(x$haploid, width = 200L)),
-    if (length(x$unmapped)) paste("Not in the population map:", toString(x$unmapped, width = 200L))
+    if (length(x$unmapped)) paste("Not in the population map:", toString(x$unmapped, width = 200L)),
+    if (!is.null(x[["calls"]])) {
+      c("Found in the calls:", strwrap(paste("*", describe_calls(x$calls)), indent = 2, exdent = 4))
+    }
   ))
   invisible(x)
 }

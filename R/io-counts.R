@@ -89,26 +89,34 @@
 #' as_sfs(counts, sequence_length = 2e6)
 #' @export
 count_alleles <- function(x, popmap = NULL, populations = NULL, ancestral = NULL, callable = NULL,
-                          ploidy = NULL, imputed = FALSE, pseudo_haploid = TRUE) {
+                          ploidy = NULL, imputed = FALSE, pseudo_haploid = TRUE, correct = TRUE) {
   call <- environment()
   check_flag(imputed)
   check_flag(pseudo_haploid)
-  if (!is.null(callable)) check_file(callable)
-  if (inherits(x, "vcfR")) {
-    file <- tempfile("vcfR-object-", fileext = ".vcf")
-    on.exit(unlink(file))
-    x <- write_vcfr(x, file, call)
-  }
-  source <- if (is.character(x) && !is.matrix(x) && length(x)) {
-    call_source(x, callable, ploidy, imputed, call)
-  } else {
-    genotype_source(x, popmap, callable, ploidy, call)
-  }
+  check_flag(correct)
+  source <- open_source(x, popmap, callable, ploidy, imputed, call)
   design <- sample_design(source$samples, popmap %||% source$popmap, populations, ancestral, call)
   check_polarisable(x, source, design$method, call)
   if (isTRUE(source$pooled)) design$samples[] <- NA
   scanned <- count_source(source, design$groups, pseudo_haploid)
-  new_counts(scanned, design, ancestral, call)
+  # Imputed genotypes rest on more than their own reads.
+  if (imputed) scanned$reads <- NULL
+  new_counts(review_calls(scanned, design, correct), design, ancestral, call)
+}
+
+# `x` as a source; see io-calls.R. It lasts until the frame `call` exits.
+open_source <- function(x, popmap, callable, ploidy, imputed, call) {
+  if (!is.null(callable)) check_file(callable, call = call)
+  if (inherits(x, "vcfR")) {
+    file <- tempfile("vcfR-object-", fileext = ".vcf")
+    do.call(on.exit, list(bquote(unlink(.(file))), add = TRUE), envir = call)
+    x <- write_vcfr(x, file, call)
+  }
+  if (is.character(x) && !is.matrix(x) && length(x)) {
+    call_source(x, callable, ploidy, imputed, call)
+  } else {
+    genotype_source(x, popmap, callable, ploidy, call)
+  }
 }
 
 # How the samples are grouped and polarised. An outgroup is the last level of `groups`.
@@ -145,15 +153,15 @@ sample_design <- function(samples, popmap, populations, ancestral, call) {
   populations <- utils::head(levels(groups), nlevels(groups) - (method == "outgroup"))
   list(
     groups = groups, populations = populations, samples = tabulate(groups, length(populations)),
-    method = method, unmapped = unmapped
+    names = samples, method = method, unmapped = unmapped
   )
 }
 
 # `scanned` is as cpp_scan_calls() gives it; genotypes without positions leave parts out.
 new_counts <- function(scanned, design, ancestral, call) {
-  records <- stats::setNames(scanned$records, utils::head(names(record_fates()), -1L))
+  records <- stats::setNames(scanned$records, scanned_fates())
   if (records[["snp"]] == 0) abort_no_snps(records, scanned, call)
-  sites <- sorted_sites(scanned)
+  sites <- scanned$sites
   flipped <- alt_is_ancestral(scanned, sites, design$method, ancestral, call)
   snps <- length(flipped)
   # Every copy of a million SNPs costs garbage collections, so needless ones are avoided.
@@ -164,13 +172,21 @@ new_counts <- function(scanned, design, ancestral, call) {
   counts_of <- function(counts) {
     if (as_is && ncol(counts) == length(study)) counts else counts[rows, study, drop = FALSE]
   }
-  derived <- counts_of(scanned$alt)
-  called <- counts_of(scanned$called)
   flipped <- which(kept(flipped))
-  if (length(flipped)) derived[flipped, ] <- called[flipped, ] - derived[flipped, ]
-  dimnames(derived) <- dimnames(called) <- list(NULL, design$populations)
+  # The counts of the derived allele, from those of the alternate and the reference one.
+  polarised <- function(alt, ref) {
+    if (length(flipped)) alt[flipped, ] <- ref[flipped, ]
+    dimnames(alt) <- list(NULL, design$populations)
+    alt
+  }
+  called <- counts_of(scanned$called)
+  dimnames(called) <- list(NULL, design$populations)
+  derived <- counts_of(scanned$alt)
+  derived <- polarised(derived, called - derived)
+  reads <- if (!is.null(scanned$alt_reads)) lapply(scanned[c("alt_reads", "ref_reads")], counts_of)
   invariant <- invariant_sites(scanned, study, design$method, length(rows) / snps)
   records <- c(replace(records, "snp", length(rows)), no_ancestral = snps - length(rows))
+  if (length(scanned$paralogs)) records[["paralog"]] <- length(scanned$paralogs)
   counts <- list(
     populations = design$populations, derived = derived, called = called,
     copies = scanned$copies[study], samples = design$samples,
@@ -178,7 +194,11 @@ new_counts <- function(scanned, design, ancestral, call) {
     callable = callable_layout(scanned, sites, kept, quiet = !is.null(invariant)),
     invariant = invariant, ancestral = design$method, records = records,
     all_snps = snps + scanned$lost_snps, repeats = scanned$repeats, unread = scanned$unread,
-    haploid = scanned$haploid, unmapped = design$unmapped, format_version = format_version
+    haploid = scanned$haploid, unmapped = design$unmapped,
+    calls = scanned[["calls"]], survey = scanned$survey,
+    derived_reads = if (length(reads)) polarised(reads$alt_reads, reads$ref_reads),
+    ancestral_reads = if (length(reads)) polarised(reads$ref_reads, reads$alt_reads),
+    format_version = format_version
   )
   structure(counts, class = "demefit_counts")
 }

@@ -28,7 +28,7 @@ genotype_source <- function(x, popmap, callable, ploidy, call) {
   }
   table$ploidy <- rep_len(as.integer(ploidy), length(table$samples))
   list(
-    samples = table$samples, popmap = table$popmap, has_alleles = FALSE,
+    samples = table$samples, popmap = table$popmap, has_alleles = FALSE, table = table,
     count = function(groups, haploid) count_genotypes(table, groups, haploid, call)
   )
 }
@@ -117,36 +117,61 @@ genind_table <- function(x, ploidy, call) {
 }
 
 count_genotypes <- function(table, groups, haploid, call) {
-  alt <- called <- matrix(0L, table$snps, nlevels(groups))
-  copies <- integer(nlevels(groups))
-  homozygous <- matrix(NA_real_, length(groups), 2L)
-  ploidy <- replace(table$ploidy, haploid, 1L)
-  for (group in seq_len(nlevels(groups))) {
-    members <- which(as.integer(groups) == group)
-    copies[group] <- sum(ploidy[members])
-    alt_sum <- 0L
-    called_sum <- rep(copies[group], table$snps)
-    for (i in members) {
-      genotypes <- checked_genotypes(table, i, call)
-      if (haploid[i]) genotypes <- genotypes %/% 2L
-      missing <- which(is.na(genotypes))
-      genotypes[missing] <- 0L
-      # The first SNPs clear most samples.
-      if (ploidy[i] == 2L && !1L %in% utils::head(genotypes, 1000L) && !any(genotypes == 1L)) {
-        homozygous[i, ] <- c(sum(genotypes == 0L) - length(missing), sum(genotypes) / 2)
-      }
-      alt_sum <- alt_sum + genotypes
-      called_sum[missing] <- called_sum[missing] - ploidy[i]
-    }
-    alt[, group] <- alt_sum
-    called[, group] <- called_sum
-  }
+  members <- split(seq_along(groups), addNA(groups))
+  left_out <- length(members)
+  sums <- lapply(seq_along(members), function(group) {
+    sum_genotypes(members[[group]], group == left_out, table, haploid, call)
+  })
+  part <- function(name, groups = -left_out) lapply(unname(sums[groups]), `[[`, name)
+  by_sample <- matrix(0, length(groups), 8L, dimnames = list(NULL, sample_columns()))
+  by_sample[unlist(members), ] <- do.call(rbind, part("by_sample", TRUE))
   lost <- table$multiallelic %||% 0
-  fates <- utils::head(names(record_fates()), -1L)
+  fates <- scanned_fates()
   c(
-    list(alt = alt, called = called, copies = copies, homozygous = homozygous),
+    sapply(c("alt", "called", "heterozygotes"), \(x) do.call(cbind, part(x)), simplify = FALSE),
+    list(written = Reduce(function(a, b) Map(`+`, a, b), part("written", TRUE))),
+    list(copies = unlist(part("copies")), by_sample = by_sample, tallied = table$snps),
     list(records = table$snps * (fates == "snp") + as.double(lost) * (fates == "multiallelic")),
     list(lost_snps = lost, repeats = 0, unread = 0), genotype_sites(table)
+  )
+}
+
+# One group's part of the counts. Samples that are `left_out` only help to find filters, so those
+# that cannot be read are passed over.
+sum_genotypes <- function(members, left_out, table, haploid, call) {
+  alt <- heterozygotes <- halved_alt <- halved <- integer(table$snps)
+  called <- rep(sum(table$ploidy[members]), table$snps)
+  by_sample <- matrix(0, length(members), 8L)
+  for (row in seq_along(members)) {
+    i <- members[row]
+    ploidy <- table$ploidy[i]
+    genotypes <- rlang::try_fetch(
+      checked_genotypes(table, i, call),
+      demefit_error = function(error) if (left_out) rep(NA_integer_, table$snps) else rlang::zap()
+    )
+    kinds <- tabulate(genotypes, ploidy)
+    missing <- which(is.na(genotypes))
+    genotypes[missing] <- 0L
+    alt <- alt + genotypes
+    called[missing] <- called[missing] - ploidy
+    calls <- table$snps - length(missing)
+    if (ploidy == 2L) {
+      heterozygotes <- heterozygotes + (genotypes == 1L)
+      by_sample[row, 1:3] <- c(calls - sum(kinds), kinds)
+    } else {
+      by_sample[row, 4:6] <- c(calls, sum(kinds[-ploidy]), 1 * calls * ploidy)
+    }
+    if (haploid[i]) {
+      halved_alt <- halved_alt + genotypes %/% 2L
+      halved <- halved + replace(rep(1L, table$snps), missing, 0L)
+    }
+  }
+  diploid <- all(table$ploidy[members] == 2L & !haploid[members])
+  list(
+    written = list(alt = alt, called = called, heterozygotes = heterozygotes),
+    alt = alt - halved_alt, called = called - halved, by_sample = by_sample,
+    heterozygotes = if (diploid) heterozygotes else rep(-1L, table$snps),
+    copies = sum(table$ploidy[members] - haploid[members])
   )
 }
 

@@ -1,7 +1,7 @@
 # Pseudo-haploid samples: one gene copy, written twice.
 
 # Counts the alleles of `source`, and again if some samples prove to be pseudo-haploid. A count has
-# `homozygous`: each sample's calls of the two homozygotes, or NA if it is ever heterozygous.
+# `by_sample`, with the sample_columns().
 count_source <- function(source, groups, pseudo_haploid) {
   scanned <- source$count(groups, logical(length(groups)))
   haploid <- pseudo_haploid & looks_haploid(scanned, groups)
@@ -20,6 +20,7 @@ count_source <- function(source, groups, pseudo_haploid) {
       i = "If such calls were imputed, keep them with {.code imputed = TRUE}."
     ), class = "demefit_message_depth")
   }
+  scanned$sites <- sorted_sites(scanned)
   scanned$haploid <- source$samples[haploid]
   scanned
 }
@@ -29,7 +30,8 @@ count_source <- function(source, groups, pseudo_haploid) {
 # copies are near kin. Once a population has such samples, less proof is asked of its others, which
 # may have few calls or be the line that the reference came from.
 looks_haploid <- function(scanned, groups) {
-  calls <- scanned$homozygous
+  calls <- scanned$by_sample[, c("ref", "alt"), drop = FALSE]
+  calls[scanned$by_sample[, "heterozygous"] > 0 | is.na(groups), ] <- NA
   proven <- (pmin(calls[, 1L], calls[, 2L]) >= 100) %in% TRUE
   few <- any(proven) && sum(proven) < max(2, sum(!is.na(groups)) / 10)
   placed <- length(scanned$contigs) == 1L && !is.null(scanned$position)

@@ -12,7 +12,8 @@ count_alleles(
   callable = NULL,
   ploidy = NULL,
   imputed = FALSE,
-  pseudo_haploid = TRUE
+  pseudo_haploid = TRUE,
+  correct = TRUE
 )
 }
 \arguments{

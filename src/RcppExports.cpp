@@ -461,6 +461,23 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_genotype_pairs
+Rcpp::NumericVector cpp_genotype_pairs(const Rcpp::IntegerMatrix& alt, const Rcpp::IntegerMatrix& called, const Rcpp::IntegerMatrix& heterozygotes, const Rcpp::IntegerVector& all_ref, const Rcpp::IntegerVector& all_alt, int least, const Rcpp::IntegerVector& block, int blocks);
+RcppExport SEXP _demefit_cpp_genotype_pairs(SEXP altSEXP, SEXP calledSEXP, SEXP heterozygotesSEXP, SEXP all_refSEXP, SEXP all_altSEXP, SEXP leastSEXP, SEXP blockSEXP, SEXP blocksSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::IntegerMatrix& >::type alt(altSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerMatrix& >::type called(calledSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerMatrix& >::type heterozygotes(heterozygotesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type all_ref(all_refSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type all_alt(all_altSEXP);
+    Rcpp::traits::input_parameter< int >::type least(leastSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type block(blockSEXP);
+    Rcpp::traits::input_parameter< int >::type blocks(blocksSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_genotype_pairs(alt, called, heterozygotes, all_ref, all_alt, least, block, blocks));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_read_spectra
 SEXP cpp_read_spectra(const std::string& path, double limit, const std::vector<double>& shape, bool folded);
 RcppExport SEXP _demefit_cpp_read_spectra(SEXP pathSEXP, SEXP limitSEXP, SEXP shapeSEXP, SEXP foldedSEXP) {
@@ -767,6 +784,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_demefit_cpp_fasta_bases", (DL_FUNC) &_demefit_cpp_fasta_bases, 4},
     {"_demefit_cpp_call_header", (DL_FUNC) &_demefit_cpp_call_header, 1},
     {"_demefit_cpp_scan_calls", (DL_FUNC) &_demefit_cpp_scan_calls, 6},
+    {"_demefit_cpp_genotype_pairs", (DL_FUNC) &_demefit_cpp_genotype_pairs, 8},
     {"_demefit_cpp_read_spectra", (DL_FUNC) &_demefit_cpp_read_spectra, 4},
     {"_demefit_cpp_format_cells", (DL_FUNC) &_demefit_cpp_format_cells, 4},
     {"_demefit_cpp_solve_spectra", (DL_FUNC) &_demefit_cpp_solve_spectra, 6},

@@ -1,29 +1,16 @@
+#include "glue_io.h"
+
 #include "core/io/fasta.h"
-#include "core/io/scanner.h"
+#include "core/io/pairs.h"
 #include "core/io/spectrum_text.h"
-#include "core/io/text.h"
-#include "glue.h"
 
 namespace io = demefit::io;
+using demefit::as_call_file;
+using demefit::reading;
+using demefit::require;
 using Rcpp::Named;
 
 namespace {
-
-// A fault in the file comes back as a string of class "demefit_problem", for read_checked().
-template <class Work>
-SEXP reading(const Work& work) {
-  try {
-    return demefit::interruptibly([&]() -> SEXP { return work(); });
-  } catch (const io::InputError& error) {
-    Rcpp::CharacterVector problem(error.what());
-    problem.attr("class") = "demefit_problem";
-    return problem;
-  }
-}
-
-void require(bool holds, const char* message) {
-  if (!holds) Rcpp::stop(message);
-}
 
 template <class Strings>
 Rcpp::CharacterVector as_utf8(const Strings& strings) {
@@ -63,29 +50,68 @@ Vector snp_column(const std::vector<io::Snp>& snps, Field io::Snp::*field) {
   return column;
 }
 
-io::CallFile as_call_file(const Rcpp::List& input, int populations) {
-  io::CallFile file{Rcpp::as<std::string>(input["path"]),
-                    Rcpp::as<std::string>(input["sites"]),
-                    Rcpp::as<std::vector<int>>(input["groups"]),
-                    Rcpp::as<std::vector<bool>>(input["haploid"]),
-                    {}};
-  require(!file.groups.empty() && file.haploid.size() == file.groups.size(),
-          "Each sample needs a population and a ploidy.");
-  for (const int group : file.groups) {
-    require(group >= 0 && group <= populations, "A sample's population is out of range.");
+// A field of `values`, which are stored in rows of `width`, at the `columns` from `first` on.
+template <class Value, class Field>
+Rcpp::IntegerMatrix field_matrix(const std::vector<Value>& values, std::size_t width,
+                                 std::size_t first, std::size_t columns, Field field) {
+  const std::size_t rows = values.size() / width;
+  Rcpp::IntegerMatrix matrix(Rcpp::no_init(static_cast<int>(rows), static_cast<int>(columns)));
+  int* out = matrix.begin();
+  for (std::size_t column = first; column < first + columns; ++column) {
+    for (std::size_t row = 0; row < rows; ++row) *out++ = values[row * width + column].*field;
   }
-  return file;
+  return matrix;
 }
 
-// Each sample's calls of the two homozygotes, or NA if it has a heterozygous one or was left out.
-Rcpp::NumericMatrix homozygous_calls(const io::CallFile& file) {
-  Rcpp::NumericMatrix calls(static_cast<int>(file.groups.size()), 2);
-  calls.fill(NA_REAL);
-  for (const io::Homozygote& each : file.homozygotes) {
-    calls(each.sample, 0) = each.calls[0];
-    calls(each.sample, 1) = each.calls[2];
+template <class Value>
+Rcpp::List genotype_matrices(const std::vector<Value>& values, std::size_t width, std::size_t first,
+                             std::size_t columns) {
+  const auto matrix = [&](auto field) {
+    return field_matrix(values, width, first, columns, field);
+  };
+  Rcpp::List list = Rcpp::List::create(Named("alt") = matrix(&Value::alt),
+                                       Named("called") = matrix(&Value::called),
+                                       Named("heterozygotes") = matrix(&Value::heterozygotes));
+  if constexpr (std::is_same_v<Value, io::Recalled>) {
+    list["ref_reads"] = matrix(&Value::ref_reads);
+    list["alt_reads"] = matrix(&Value::alt_reads);
   }
-  return calls;
+  return list;
+}
+
+// A row for each sample, with the columns of sample_columns().
+Rcpp::NumericMatrix sample_totals(const io::CallFile& file) {
+  const auto& [snps, kinds, extras] = file.samples;
+  Rcpp::NumericMatrix totals(static_cast<int>(kinds.size()), 8);
+  for (std::size_t i = 0; i < kinds.size(); ++i) {
+    for (std::size_t k = 0; k < 3; ++k) totals(i, k) = kinds[i][k];
+    if (extras.empty()) continue;
+    totals(i, 3) = extras[i].other_calls;
+    totals(i, 4) = extras[i].other_heterozygous;
+    totals(i, 5) = 1.0 * extras[i].other_calls * extras[i].other_ploidy;
+    totals(i, 6) = extras[i].with_depth;
+    totals(i, 7) = extras[i].reads;
+  }
+  return totals;
+}
+
+// NULL if no SNP has reads.
+SEXP read_evidence(const io::SiteTable& table) {
+  const std::vector<io::Recalled>& recalled = table.evidence.recalled;
+  if (recalled.empty()) return R_NilValue;
+  const std::size_t populations = table.most_copies.size();
+  const io::ReadTotals& reads = table.totals.reads;
+  const auto matrix = [](const std::vector<double>& values) {
+    constexpr int bins = io::ReadTotals::bins;
+    return Rcpp::NumericMatrix(bins, static_cast<int>(values.size() / bins), values.begin());
+  };
+  return Rcpp::List::create(
+      Named("recalled") = genotype_matrices(recalled, populations + 1, 0, populations),
+      Named("all") = genotype_matrices(recalled, populations + 1, populations, 1),
+      Named("depths") = matrix(reads.depths), Named("free_depths") = matrix(reads.free_depths),
+      Named("balance") = matrix(reads.balance), Named("mirror") = matrix(reads.mirror),
+      Named("with_alleles") = reads.with_alleles, Named("contradicted") = reads.contradicted,
+      Named("assumed_error") = io::assumed_error);
 }
 
 // The callable bases up to each SNP; none without regions.
@@ -241,11 +267,47 @@ SEXP cpp_scan_calls(const Rcpp::List& inputs, int populations, const std::vector
     };
     const io::Merged merged = io::scan_files(files, limit, report, table);
     Rcpp::List result = as_list(table, merged, regions);
-    Rcpp::List homozygous(files.size());
-    std::transform(files.begin(), files.end(), homozygous.begin(), homozygous_calls);
-    result["homozygous"] = homozygous;
+    Rcpp::List samples(files.size());
+    std::transform(files.begin(), files.end(), samples.begin(), sample_totals);
+    double tallied = 0;
+    for (const io::CallFile& file : files) tallied += file.samples.snps;
+    result["tallied"] = tallied;
+    result["by_sample"] = samples;
+    result["heterozygotes"] = as_matrix(table.evidence.heterozygotes, populations);
+    result["written"] = genotype_matrices(table.evidence.written, 1, 0, 1);
+    result["reads"] = read_evidence(table);
     return result;
   });
+}
+
+// The PairWeights of each population in each block, as an array in that order. `all_ref` and
+// `all_alt` are each SNP's copies among all samples, and `block` is its block, from 1 to `blocks`.
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericVector cpp_genotype_pairs(const Rcpp::IntegerMatrix& alt,
+                                       const Rcpp::IntegerMatrix& called,
+                                       const Rcpp::IntegerMatrix& heterozygotes,
+                                       const Rcpp::IntegerVector& all_ref,
+                                       const Rcpp::IntegerVector& all_alt, int least,
+                                       const Rcpp::IntegerVector& block, int blocks) {
+  const R_xlen_t snps = alt.nrow();
+  require(called.size() == alt.size() && heterozygotes.size() == alt.size() &&
+              all_ref.size() == snps && all_alt.size() == snps && block.size() == snps &&
+              blocks > 0 &&
+              std::all_of(block.begin(), block.end(), [&](int b) { return b > 0 && b <= blocks; }),
+          "The SNPs do not match their blocks.");
+  const auto populations = static_cast<std::size_t>(alt.ncol());
+  std::vector<io::PairWeights> sums(populations * blocks);
+  for (R_xlen_t p = 0, at = 0; p < alt.ncol(); ++p) {
+    for (R_xlen_t i = 0; i < snps; ++i, ++at) {
+      io::add_pairs(alt[at], called[at], heterozygotes[at], all_ref[i], all_alt[i], least,
+                    sums[(block[i] - 1) * populations + p]);
+    }
+  }
+  Rcpp::NumericVector weights(6 * sums.size());
+  for (std::size_t i = 0; i < sums.size(); ++i)
+    std::copy_n(sums[i].begin(), 6, weights.begin() + 6 * i);
+  weights.attr("dim") = Rcpp::IntegerVector::create(6, alt.ncol(), blocks);
+  return weights;
 }
 
 // [[Rcpp::export(rng = false)]]

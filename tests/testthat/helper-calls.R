@@ -125,3 +125,9 @@ local_fileset <- function(genotypes, format, groups = "0", position = seq_len(nr
   }
   paste0(stem, ".geno")
 }
+
+# Counts without what is tallied record by record, in which a repeated site counts again.
+by_site <- function(counts) {
+  counts$repeats <- counts$survey$samples <- NULL
+  counts
+}

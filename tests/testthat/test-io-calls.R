@@ -154,7 +154,7 @@ test_that("split records count as those that they were split from", {
   joined <- count_every_form(lines)
   expect_equal(c(joined$position, joined$derived), c(1, 4, 6, 7, 1, 3, 2, 1))
   split <- count_every_form(bcftools("norm", "-m-", local_text(declare_fields(lines))))
-  expect_identical(replace(split, "repeats", 0), joined)
+  expect_identical(by_site(split), by_site(joined))
 })
 
 test_that("a SNP stands beside an indel, and simulators may share a position", {
@@ -184,7 +184,7 @@ test_that("overlapping files and records count each site once", {
       expect_gt(counts$repeats, 0)
       # Records that lie outside the regions are not compared.
       counts$records[["outside"]] <- whole$records[["outside"]]
-      expect_identical(replace(counts, "repeats", 0), whole)
+      expect_identical(by_site(counts), by_site(whole))
     }
     same(3000:9000, 1:5000)
     same(1:9000, 1:9000)

@@ -10,7 +10,7 @@ read_row <- function(row) {
     return(do.call(read_sfs, c(row$file, arguments)))
   }
   counts <- suppressMessages(
-    do.call(count_alleles, c(row$file, arguments[names(arguments) != "sample_sizes"]))
+    do.call(count_alleles, c(row$file, correct = FALSE, arguments[names(arguments) != "sample_sizes"]))
   )
   as_sfs(counts, sample_sizes = arguments$sample_sizes %||% counts$copies)
 }
@@ -72,14 +72,16 @@ test_that("counts in real VCFs, and in their BCFs, are exactly those of bcftools
   withr::local_dir(shared_path("public"))
   for (row in split(rows, seq_len(nrow(rows)))) {
     popmap <- eval(str2lang(paste0("list(", row$arguments, ")")))$popmap
-    counts <- suppressMessages(count_alleles(row$file, popmap))
+    counts <- suppressMessages(count_alleles(row$file, popmap, correct = FALSE))
     # bcftools needs every contig declared, and is told that calls without reads are missing.
     lines <- read_lines(row$file)
     contigs <- sprintf("##contig=<ID=%s>", counts$contigs)
     vcf <- local_text(append(lines, contigs, 1))
     bcf <- withr::local_tempfile()
     bcftools("view", "-Ob", "-o", bcf, vcf)
-    expect_identical(suppressMessages(count_alleles(bcf, popmap)), counts)
+    expect_identical(
+      suppressMessages(count_alleles(bcf, popmap)), suppressMessages(count_alleles(vcf, popmap))
+    )
     snps <- withr::local_tempfile()
     bcftools("view", "-m2", "-M2", "-v", "snps", "-f", "PASS,.", "-o", snps, bcf)
     if (any(grepl("^[^#].*GT:[A-Z:]*DP", utils::tail(lines, 1)))) {

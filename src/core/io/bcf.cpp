@@ -134,6 +134,8 @@ class BcfDecoder : public Decoder {
     genotype_key_ = keys.index("GT");
     depth_key_ = keys.index("DP");
     least_depth_key_ = keys.index("MIN_DP");
+    allele_depths_key_ = keys.index("AD");
+    likelihoods_key_ = keys.index("PL");
     ancestral_key_ = keys.index("AA");
     indel_key_ = keys.index("INDEL");
     stacked_key_ = keys.index("MID") == absent ? absent : keys.index("MULTIALLELIC");
@@ -152,9 +154,7 @@ class BcfDecoder : public Decoder {
     return end;
   }
 
-  void decode(std::string_view data, const std::vector<int>& groups, SiteTable& table,
-              std::size_t& done) const override {
-    table.codes.resize(groups.size());
+  void decode(std::string_view data, SiteTable& table, std::size_t& done) const override {
     std::string alt;
     for (; !data.empty(); ++done) {
       const std::string_view lengths = take(data, 8);
@@ -162,11 +162,12 @@ class BcfDecoder : public Decoder {
       const std::string_view fields = take(data, little_endian(lengths.substr(4)));
       const std::string_view fixed = take(shared, 24);
       Record record = read_record(fixed, shared, alt);
-      Calls calls = read_calls(fields, little_endian(fixed.substr(23)));
+      const Calls calls = read_calls(fields, little_endian(fixed.substr(23)));
       record.genotyped = calls.genotypes.length > 0;
-      if (table.options.imputed) calls.depths = {};
-      table.add(record, [&](const std::vector<Role>& roles, std::vector<Copies>& copies) {
-        count_calls(calls, roles, groups, copies, table.codes.data());
+      table.add(record, [&](const std::vector<Role>& roles, SiteCalls& site) {
+        if (!record.genotyped) return;
+        set_genotypes(calls.genotypes, roles, table.roster(), site);
+        set_reads(calls, roles, site);
       });
     }
   }
@@ -179,6 +180,8 @@ class BcfDecoder : public Decoder {
   struct Calls {
     Values genotypes;
     Values depths;
+    Values allele_depths;
+    Values likelihoods;
   };
 
   // `fixed` holds CHROM, POS from 0, the length on the reference and QUAL in four bytes each, the
@@ -222,65 +225,86 @@ class BcfDecoder : public Decoder {
       const Values values = take_values(data, samples.size());
       if (key == genotype_key_) calls.genotypes = values;
       const bool depth = key == depth_key_ || (key == least_depth_key_ && calls.depths.length == 0);
-      if (depth && values.integers) calls.depths = values;
+      if (!values.integers) continue;
+      if (depth) calls.depths = values;
+      if (key == allele_depths_key_) calls.allele_depths = values;
+      if (key == likelihoods_key_) calls.likelihoods = values;
     }
     return calls;
   }
 
   // An allele is stored as 2 (index + 1) + phase, with index -1 if it is missing.
-  void count_calls(const Calls& calls, const std::vector<Role>& roles,
-                   const std::vector<int>& groups, std::vector<Copies>& copies,
-                   CallCode* codes) const {
-    const auto [genotypes, depths] = calls;
-    if (genotypes.length == 0) return;
+  void set_genotypes(const Values& genotypes, const std::vector<Role>& roles, const Roster& roster,
+                     SiteCalls& site) const {
     if (!genotypes.integers || genotypes.length > max_ploidy) throw damaged();
     const bool paired = genotypes.width == 1 && genotypes.length == 2;
     AlleleBytes bytes;
     for (std::size_t byte = 0; byte < std::min<std::size_t>(2 * roles.size() + 2, 128); ++byte) {
       bytes.set(byte, byte < 2 ? Role::missing : roles[byte / 2 - 1]);
     }
-    Copies* const sums = copies.data();
-    const auto left_out = static_cast<int>(copies.size() - 1);
-    for (std::size_t sample = 0; sample < groups.size(); ++sample) {
-      const int group = groups[sample];
-      if (group == left_out) continue;
-      const bool unread = depths.length > 0 && depths[sample * depths.length] == 0;
-      const CallCode code = paired && !unread ? bytes.code(genotypes.bytes[2 * sample],
-                                                           genotypes.bytes[2 * sample + 1])
-                                              : not_diploid;
+    for (std::size_t sample = 0; sample < samples.size(); ++sample) {
+      const CallCode code =
+          paired ? bytes.code(genotypes.bytes[2 * sample], genotypes.bytes[2 * sample + 1])
+                 : not_diploid;
       if (code < not_diploid) {
-        sums[group] += copies_of(codes[sample] = code);
-        continue;
+        site.codes[sample] = code;
+      } else if (const auto call = read_call(genotypes, sample, roles)) {
+        site.set(sample, *call);
+      } else if (roster.left_out(sample)) {
+        site.codes[sample] = missing_call;
+      } else {
+        throw InputError("sample " + quoted(samples[sample]) +
+                         " has an allele that the record does not list.");
       }
-      Copies call = read_call(calls.genotypes, sample, roles);
-      if (unread) call.set_aside();
-      sums[group] += call;
-      codes[sample] = code_of(call);
     }
   }
 
-  [[nodiscard]] Copies read_call(const Values& genotypes, std::size_t sample,
-                                 const std::vector<Role>& roles) const {
+  static std::optional<Copies> read_call(const Values& genotypes, std::size_t sample,
+                                         const std::vector<Role>& roles) {
     Copies call;
     for (std::size_t copy = 0; copy < genotypes.length; ++copy) {
       const std::int32_t stored = genotypes[sample * genotypes.length + copy];
       call.all += static_cast<int>(stored >= 0);
       if (stored < 2) continue;
       const std::size_t allele = stored / 2 - 1;
-      if (allele >= roles.size()) {
-        throw InputError("sample " + quoted(samples[sample]) +
-                         " has an allele that the record does not list.");
-      }
+      if (allele >= roles.size()) return std::nullopt;
       call.called += static_cast<int>(roles[allele] != Role::missing);
       call.alt += static_cast<int>(roles[allele] == Role::alt);
     }
     return call;
   }
 
+  void set_reads(const Calls& calls, const std::vector<Role>& roles, SiteCalls& site) const {
+    const auto& [genotypes, depths, allele_depths, likelihoods] = calls;
+    const bool by_allele = site.thorough && allele_depths.length == roles.size();
+    site.has_likelihoods =
+        site.thorough && allele_depths.length == 0 && likelihoods.length == 3 && roles.size() == 2;
+    site.has_reads = depths.length > 0 || by_allele || site.has_likelihoods;
+    if (!site.has_reads) return;
+    const auto count = [](std::int32_t value) { return std::clamp(value, unknown, most_reads); };
+    site.reads.resize(samples.size());
+    if (site.has_likelihoods) site.likelihoods.resize(samples.size());
+    for (std::size_t sample = 0; sample < samples.size(); ++sample) {
+      Reads& reads = site.reads[sample] = {};
+      if (depths.length > 0) reads.depth = count(depths[sample * depths.length]);
+      if (by_allele) {
+        std::size_t at = sample * roles.size();
+        set_allele_reads(
+            roles, [&] { return count(allele_depths[at++]); }, reads);
+      } else if (site.has_likelihoods) {
+        for (std::size_t i = 0; i < 3; ++i) {
+          site.likelihoods[sample][i] = count(likelihoods[3 * sample + i]);
+        }
+      }
+    }
+  }
+
   Dictionary contigs_;
   std::int32_t genotype_key_ = absent;
   std::int32_t depth_key_ = absent;
   std::int32_t least_depth_key_ = absent;
+  std::int32_t allele_depths_key_ = absent;
+  std::int32_t likelihoods_key_ = absent;
   std::int32_t ancestral_key_ = absent;
   std::int32_t indel_key_ = absent;
   std::int32_t stacked_key_ = absent;

@@ -29,6 +29,21 @@ class AlleleBytes {
   std::array<std::uint8_t, 256> parts_;
 };
 
+// Sums AD by role, unless a value is unknown. `next()` gives each allele's in turn.
+template <class Next>
+void set_allele_reads(const std::vector<Role>& roles, const Next& next, Reads& reads) {
+  int ref = 0;
+  int alt = 0;
+  for (const Role role : roles) {
+    const int count = next();
+    if (count == unknown) return;
+    if (role == Role::ref) ref = std::min(ref + count, most_reads);
+    if (role == Role::alt) alt = std::min(alt + count, most_reads);
+  }
+  reads.ref = ref;
+  reads.alt = alt;
+}
+
 class Decoder {
  public:
   virtual ~Decoder() = default;
@@ -40,10 +55,9 @@ class Decoder {
   [[nodiscard]] virtual std::size_t whole_records(std::string_view data, std::size_t wanted,
                                                   bool ended) const = 0;
 
-  // Adds whole records to `table`, and counts them in `done`, also when one throws. `groups` has
-  // each sample's population, or the number of populations to leave it out. Runs on any thread.
-  virtual void decode(std::string_view data, const std::vector<int>& groups, SiteTable& table,
-                      std::size_t& done) const = 0;
+  // Adds whole records to `table`, and counts them in `done`, also when one throws. Runs on any
+  // thread.
+  virtual void decode(std::string_view data, SiteTable& table, std::size_t& done) const = 0;
 
   // Where the record after the first `done` is, such as "Line 12".
   [[nodiscard]] virtual std::string place(std::size_t done) const = 0;

@@ -7,8 +7,6 @@
 namespace demefit::io {
 namespace {
 
-constexpr CallCode missing = 8;
-
 // Hands out the lines or fixed pieces of a file. Each lasts until the next is taken.
 class Stream {
  public:
@@ -105,14 +103,15 @@ class Rows {
     if (!packed_) {
       std::transform(row_.begin(), row_.end(), codes.begin(), [&](char c) -> CallCode {
         if (c >= '0' && c <= '2') return '2' - c;
-        if (c == '9') return missing;
+        if (c == '9') return missing_call;
         throw at_line(stream_.lines, quoted({&c, 1}) + " is not a genotype: 0, 1, 2 or 9.");
       });
       return;
     }
     // Four samples fill a byte, from its low end in PLINK and its high end in EIGENSTRAT.
     using Meanings = std::array<CallCode, 4>;
-    const Meanings meanings = plink ? Meanings{2, missing, 1, 0} : Meanings{2, 1, 0, missing};
+    const Meanings meanings =
+        plink ? Meanings{2, missing_call, 1, 0} : Meanings{2, 1, 0, missing_call};
     const std::size_t flip = plink ? 0 : 3;
     for (std::size_t i = 0; i < samples_; ++i) {
       const unsigned byte = static_cast<unsigned char>(row_[i / 4]);
@@ -176,16 +175,13 @@ Record read_site(std::string_view line, std::size_t number, bool plink) {
 
 }  // namespace
 
-void scan_genotype_rows(const std::string& path, const std::string& sites_path,
-                        const std::vector<int>& groups, double memory_limit,
+void scan_genotype_rows(const std::string& path, const std::string& sites_path, double memory_limit,
                         const std::function<void(double)>& progress, SiteTable& table) {
-  Rows rows(path, groups.size());
+  Rows rows(path, table.roster().groups.size());
   Stream sites(sites_path);
-  table.codes.resize(groups.size());
-  const auto count = [&](const std::vector<Role>& roles, std::vector<Copies>& copies) {
+  const auto count = [&](const std::vector<Role>& roles, SiteCalls& calls) {
     if (roles.size() != 2) throw InputError("A site has other than two alleles.");
-    rows.decode(table.codes);
-    for (std::size_t i = 0; i < groups.size(); ++i) copies[groups[i]] += copies_of(table.codes[i]);
+    rows.decode(calls.codes);
   };
   for (std::size_t done = 1;; ++done) {
     const std::string_view line = sites.line();
@@ -193,12 +189,10 @@ void scan_genotype_rows(const std::string& path, const std::string& sites_path,
     if (rows.next() == line.empty()) throw rows.mismatch();
     if (line.empty()) break;
     table.add(read_site(line, sites.lines, rows.plink), count);
-    if (done % 256 == 0) drop_heterozygous(table.homozygotes);
     if (done % 16384 != 0) continue;
     table.check_size(memory_limit);
     progress(rows.bytes_read());
   }
-  drop_heterozygous(table.homozygotes);
   table.check_size(memory_limit);
 }
 

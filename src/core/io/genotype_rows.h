@@ -10,9 +10,8 @@
 
 namespace demefit::io {
 
-// As Scanner::scan(). `groups` has an element for each line of the .fam or .ind file.
-void scan_genotype_rows(const std::string& path, const std::string& sites_path,
-                        const std::vector<int>& groups, double memory_limit,
+// As Scanner::scan(). The roster has a sample for each line of the .fam or .ind file.
+void scan_genotype_rows(const std::string& path, const std::string& sites_path, double memory_limit,
                         const std::function<void(double)>& progress, SiteTable& table);
 
 }  // namespace demefit::io

@@ -140,6 +140,7 @@ class Merger {
     if (a.fate == Fate::snp || (b.fate != Fate::snp && b.fate < a.fate)) a.fate = b.fate;
     if (a.fate == Fate::snp && a.alt == several_bases) a.fate = Fate::multiallelic;
     if (a.fate != Fate::snp) return;
+    table_.evidence.join(row, other);
     // Two haplotypes carry the same base here, and each record counts the other's as REF.
     for (std::size_t p = 0; p < populations_; ++p) {
       int& alt = table_.alt[row * populations_ + p];
@@ -206,19 +207,11 @@ class Merger {
   }
 
   void keep_only(const std::vector<bool>& kept) {
-    std::size_t to = std::find(kept.begin(), kept.end(), false) - kept.begin();
-    for (std::size_t from = to; from < kept.size(); ++from) {
-      if (!kept[from]) continue;
-      table_.snps[to] = table_.snps[from];
-      for (std::size_t p = 0; p < populations_; ++p) {
-        table_.alt[to * populations_ + p] = table_.alt[from * populations_ + p];
-        table_.called[to * populations_ + p] = table_.called[from * populations_ + p];
-      }
-      ++to;
-    }
-    table_.snps.resize(to);
-    table_.alt.resize(to * populations_);
-    table_.called.resize(to * populations_);
+    keep_rows(table_.snps, 1, kept);
+    keep_rows(table_.alt, populations_, kept);
+    keep_rows(table_.called, populations_, kept);
+    table_.evidence.keep_only(kept);
+    table_.evidence.fill_unread(table_.alt, table_.called);
   }
 
   SiteTable& table_;

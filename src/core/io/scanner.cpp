@@ -23,14 +23,6 @@ void check_length(std::string_view unfinished, const std::string& what) {
                    " MiB.");
 }
 
-std::vector<Homozygote> watch_list(const CallFile& file, int populations) {
-  std::vector<Homozygote> samples;
-  for (std::size_t i = 0; i < file.groups.size(); ++i) {
-    if (file.groups[i] < populations) samples.push_back({i, file.groups[i], file.haploid[i], {}});
-  }
-  return samples;
-}
-
 }  // namespace
 
 Scanner::Scanner(const std::string& path) : input_(path) {
@@ -49,15 +41,17 @@ Scanner::Scanner(const std::string& path) : input_(path) {
   }
 }
 
-void Scanner::scan(const std::vector<int>& groups, double memory_limit,
-                   const std::function<void(double)>& progress, SiteTable& table) {
-  if (groups.size() != samples().size()) throw InputError("The file changed while it was read.");
+void Scanner::scan(double memory_limit, const std::function<void(double)>& progress,
+                   SiteTable& table) {
+  if (table.roster().groups.size() != samples().size()) {
+    throw InputError("The file changed while it was read.");
+  }
   std::string next;
   std::vector<Slice> slices;
   // A fault waits in its slice, so that the first one is reported whatever the threads do.
   const auto decode = [&](std::size_t i) {
     try {
-      decoder_->decode(slices[i].data, groups, slices[i].table, slices[i].done);
+      decoder_->decode(slices[i].data, slices[i].table, slices[i].done);
     } catch (const InputError& error) {
       slices[i].problem = error.what();
     }
@@ -86,9 +80,18 @@ void Scanner::scan(const std::vector<int>& groups, double memory_limit,
     if (last && !rest.empty()) {
       throw InputError(decoder_->place(done) + ": the file is truncated. Copy or make it again.");
     }
-    drop_heterozygous(table.homozygotes);
     table.check_size(memory_limit);
     progress(input_.bytes_read());
+  }
+}
+
+void scan_file(const CallFile& file, double memory_limit,
+               const std::function<void(double)>& progress, SiteTable& table) {
+  table.start_file(std::make_shared<Roster>(file.groups, file.haploid, table.most_copies.size()));
+  if (file.sites.empty()) {
+    Scanner(file.path).scan(memory_limit, progress, table);
+  } else {
+    scan_genotype_rows(file.path, file.sites, memory_limit, progress, table);
   }
 }
 
@@ -98,15 +101,9 @@ Merged scan_files(std::vector<CallFile>& files, double memory_limit,
     for (std::size_t i = 0; i < files.size(); ++i) {
       progress(i, 0);
       const auto report = [&](double bytes) { progress(i, bytes); };
-      CallFile& file = files[i];
-      table.homozygotes = watch_list(file, static_cast<int>(table.most_copies.size()));
-      if (file.sites.empty()) {
-        Scanner(file.path).scan(file.groups, memory_limit, report, table);
-      } else {
-        scan_genotype_rows(file.path, file.sites, file.groups, memory_limit, report, table);
-      }
+      scan_file(files[i], memory_limit, report, table);
       table.file_ends.push_back(table.snps.size());
-      file.homozygotes = table.homozygotes;
+      files[i].samples = table.totals.samples;
     }
   };
   read_all();

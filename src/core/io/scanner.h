@@ -20,10 +20,8 @@ class Scanner {
   [[nodiscard]] const std::vector<std::string>& samples() const { return decoder_->samples; }
   [[nodiscard]] bool pooled() const { return decoder_->pooled; }
 
-  // Adds every record to `table`, which may take `memory_limit` bytes. `groups` is as for
-  // Decoder::decode(). `progress` is told the bytes read so far, on the calling thread.
-  void scan(const std::vector<int>& groups, double memory_limit,
-            const std::function<void(double)>& progress, SiteTable& table);
+  // As scan_file(), for a table that has started this file.
+  void scan(double memory_limit, const std::function<void(double)>& progress, SiteTable& table);
 
  private:
   Input input_;
@@ -33,11 +31,16 @@ class Scanner {
 
 struct CallFile {
   std::string path;
-  std::string sites;  // the .bim or .snp file beside rows of genotypes, or else empty
-  std::vector<int> groups;
-  std::vector<bool> haploid;            // for each sample
-  std::vector<Homozygote> homozygotes;  // filled in by the scan
+  std::string sites;          // the .bim or .snp file beside rows of genotypes, or else empty
+  std::vector<int> groups;    // as in Roster
+  std::vector<bool> haploid;  // for each sample
+  SampleTotals samples;       // filled in by scan_files()
 };
+
+// Adds every record to `table`, which may take `memory_limit` bytes. `progress` is told the bytes
+// read so far, on the calling thread.
+void scan_file(const CallFile& file, double memory_limit,
+               const std::function<void(double)>& progress, SiteTable& table);
 
 // Fills an empty `table` from all `files`, with each site once. `progress` is told a file's index
 // and the bytes read, starting with 0 before the file is opened.

@@ -40,16 +40,24 @@ std::uint8_t at_most_255(std::size_t value) {
 }  // namespace
 
 SiteTable::SiteTable(std::size_t populations, const Regions* callable)
-    : most_copies(populations),
+    : evidence(populations),
+      most_copies(populations),
       callable_(callable),
-      copies_(populations + 1),
       pattern_(populations + 1) {}
+
+void SiteTable::start_file(std::shared_ptr<const Roster> roster) {
+  site_.codes.assign(roster->groups.size() + spare_codes, missing_call);
+  site_.reads.clear();
+  site_.likelihoods.clear();
+  ReadTotals reads = std::move(totals.reads);
+  totals = Tally(std::move(roster));
+  totals.reads = std::move(reads);
+}
 
 SiteTable SiteTable::empty_copy() const {
   SiteTable copy(most_copies.size(), callable_);
   copy.options = options;
-  copy.homozygotes = homozygotes;
-  for (Homozygote& sample : copy.homozygotes) sample.calls = {};
+  if (totals.roster) copy.start_file(totals.roster);
   return copy;
 }
 
@@ -79,6 +87,7 @@ std::size_t SiteTable::classify(const Record& record) {
   enter_contig(record.contig);
   alleles_.read(record);
   used_.clear();
+  counted_ = false;
   const Fate kind = alleles_.kind();
   const Fate fate = record.passed ? kind : Fate::filtered;
   if (alleles_.changes().empty()) {
@@ -88,7 +97,6 @@ std::size_t SiteTable::classify(const Record& record) {
     ++tally(sites_ > 0 ? fate : Fate::outside);
     if (sites_ == 0 || kind != Fate::invariant) return 0;
     if (record.passed) return 1;
-    std::fill(copies_.begin(), copies_.end(), Copies{});
     add_invariant(record);
     return 0;
   }
@@ -99,7 +107,6 @@ std::size_t SiteTable::classify(const Record& record) {
     } else if (fate == Fate::snp && change.alt != several_bases) {
       used_.push_back(change);
     } else {
-      std::fill(copies_.begin(), copies_.end(), Copies{});
       add_snp(record, change, fate == Fate::snp ? Fate::multiallelic : fate);
     }
   }
@@ -108,10 +115,17 @@ std::size_t SiteTable::classify(const Record& record) {
 
 void SiteTable::add_snp(const Record& record, const Change& change, Fate fate) {
   for (std::size_t p = 0; p < most_copies.size(); ++p) {
-    most_copies[p] = std::max(most_copies[p], copies_[p].all);
-    alt.push_back(copies_[p].alt);
-    called.push_back(copies_[p].called);
-    unread += copies_[p].unread;
+    const Copies copies = copies_in(p);
+    most_copies[p] = std::max(most_copies[p], copies.all);
+    alt.push_back(copies.alt);
+    called.push_back(copies.called);
+  }
+  if (counted_) unread += totals.unread;
+  if (!options.keep_calls) {
+    evidence.add(counted_ ? &totals : nullptr, site_.has_reads);
+  } else if (fate == Fate::snp) {
+    if (!counted_) std::fill(site_.codes.begin(), site_.codes.end(), not_diploid);
+    calls.insert(calls.end(), site_.codes.begin(), site_.codes.end() - spare_codes);
   }
   const bool rounded = record.rounded || alleles_.numbered();
   snps.push_back({record.position + static_cast<double>(change.offset), contig_,
@@ -125,8 +139,8 @@ void SiteTable::add_snp(const Record& record, const Change& change, Fate fate) {
 
 void SiteTable::add_invariant(const Record& record) {
   for (std::size_t p = 0; p < most_copies.size(); ++p) {
-    most_copies[p] = std::max(most_copies[p], copies_[p].all);
-    pattern_[p] = copies_[p].called;
+    most_copies[p] = std::max(most_copies[p], copies_in(p).all);
+    pattern_[p] = copies_in(p).called;
   }
   pattern_.back() = ref_is_ancestral(record) ? tagged_ancestral : untagged;
   if (!record.passed) pattern_.back() = failed_filter;
@@ -170,6 +184,8 @@ void SiteTable::append(const SiteTable& other) {
   }
   alt.insert(alt.end(), other.alt.begin(), other.alt.end());
   called.insert(called.end(), other.called.begin(), other.called.end());
+  evidence.append(other.evidence);
+  calls.insert(calls.end(), other.calls.begin(), other.calls.end());
   for (const auto& [pattern, sites] : other.invariant) invariant[pattern] += sites;
   for (const auto& [contig, first, last] : other.stretches) {
     stretches.push_back({indices[contig], first, last});
@@ -185,9 +201,8 @@ void SiteTable::append(const SiteTable& other) {
     most_copies[p] = std::max(most_copies[p], other.most_copies[p]);
   }
   for (std::size_t fate = 0; fate < fate_count; ++fate) records[fate] += other.records[fate];
-  for (std::size_t i = 0; i < homozygotes.size(); ++i) {
-    for (std::size_t k = 0; k < 3; ++k) homozygotes[i].calls[k] += other.homozygotes[i].calls[k];
-  }
+  totals.samples += other.totals.samples;
+  totals.reads += other.totals.reads;
   tagged += other.tagged;
   ungenotyped += other.ungenotyped;
   unread += other.unread;
@@ -197,7 +212,8 @@ void SiteTable::check_size(double memory_limit) const {
   constexpr std::size_t per_node = 128;
   const std::size_t per_pattern = per_node + pattern_.size() * sizeof(int);
   const std::size_t bytes = snps.size() * sizeof(Snp) + 2 * alt.size() * sizeof(int) +
-                            stretches.size() * sizeof(Stretch) + contigs.size() * per_node +
+                            evidence.bytes() + stretches.size() * sizeof(Stretch) +
+                            contigs.size() * per_node +
                             (invariant.size() + held.size()) * per_pattern;
   if (static_cast<double>(bytes) <= memory_limit) return;
   throw InputError(

@@ -11,8 +11,8 @@
 #include <vector>
 
 #include "core/io/alleles.h"
+#include "core/io/evidence.h"
 #include "core/io/regions.h"
-#include "core/io/zygosity.h"
 
 namespace demefit::io {
 
@@ -59,25 +59,29 @@ class SiteTable {
  public:
   struct Options {
     bool imputed = false;                // whether a call with a depth of 0 stands
+    bool keep_calls = false;             // whether to fill `calls`, in place of `evidence`
     const Regions* contested = nullptr;  // invariant records that touch these are held, not tallied
   };
 
   // `callable` is null if every base is.
   SiteTable(std::size_t populations, const Regions* callable);
 
+  // Comes before the records of each file.
+  void start_file(std::shared_ptr<const Roster> roster);
+  [[nodiscard]] const Roster& roster() const { return *totals.roster; }
+
   // Tallies a record, and says whether its calls were needed. For each of its sites that is used,
-  // `count(roles, copies)` adds the calls to `copies`, which has a spare last element, and
-  // puts each in `codes`, which the decoder has sized.
-  template <class Count>
-  bool add(const Record& record, const Count& count) {
+  // `decode(roles, calls)` sets the calls, if the record has any.
+  template <class Decode>
+  bool add(const Record& record, const Decode& decode) {
     const std::size_t sites = classify(record);
     for (std::size_t i = 0; i < sites; ++i) {
-      std::fill(copies_.begin(), copies_.end(), Copies{});
-      for (const Homozygote& each : homozygotes) codes[each.sample] = not_diploid;
-      count(alleles_.roles(used_.empty() ? 0 : used_[i].offset), copies_);
-      for (Homozygote& each : homozygotes) {
-        each.take(codes[each.sample], !used_.empty(), copies_[each.group]);
-      }
+      site_.thorough = !used_.empty() && !options.keep_calls;
+      site_.has_reads = site_.has_likelihoods = false;
+      site_.others.clear();
+      decode(alleles_.roles(used_.empty() ? 0 : used_[i].offset), site_);
+      if (record.genotyped) totals.add(site_, options.imputed);
+      counted_ = record.genotyped;
       used_.empty() ? add_invariant(record) : add_snp(record, used_[i], Fate::snp);
     }
     return sites > 0;
@@ -93,12 +97,13 @@ class SiteTable {
   double& tally(Fate fate) { return records[static_cast<std::size_t>(fate)]; }
 
   Options options;
-  std::vector<CallCode> codes;
-  std::vector<Homozygote> homozygotes;
+  Tally totals;  // its `samples` are those of the file in hand
   std::vector<std::string> contigs;
   std::vector<Snp> snps;
   std::vector<int> alt;  // SNP by SNP, a value for each population
   std::vector<int> called;
+  Evidence evidence;
+  std::vector<std::uint8_t> calls;     // each sample's CallCode, at each of `snps` with Fate::snp
   std::vector<std::size_t> file_ends;  // the number of `snps` after each finished file
   std::map<Pattern, double> invariant;
   // Each holds a run of invariant records in rising order, with no variable site between them.
@@ -117,6 +122,9 @@ class SiteTable {
   std::size_t classify(const Record& record);
   void add_snp(const Record& record, const Change& change, Fate fate);
   void add_invariant(const Record& record);
+  [[nodiscard]] Copies copies_in(std::size_t population) const {
+    return counted_ ? totals.copies[population] : Copies{};
+  }
   void enter_contig(std::string_view name);
   int contig_index(std::string_view name);
   void mark_window(Window window, std::uint64_t sites);
@@ -133,7 +141,8 @@ class SiteTable {
   double sites_ = 0;
   Alleles alleles_;
   std::vector<Change> used_;
-  std::vector<Copies> copies_;
+  SiteCalls site_;
+  bool counted_ = false;  // whether `totals` has its calls
   Pattern pattern_;
 };
 

@@ -43,11 +43,9 @@ class SnpTableDecoder : public LineDecoder {
     return false;
   }
 
-  void decode(std::string_view data, const std::vector<int>& groups, SiteTable& table,
-              std::size_t& done) const override {
+  void decode(std::string_view data, SiteTable& table, std::size_t& done) const override {
     std::vector<std::string_view> words;
     std::string contig;
-    table.codes.resize(groups.size());
     for (; !data.empty(); ++done) {
       const std::string_view line = trim(take_until(data, '\n'));
       if (is_comment(line)) continue;
@@ -56,15 +54,17 @@ class SnpTableDecoder : public LineDecoder {
         throw InputError("the row has " + std::to_string(words.size()) +
                          " columns, but the header has " + std::to_string(columns_) + ".");
       }
-      table.add(record_of(words, contig), [&](const auto& roles, std::vector<Copies>& copies) {
+      table.add(record_of(words, contig), [&](const auto& roles, SiteCalls& calls) {
         if (roles.size() > 2) throw InputError("Allele2 must be one allele.");
-        for (std::size_t sample = 0; sample < groups.size(); ++sample) {
+        double all = 0;
+        for (std::size_t sample = 0; sample < samples.size(); ++sample) {
           const int first = copies_in(words[3 + sample]);
-          const int second = copies_in(words[4 + groups.size() + sample]);
-          Copies& sum = copies[groups[sample]];
-          sum.alt += roles.back() == Role::alt ? second : 0;
-          sum.all = sum.called += first + second;
-          if (sum.all > max_ploidy * most_copies) throw InputError("the counts are too large.");
+          const int second = copies_in(words[4 + samples.size() + sample]);
+          all += first + second;
+          if (all > max_ploidy * most_copies) throw InputError("the counts are too large.");
+          calls.codes[sample] = not_diploid;
+          calls.others.emplace_back(sample, Copies{roles.back() == Role::alt ? second : 0,
+                                                   first + second, first + second});
         }
       });
     }

@@ -2,6 +2,7 @@
 #include <cstring>
 
 #include "core/io/decoder.h"
+#include "core/io/subfields.h"
 #include "core/io/text.h"
 
 namespace demefit::io {
@@ -48,38 +49,14 @@ bool has_flag(std::string_view info, std::string_view flag) {
   return false;
 }
 
-// Whether the subfield at `index` of a sample's column is zero. `text` starts inside subfield 0.
-bool subfield_is_zero(std::string_view text, int index) {
-  std::size_t at = 0;
-  for (; index > 0; ++at) {
-    if (at == text.size()) return false;
-    index -= static_cast<int>(text[at] == ':');
-  }
-  if (at == text.size() || text[at] != '0') return false;
-  while (at < text.size() && (text[at] == '0' || text[at] == '.')) ++at;
-  return at == text.size() || text[at] == ':';
-}
-
-// The place of the depth among the keys of FORMAT, or 0. A gVCF block may have only MIN_DP.
-int depth_subfield(std::string_view format) {
-  int found = 0;
-  for (int index = 0; !format.empty(); ++index) {
-    const std::string_view key = take_until(format, ':');
-    if (key == "GT" && index > 0) throw InputError("GT must come first in FORMAT.");
-    if (key == "DP" || (key == "MIN_DP" && found == 0)) found = index;
-  }
-  return found;
-}
-
-// Adds a call such as "0/1:7,5:12", and returns false if it is none.
-bool add_call(std::string_view call, const std::vector<Role>& roles, int depth_index,
-              Copies& copies, CallCode& code) {
+// The copies in a call such as "0/1:7,5:12", if it is one.
+std::optional<Copies> read_call(std::string_view call, const std::vector<Role>& roles) {
   const std::size_t alleles = roles.size();
   Copies found;
   // From VCF 4.4, the first allele may have a separator before it too.
   std::size_t at = !call.empty() && (call[0] == '/' || call[0] == '|') ? 1 : 0;
   for (;; ++at) {
-    if (at == call.size() || ++found.all > max_ploidy) return false;
+    if (at == call.size() || ++found.all > max_ploidy) return std::nullopt;
     const char first = call[at++];
     if (is_digit(first)) {
       std::size_t allele = first - '0';
@@ -88,34 +65,23 @@ bool add_call(std::string_view call, const std::vector<Role>& roles, int depth_i
           allele = 10 * allele + (call[at++] - '0');
         }
       }
-      if (allele >= alleles) return false;
+      if (allele >= alleles) return std::nullopt;
       found.called += static_cast<int>(roles[allele] != Role::missing);
       found.alt += static_cast<int>(roles[allele] == Role::alt);
     } else if (first != '.') {
-      return false;
+      return std::nullopt;
     }
     if (at == call.size() || call[at] == ':') break;
-    if (call[at] != '/' && call[at] != '|') return false;
+    if (call[at] != '/' && call[at] != '|') return std::nullopt;
   }
-  if (depth_index > 0 && subfield_is_zero(call.substr(at), depth_index)) found.set_aside();
-  copies += found;
-  code = code_of(found);
-  return true;
+  return found;
 }
 
 // Counts the records of one thread.
 class LineCounter {
  public:
-  LineCounter(const std::vector<std::string>& samples, const std::vector<int>& groups,
-              SiteTable& table)
-      : samples_(samples),
-        groups_(groups),
-        table_(table),
-        members_(table.most_copies.size() + 1),
-        codes_(table.codes) {
-    codes_.resize(groups.size() + lanes);
-    for (std::size_t i = 0; i < groups.size(); ++i) members_[groups[i]].push_back(i);
-  }
+  LineCounter(const std::vector<std::string>& samples, SiteTable& table)
+      : samples_(samples), table_(table) {}
 
   void count(std::string_view line, bool rounded) {
     std::array<std::string_view, fixed_columns> fixed;
@@ -140,18 +106,17 @@ class LineCounter {
       record.indel = has_flag(info, "INDEL");
     }
     const std::string_view keys = format;
-    const auto count = [&](const std::vector<Role>& roles, std::vector<Copies>& copies) {
-      if (keys == "GT" && count_diploids(calls, roles, copies)) return;
-      const int depth_index = depth_subfield(keys);
+    const auto decode = [&](const std::vector<Role>& roles, SiteCalls& site) {
+      if (keys == "GT" && read_diploids(calls, roles, site.codes)) return;
+      const Subfields subfields(keys, site.thorough, roles.size());
       if (!record.genotyped) return check_columns(line);
-      count_any(line, calls, roles, table_.options.imputed ? 0 : depth_index, copies);
+      read_any(line, calls, roles, subfields, site);
     };
-    if (!table_.add(record, count)) check_columns(line);
+    if (!table_.add(record, decode)) check_columns(line);
   }
 
  private:
-  using Lanes = std::uint32_t __attribute__((vector_size(16)));
-  static constexpr std::size_t lanes = 4;
+  using Lanes = std::uint32_t __attribute__((vector_size(4 * spare_codes)));
 
   void check_columns(std::string_view line) const {
     const std::size_t columns = count_of(line, '\t') + 1;
@@ -165,14 +130,14 @@ class LineCounter {
   }
 
   // The usual case of bare diploid calls, each four bytes with its tab, four at a time. Returns
-  // false, having counted nothing, for anything else (and on big-endian machines).
-  bool count_diploids(std::string_view calls, const std::vector<Role>& roles,
-                      std::vector<Copies>& copies) {
+  // false for anything else (and on big-endian machines).
+  bool read_diploids(std::string_view calls, const std::vector<Role>& roles,
+                     std::vector<CallCode>& codes) const {
     const std::size_t size = calls.size();
     if (size + 1 != 4 * samples_.size()) return false;
     const std::uint32_t top = roles.size() > 1 && roles[1] == Role::alt ? U'1' : U'0';
     auto valid = Lanes{} == 0;
-    const auto encode = [&](const char* text, std::uint32_t* codes) {
+    const auto encode = [&](const char* text, CallCode* four) {
       Lanes cells;
       std::memcpy(&cells, text, sizeof cells);
       const Lanes first = cells & 0xffU;
@@ -184,49 +149,40 @@ class LineCounter {
       // A CallCode. A true comparison is -1.
       const auto code =
           -((first == '1') + (second == '1') + 4 * ((first == '.') + (second == '.')));
-      std::memcpy(codes, &code, sizeof code);
+      std::memcpy(four, &code, sizeof code);
     };
     std::size_t at = 0;
-    for (; at + sizeof(Lanes) <= size; at += sizeof(Lanes)) encode(&calls[at], &codes_[at / 4]);
+    for (; at + sizeof(Lanes) <= size; at += sizeof(Lanes)) encode(&calls[at], &codes[at / 4]);
     std::array<char, sizeof(Lanes) + 1> last{"0/0\t0/0\t0/0\t0/0\t"};
     calls.copy(last.data(), size - at, at);
-    encode(last.data(), &codes_[at / 4]);
-    if ((valid[0] & valid[1] & valid[2] & valid[3]) == 0) return false;
-
-    for (std::size_t group = 0; group + 1 < members_.size(); ++group) {
-      std::uint32_t alt = 0;
-      std::uint32_t total = 0;
-      for (const std::size_t sample : members_[group]) {
-        alt += codes_[sample] & 3U;
-        total += codes_[sample];
-      }
-      const auto all = static_cast<int>(2 * members_[group].size());
-      copies[group] = {static_cast<int>(alt), all - static_cast<int>((total - alt) / 4), all, 0};
-    }
-    return true;
+    encode(last.data(), &codes[at / 4]);
+    return (valid[0] & valid[1] & valid[2] & valid[3]) != 0;
   }
 
-  void count_any(std::string_view line, std::string_view calls, const std::vector<Role>& roles,
-                 int depth_index, std::vector<Copies>& copies) const {
+  void read_any(std::string_view line, std::string_view calls, const std::vector<Role>& roles,
+                const Subfields& subfields, SiteCalls& site) const {
     AlleleBytes bytes;
     bytes.set('.', Role::missing);
     for (std::size_t i = 0; i < std::min<std::size_t>(roles.size(), 10); ++i) {
       bytes.set('0' + i, roles[i]);
     }
-    for (std::size_t sample = 0; sample < groups_.size(); ++sample) {
+    subfields.prepare(samples_.size(), site);
+    const Roster& roster = table_.roster();
+    for (std::size_t sample = 0; sample < samples_.size(); ++sample) {
       if (calls.empty()) check_columns(line);
       const std::string_view call = take_until(calls, '\t');
-      Copies& sum = copies[groups_[sample]];
-      if (&sum == &copies.back()) continue;
+      if (!site.thorough && roster.left_out(sample)) continue;
       const bool paired = (call.size() == 3 || (call.size() > 3 && call[3] == ':')) &&
                           (call[1] == '/' || call[1] == '|');
       const CallCode code = paired ? bytes.code(call[0], call[2]) : not_diploid;
-      if (code < not_diploid &&
-          (depth_index == 0 || !subfield_is_zero(call.substr(3), depth_index))) {
-        sum += copies_of(codes_[sample] = code);
+      if (site.has_reads) subfields.read(call, code < not_diploid ? 3 : 0, roles, sample, site);
+      if (code < not_diploid) {
+        site.codes[sample] = code;
         continue;
       }
-      if (add_call(call, roles, depth_index, sum, codes_[sample])) continue;
+      const auto copies = read_call(call, roles);
+      site.set(sample, copies.value_or(copies_of(missing_call)));
+      if (copies || roster.left_out(sample)) continue;
       check_columns(line);
       throw InputError("sample " + quoted(samples_[sample]) + " has " + quoted(call) +
                        ", which is not a genotype of this record's alleles." +
@@ -236,10 +192,7 @@ class LineCounter {
   }
 
   const std::vector<std::string>& samples_;
-  const std::vector<int>& groups_;
   SiteTable& table_;
-  std::vector<std::vector<std::size_t>> members_;
-  std::vector<CallCode>& codes_;
 };
 
 class VcfDecoder : public LineDecoder {
@@ -267,9 +220,8 @@ class VcfDecoder : public LineDecoder {
                                           "VCF with lines that end in LF or CRLF.");
   }
 
-  void decode(std::string_view data, const std::vector<int>& groups, SiteTable& table,
-              std::size_t& done) const override {
-    LineCounter counter(samples, groups, table);
+  void decode(std::string_view data, SiteTable& table, std::size_t& done) const override {
+    LineCounter counter(samples, table);
     const bool unfinished = data.back() != '\n';
     for (; !data.empty(); ++done) {
       const std::string_view line = trim_end(take_until(data, '\n'));

@@ -1,0 +1,225 @@
+# Finds a filter on the count or frequency of the minor allele, among all the file's samples.
+#
+# In one population of any history, singletons are at least as many as the SNPs of any other count.
+# Structure and admixture add bumps, but take no singletons away. A filter does: wholly, if the file
+# is as the filter left it, and mostly, if calls or samples were removed afterwards.
+
+# The least number of minor copies with which a site surely passed; 1 if no filter shows.
+find_filter <- function(scanned, reads) {
+  rows <- sampled_snps(scanned)
+  sites <- filter_sites(snp_rows(scanned$all, rows), reads)
+  if (length(sites$minor) < 20L) {
+    return(1L)
+  }
+  sites$block <- ceiling(seq_along(sites$minor) * 20 / length(sites$minor))
+  flat <- flat_spectrum(max(scanned$written$called), doubled_share(scanned, rows), reads)
+  edge <- sharp_edge(scanned$written, flat)
+  if (edge > 1L) edge <- edge + recalled_gain(scanned, edge)
+  least <- blurred_edge(sites, flat, edge)
+  # A filter on frequency bites hardest where most is called, and later losses blur it least there.
+  fullest <- sites$called >= stats::quantile(sites$called, 0.75, names = FALSE)
+  if (mean(fullest) < 0.75) least <- max(least, blurred_edge(snp_rows(sites, fullest), flat, least))
+  as.integer(least)
+}
+
+# The variable sites that the caller cannot have lost.
+filter_sites <- function(all, reads) {
+  minor <- minor_count(all)
+  kept <- minor > 0L
+  if (!is.null(all$alt_reads)) kept <- kept & pmin.int(all$alt_reads, all$ref_reads) >= reads$least
+  snp_rows(list(minor = minor, called = c(all$called), heterozygotes = c(all$heterozygotes)), kept)
+}
+
+# Among the carriers of a rare allele, the share that are called homozygous for it, beyond chance.
+doubled_share <- function(scanned, rows) {
+  totals <- colSums(scanned$by_sample)
+  if (totals[["other"]] > sum(totals[c("ref", "heterozygous", "alt")])) {
+    return(0)
+  }
+  all <- snp_rows(scanned$all, rows)
+  minor <- minor_count(all)
+  homozygotes <- (minor - all$heterozygotes) / 2
+  carriers <- minor - homozygotes
+  # Lone carriers are left out, as filters keep only the homozygous ones.
+  rare <- carriers >= 2 & minor <= all$called / 4
+  by_chance <- minor * (minor - 1) / (2 * all$called - 2)
+  share <- if (sum(rare) >= 20L) {
+    sum((homozygotes - by_chance)[rare]) / sum((carriers - 2 * by_chance)[rare])
+  } else {
+    sum(homozygotes) / sum(carriers)
+  }
+  min(max(share, 0), 0.999)
+}
+
+# For 1, 2, ... minor copies: the `sites` that would be seen if each number of carriers were equally
+# common, and their mean number of `carriers`. A share `doubled` of carriers have two copies.
+flat_spectrum <- function(copies, doubled, reads) {
+  most <- max(copies %/% 2L, 2L)
+  step <- c(1 - doubled, doubled)
+  recur <- function(x) c(stats::filter(x, step, "recursive"))
+  sites <- recur(c(step, numeric(most - 2L)))
+  carriers <- recur(sites) / sites
+  list(sites = sites * enough_reads(most, doubled, reads), carriers = carriers, doubled = doubled)
+}
+
+# The chance that 1 to `most` called copies of a rare allele have the least number of reads.
+enough_reads <- function(most, doubled, reads) {
+  least <- reads$least %||% 0L
+  if (least == 0L) {
+    return(rep(1, most))
+  }
+  depths <- pooled_depths(reads)
+  chances <- read_chances(depths, reads)$heterozygote
+  first <- function(x) c(x, numeric(least))[seq_len(least)]
+  # A carrier that is called homozygous may be a heterozygote whose other allele was not read.
+  seen <- max(sum(chances[, 2:3]), 1e-9)
+  mistaken <- first(chances[, 3L]) / seen
+  doubled <- max(doubled, sum(chances[, 3L]) / seen)
+  one <- (1 - doubled) * first(chances[, 2L]) / max(sum(chances[, 2L]), 1e-9)
+  two <- mistaken + (doubled - sum(chances[, 3L]) / seen) * first(c(0, depths))
+  adding <- function(x) stats::toeplitz(x) * lower.tri(diag(least), diag = TRUE)
+  one <- adding(one)
+  two <- adding(two)
+  # Each state has the chances of too few reads, and then the total.
+  before <- numeric(least + 1L)
+  state <- c(first(1), 1)
+  enough <- rep(1, most)
+  for (count in seq_len(min(most, 2L * least))) {
+    short <- one %*% state[-(least + 1L)] + two %*% before[-(least + 1L)]
+    total <- (1 - doubled) * state[least + 1L] + doubled * before[least + 1L]
+    before <- state
+    state <- c(short, total)
+    enough[count] <- max(1 - sum(short) / total, 1e-9, na.rm = TRUE)
+  }
+  enough
+}
+
+# The least count, or the least frequency times the most copies, if it is no chance that no site is
+# rarer. Each site up to twice its edge could have been below it.
+sharp_edge <- function(written, flat) {
+  minor <- minor_count(written)
+  called <- written$called
+  if (any(minor == 1L & called == max(called))) {
+    return(1L)
+  }
+  called <- called[minor > 0L]
+  minor <- minor[minor > 0L]
+  edge <- pmax.int(min(minor, Inf), ceiling(min(minor / called, Inf) * called - 1e-9))
+  near <- edge > 1L & minor <= 2L * edge
+  below <- cumsum(flat$sites)
+  share <- below[edge[near] - 1L] / below[pmin.int(2L * edge[near], called[near] %/% 2L)]
+  if (sum(log1p(-share)) > log(1e-4)) {
+    return(1L)
+  }
+  as.integer(stats::quantile(edge, 0.995, type = 1L))
+}
+
+# The filter saw the caller's genotypes, and calling them again can find more copies: all but 3% of
+# the sites near the edge gain no more than this.
+recalled_gain <- function(scanned, edge) {
+  written <- minor_count(scanned$written)
+  near <- written >= edge & written <= edge + 1L
+  gain <- minor_count(scanned$all)[near] - written[near]
+  as.integer(max(stats::quantile(gain, 0.97, type = 1L), 0L, na.rm = TRUE))
+}
+
+# Where the loss of rare sites ends, if they rise from 1 to beyond `edge`. Otherwise `edge`.
+blurred_edge <- function(sites, flat, edge) {
+  copies <- stats::quantile(sites$called, 0.25, names = FALSE)
+  most <- min(ceiling(copies / 2) - 1L, length(flat$sites))
+  if (most < 4L) {
+    return(edge)
+  }
+  counted <- sites$minor <= most
+  cell <- sites$minor[counted] + most * (sites$block[counted] - 1L)
+  by_block <- matrix(tabulate(cell, 20L * most), most)
+  counts <- seq_len(most)
+  spectrum <- list(
+    by_block = by_block, sites = rowSums(by_block), flat = flat$sites[counts],
+    neutral = copies / (copies - counts) / flat$carriers[counts], doubled = flat$doubled
+  )
+  # An individual of another population is homozygous for many alleles that no other sample has.
+  shared <- sum(sites$minor == 2L & sites$heterozygotes != 0L) + 1
+  if (flat$doubled > 0 || any(sites$heterozygotes > 0L)) {
+    most_doubletons <- shared * (1 + 2 * flat$doubled / (1 - flat$doubled)^2)
+    spectrum$by_block[2L, ] <- by_block[2L, ] * min(1, most_doubletons / spectrum$sites[2L])
+    spectrum$sites[2L] <- sum(spectrum$by_block[2L, ])
+  }
+  peak <- first_peak(spectrum)
+  if (peak <= edge || !lacks_rare_sites(spectrum, peak)) edge else max(edge, fit_blur(spectrum, peak))
+}
+
+# The count at which the sites stop rising, or 1 unless they clearly rise from the start.
+first_peak <- function(spectrum) {
+  most <- length(spectrum$sites)
+  width <- function(from) max(from %/% 5L, if (spectrum$doubled > 0.2) 2L else 1L)
+  window <- function(from) from:min(from + width(from) - 1L, most)
+  from <- 2L
+  repeat {
+    if (from > most / 2 + 1 || chance_of_so_few(spectrum, window(from), 1L, 1) < 0.01) {
+      return(1L)
+    }
+    lower <- seq_len(from %/% 2L)
+    if (chance_of_so_few(spectrum, lower, from:min(ceiling(1.5 * from), most), 0.85) < 5e-4) break
+    if (chance_of_so_few(spectrum, lower, window(from), 0.85) < 5e-4) break
+    from <- from + width(from)
+  }
+  level <- function(counts) sum(spectrum$sites[counts]) / sum(spectrum$flat[counts])
+  while ((after <- from + width(from)) <= most) {
+    ahead <- after:min(ceiling(1.5 * after), most)
+    rising <- chance_of_so_few(spectrum, window(from), window(after), 1) < 0.16
+    if (!rising && level(window(from)) > 0.5 * level(ahead)) break
+    from <- after
+  }
+  from
+}
+
+# The chance of so few sites at the counts `low`, beside those at `high`, if they were `ratio` times
+# as dense. Linked sites come in clusters, by as much as the blocks of the genome differ.
+chance_of_so_few <- function(spectrum, low, high, ratio) {
+  below <- colSums(spectrum$by_block[low, , drop = FALSE])
+  both <- below + colSums(spectrum$by_block[high, , drop = FALSE])
+  share <- sum(below) / sum(both)
+  scatter <- ((below - share * both)^2 / (both * share * (1 - share)))[both > 0]
+  cluster <- max(sum(scatter) / (length(scatter) - 1L), 1, na.rm = TRUE)
+  odds <- ratio * sum(spectrum$flat[low]) / sum(spectrum$flat[high])
+  stats::pbeta(1 / (1 + odds), sum(both - below) / cluster, sum(below) / cluster + 1)
+}
+
+# A bump from a few hybrids or migrants falls away again, and leaves as many rare sites as the
+# counts beyond it lead one to expect. After a filter there are far fewer.
+lacks_rare_sites <- function(spectrum, peak) {
+  most <- length(spectrum$sites)
+  if (most < peak + 1L) {
+    return(FALSE)
+  }
+  expected <- spectrum$flat * spectrum$neutral
+  low <- seq_len(peak %/% 2L)
+  beyond <- max(min(2L * peak + 1L, most - 2L), peak + 1L):min(4L * peak, most)
+  parts <- split(beyond, ceiling(seq_along(beyond) * 4 / length(beyond)))
+  level <- function(counts) sum(spectrum$sites[counts]) / sum(expected[counts])
+  level(low) < 0.7 * stats::median(vapply(parts, level, 0))
+}
+
+# Fits a filter at some count, followed by the loss of some share of the calls, to a spectrum that
+# is a power of the neutral one. A site with k copies left then lost a negative binomial number.
+# Gives the count from which 98% of sites passed, by the most cautious of the fits that are as good.
+fit_blur <- function(spectrum, peak) {
+  counts <- seq_len(min(3L * peak + 4L, length(spectrum$sites)))
+  edges <- unique(round(seq(max(0.8 * peak, 2), 2 * peak + 1, length.out = 24L)))
+  grid <- expand.grid(edge = edges, lost = c(0.01, 0.03, 0.06, 1:4 / 10, 0.15, 0.25, 0.5, 0.6))
+  lost <- rep(grid$lost, each = length(counts))
+  mean <- counts * lost / (1 - lost)
+  clumping <- (1 + 3 * spectrum$doubled) / (1 + spectrum$doubled) / (1 - lost)
+  short <- rep(grid$edge, each = length(counts)) - counts
+  passed <- stats::pnbinom(short - 1, mean / (clumping - 1), mu = mean, lower.tail = FALSE)
+  dim(passed) <- c(length(counts), nrow(grid))
+  sites <- spectrum$sites[counts]
+  # No real spectrum follows a power to within 5%.
+  weight <- 1 / (1 + 0.05^2 * sites)
+  misfit <- do.call(pmin, lapply(seq(0, 1.6, 0.1), function(power) {
+    shape <- (passed + 1e-3) * spectrum$flat[counts] * spectrum$neutral[counts]^power
+    sum(weight * sites) * log(colSums(weight * shape)) - colSums(weight * sites * log(shape))
+  }))
+  max(colSums(passed < 0.98)[misfit < min(misfit) + 0.5]) + 1L
+}

@@ -1,0 +1,127 @@
+# What happened to the calls before they were counted. vignette("calls") has the method.
+
+# `scanned`, from count_source(), with a table of its samples and its counts of rare alleles in
+# `survey`. If `correct`, it also loses its `paralogs`, has its genotypes called again where that
+# helps, and gains `calls`: what a fit must allow for, or NULL if nothing.
+review_calls <- function(scanned, design, correct) {
+  scanned$survey <- list(samples = sample_table(scanned, design), rare = rare_counts(scanned))
+  if (!correct) {
+    return(scanned)
+  }
+  study <- seq_along(design$populations)
+  ploidy <- population_ploidy(scanned, design)
+  reads <- if (all(ploidy %in% 2L)) review_reads(scanned, design)
+  scanned <- use_recalled(scanned, reads, study)
+  paralogs <- if (all(ploidy %in% 2L)) find_paralogs(scanned, study, reads)
+  scanned <- drop_paralogs(scanned, paralogs)
+  least_count <- find_filter(scanned, reads)
+  # Filters count both copies of a pseudo-haploid call.
+  if (length(scanned$haploid) && all(ploidy %in% 1L)) least_count <- (least_count + 1L) %/% 2L
+  inbreeding <- measure_inbreeding(scanned, ploidy, least_count, reads)
+  if (least_count > 1L || !is.null(reads) || any(inbreeding$estimate > 0)) {
+    scanned$calls <- list(
+      least_count = least_count, least_reads = reads$least %||% 0L, depths = reads$depths,
+      error = reads$error %||% 0, assumed_error = reads$assumed_error %||% 0,
+      inbreeding = inbreeding$estimate, inbreeding_se = inbreeding$se, ploidy = ploidy
+    )
+  }
+  scanned$lost_snps <- scanned$lost_snps + length(paralogs) * surviving_share(scanned)
+  scanned
+}
+
+# The columns of `by_sample`. "Other" calls have a ploidy other than 2.
+sample_columns <- function() {
+  c(
+    "ref", "heterozygous", "alt", "other", "other_heterozygous", "other_copies", "with_depth",
+    "reads"
+  )
+}
+
+sample_table <- function(scanned, design) {
+  kept <- as.integer(design$groups) %in% seq_along(design$populations)
+  if (anyNA(design$samples)) {
+    return(NULL)
+  }
+  totals <- scanned$by_sample[kept, , drop = FALSE]
+  called <- rowSums(totals[, c("ref", "heterozygous", "alt", "other"), drop = FALSE])
+  share <- function(part, whole) unname(replace(part / whole, whole == 0, NA))
+  list2DF(list(
+    sample = design$names[kept], population = factor(design$groups[kept], design$populations),
+    missing = pmax(1 - unname(called) / max(scanned$tallied, 1), 0),
+    depth = share(totals[, "reads"], totals[, "with_depth"]),
+    heterozygosity = share(totals[, "heterozygous"] + totals[, "other_heterozygous"], called)
+  ))
+}
+
+minor_count <- function(genotypes) pmin.int(genotypes$alt, genotypes$called - genotypes$alt)
+
+# The SNPs with 1, 2, ... copies of the minor allele among all samples, as the file has them.
+rare_counts <- function(scanned) {
+  minor <- minor_count(scanned$written)
+  tabulate(minor, max(minor, 1L))
+}
+
+# The ploidy of nearly all of each population's calls, or NA.
+population_ploidy <- function(scanned, design) {
+  totals <- scanned$by_sample
+  diploid <- rowSums(totals[, c("ref", "heterozygous", "alt"), drop = FALSE])
+  calls <- c(diploid, totals[, "other"])
+  ploidy <- c(2 - design$names %in% scanned$haploid, totals[, "other_copies"] / totals[, "other"])
+  groups <- factor(rep(design$groups, 2L), design$populations)
+  found <- vapply(split(which(calls > 0), groups[calls > 0]), function(rows) {
+    sums <- rowsum(calls[rows], round(ploidy[rows]))
+    as.integer(rownames(sums)[sums >= 0.99 * sum(sums)][1L])
+  }, 0L)
+  # A table of counts says nothing of individuals, so each copy is taken as one.
+  replace(found, is.na(design$samples), 1L)
+}
+
+# The SNPs at `rows` of every per-SNP part of `parts`.
+snp_rows <- function(parts, rows) {
+  lapply(parts, function(part) if (is.matrix(part)) part[rows, , drop = FALSE] else part[rows])
+}
+
+# Each SNP's place, from 1 to `blocks`, among equal runs of SNPs along the genome.
+snp_blocks <- function(scanned, blocks) {
+  order <- scanned$sites$order
+  block <- integer(length(order))
+  block[order] <- rep.int(seq_len(blocks), diff(round(seq(0, length(order), len = blocks + 1L))))
+  block
+}
+
+# Rows spread evenly along the genome. More would only take longer to show the same.
+sampled_snps <- function(scanned, most = 1e5) {
+  order <- scanned$sites$order
+  if (length(order) <= most) order else order[round(seq(1, length(order), length.out = most))]
+}
+
+drop_paralogs <- function(scanned, rows) {
+  if (!length(rows)) {
+    return(scanned)
+  }
+  columns <- intersect(names(scanned)[lengths(scanned) > 0L], c(
+    "contig", "position", "offset", "ref_base", "alt_base", "tag_base", "alt", "called",
+    "heterozygotes", "ref_reads", "alt_reads"
+  ))
+  scanned[columns] <- snp_rows(scanned[columns], -rows)
+  for (part in c("written", "all")) scanned[[part]] <- snp_rows(scanned[[part]], -rows)
+  scanned$sites <- sorted_sites(scanned)
+  scanned$paralogs <- rows
+  scanned
+}
+
+# Roughly, the share of SNPs that filters and the caller left in the file: those that are there,
+# over a neutral spectrum drawn through the ones that surely passed. Paralogs pass every filter, so
+# by this much they are a smaller share of the sequence than of the file.
+surviving_share <- function(scanned) {
+  calls <- scanned$calls
+  if (is.null(scanned$paralogs) || is.null(calls)) {
+    return(1)
+  }
+  minor <- minor_count(scanned$all)
+  copies <- stats::median(scanned$all$called)
+  least <- max(calls$least_count, calls$least_reads / 2)
+  neutral <- 1 / seq_len(max(copies - 1, 1))
+  common <- pmin(seq_along(neutral), copies - seq_along(neutral)) >= least
+  min(1, sum(minor > 0L) / sum(minor >= least) * sum(neutral[common]) / sum(neutral), na.rm = TRUE)
+}

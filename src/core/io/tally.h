@@ -1,0 +1,114 @@
+// Sums the calls of a site by population, and keeps what shows how they were made.
+#pragma once
+
+#include <memory>
+
+#include "core/io/calls.h"
+
+namespace demefit::io {
+
+// The samples of one file.
+struct Roster {
+  // `groups` has each sample's population, or `populations` to leave it out.
+  Roster(std::vector<int> groups, const std::vector<bool>& haploid, std::size_t populations);
+
+  [[nodiscard]] bool left_out(std::size_t sample) const {
+    return static_cast<std::size_t>(groups[sample]) + 1 == members.size();
+  }
+
+  std::vector<int> groups;
+  std::vector<std::vector<std::size_t>> members;  // of each group, and last those left out
+  // Those that give one copy. Ancient DNA is called by drawing one read, which is written twice.
+  std::vector<std::size_t> pseudo_haploid;
+};
+
+// A group's calls at a SNP.
+struct Genotypes {
+  int alt = 0;
+  int called = 0;
+  int heterozygotes = 0;  // unknown in a population that has other than whole diploid calls
+};
+
+// The same, with each genotype called again from its reads under a flat prior.
+struct Recalled : Genotypes {
+  std::uint8_t ref_reads = 0;
+  std::uint8_t alt_reads = 0;
+};
+
+// The read error rate by which genotypes are called again. It matters little: a call is
+// heterozygous if its rarer allele has over 11% of the reads, which would be 15% at a rate of 0.01.
+constexpr double assumed_error = 0.002;
+// Reads are counted up to here, which also stands for a call that does not give them.
+constexpr int ample_reads = 255;
+
+// Counts of diploid calls with 0, 1 and 2 alternate copies, and of those of any other kind.
+using Kinds = std::uint32_t __attribute__((vector_size(16)));
+
+// Each sample's calls at SNPs.
+struct SampleTotals {
+  struct Extra {
+    double reads = 0;
+    std::uint32_t with_depth = 0;
+    std::uint32_t other_calls = 0;  // of a ploidy other than 2
+    std::uint32_t other_heterozygous = 0;
+    int other_ploidy = 0;
+  };
+  void operator+=(const SampleTotals& other);
+
+  double snps = 0;
+  std::vector<Kinds> kinds;
+  std::vector<Extra> extras;  // empty until needed
+};
+
+// Tables of the reads at SNPs. Each axis of reads runs from 0 to `bins - 1`, or more.
+struct ReadTotals {
+  static constexpr int bins = 64;
+  void operator+=(const ReadTotals& other);
+
+  // The depths of each population's diploid calls. A deep call helps its site into the file, so
+  // `free_depths` has only the calls without which the site would still have many reads.
+  std::vector<double> depths;
+  std::vector<double> free_depths;
+  std::vector<double> balance;  // such calls of under `bins` reads, by REF and then ALT reads
+  // Sites by their ALT reads, and then by what those would be if each heterozygote's two numbers of
+  // reads were swapped. The table is symmetric but for the sites that the caller lost.
+  std::vector<double> mirror;
+  double with_alleles = 0;  // calls that give the reads of each allele
+  double contradicted = 0;  // homozygotes whose reads make them the other one
+};
+
+class Tally {
+ public:
+  Tally() = default;
+  explicit Tally(std::shared_ptr<const Roster> roster);
+
+  // Sums `calls` into `copies`. If they are `thorough`, so is the rest of what follows.
+  void add(SiteCalls& calls, bool imputed);
+
+  std::shared_ptr<const Roster> roster;
+  // About the site in hand, for each population.
+  std::vector<Copies> copies;
+  std::vector<int> heterozygotes;
+  std::vector<Recalled> recalled;  // and last for all samples; only if the calls have reads
+  Genotypes written;               // all samples, as the file's filters saw them
+  int unread = 0;                  // the populations' calls that were set aside for a depth of 0
+  // About all sites so far.
+  SampleTotals samples;
+  ReadTotals reads;
+
+ private:
+  struct ReadSums {
+    std::int64_t ref = 0;
+    std::int64_t alt = 0;
+    std::int64_t surplus = 0;  // of REF over ALT reads, in heterozygotes
+  };
+
+  void set_aside_unread(SiteCalls& calls);
+  void sum_group(const SiteCalls& calls, std::size_t group);
+  void add_others(const SiteCalls& calls);
+  void recall(SiteCalls& calls);
+  ReadSums recall_group(SiteCalls& calls, std::size_t group);
+  void add_free_calls(const SiteCalls& calls, const ReadSums& site);
+};
+
+}  // namespace demefit::io

@@ -1,0 +1,36 @@
+// What the glue of every reader of calls needs.
+#pragma once
+
+#include "core/io/scanner.h"
+#include "core/io/text.h"
+#include "glue.h"
+
+namespace demefit {
+
+// A fault in the file comes back as a string of class "demefit_problem", for read_checked().
+template <class Work>
+SEXP reading(const Work& work) {
+  try {
+    return interruptibly([&]() -> SEXP { return work(); });
+  } catch (const io::InputError& error) {
+    Rcpp::CharacterVector problem(error.what());
+    problem.attr("class") = "demefit_problem";
+    return problem;
+  }
+}
+
+inline io::CallFile as_call_file(const Rcpp::List& input, int populations) {
+  io::CallFile file{Rcpp::as<std::string>(input["path"]),
+                    Rcpp::as<std::string>(input["sites"]),
+                    Rcpp::as<std::vector<int>>(input["groups"]),
+                    Rcpp::as<std::vector<bool>>(input["haploid"]),
+                    {}};
+  require(!file.groups.empty() && file.haploid.size() == file.groups.size(),
+          "Each sample needs a population and a ploidy.");
+  for (const int group : file.groups) {
+    require(group >= 0 && group <= populations, "A sample's population is out of range.");
+  }
+  return file;
+}
+
+}  // namespace demefit
