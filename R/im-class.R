@@ -32,8 +32,17 @@ is_first_genealogy <- function(x, locus) {
     length(x$parent) == 2L * length(tips) - 1L, length(x$migration_time) == 0L,
     sum(x$population[tips]) == locus$sample_sizes[[2]], x$inheritance == locus$inheritance,
     is_numbers(x$mutation_rate, 1L, scalar_range[1], scalar_range[2]),
-    sum(x$mutations) == sum(colSums(site_clades(locus$alleles)) > 0)
+    has_data_of(x, locus)
   ) %in% TRUE
+}
+
+has_data_of <- function(genealogy, locus) {
+  if (has_states(locus)) {
+    fixed <- c("model", "states", "weights", "frequencies")
+    return(identical(genealogy$characters[fixed], locus_characters(locus)[fixed]))
+  }
+  is.null(genealogy$characters) &&
+    sum(genealogy$mutations) == sum(colSums(site_clades(locus$alleles)) > 0)
 }
 
 # Whether each column of `x` is a point within the fit's bounds, up to rounding, with sizes and a

@@ -1,6 +1,6 @@
 #' Fit the isolation-with-migration model to sequence loci
 #'
-#' Samples the genealogies of unlinked, non-recombining loci under infinite sites, to find the
+#' Samples the genealogies of unlinked, non-recombining loci, to find the
 #' posterior under uniform priors, the joint maximum of the likelihood, and the joint test of
 #' migration. It tunes itself, and runs until the Monte Carlo error is small. After the same
 #' [set.seed()] it gives the same result on any number of threads or [workers][demefit-parallel].
@@ -19,6 +19,17 @@
 #' IMa prints `m12` as `m0>1`. The likelihood can rise all the way to a theta or t of 0, so the
 #' maximum keeps each theta above 1/200 of its upper bound (or 1/20 of Watterson's estimate, if
 #' less), and t above 1/50 of its like floor. The posterior has no such floor.
+#'
+#' @section Mutation models:
+#' Each locus has its own, as [read_loci()] or [simulate_loci()] marked it.
+#'
+#' * Infinite sites (`I`): no site mutates twice.
+#' * HKY (`H`): all sites share one rate. Base frequencies are as observed, but any below 0.05 is
+#'   raised to that before they are scaled to sum to 1. Kappa, the bias towards transitions, is
+#'   integrated out over a uniform prior up to 100.
+#' * Stepwise (`S`): each mutation adds or removes one repeat, and alleles may span 150 repeats.
+#'   Linked microsatellites share their locus's rate, in proportion to numbers whose logarithms have
+#'   standard normal priors.
 #'
 #' @section Mutation rates:
 #' When rates vary, their logarithms have standard normal priors and sum to 0. They are integrated
@@ -116,14 +127,21 @@ check_im_loci <- function(loci, call) {
   empty <- loci_populations(loci)[rowSums(loci_sample_sizes(loci)) == 0]
   if (length(empty) > 0L) abort("No locus has a gene copy from {.val {empty}}.", "loci", call)
   if (sum(variable_sites(loci)) == 0L) abort("These loci have no variable site.", "loci", call)
-  broken <- which(vapply(loci, function(x) is.null(perfect_phylogeny(x$alleles)), TRUE))
+  broken <- which(vapply(loci, breaks_infinite_sites, TRUE))
   if (length(broken) > 0L) {
     abort(c(
       "Locus {.val {names(broken)[1]}} breaks the four-gamete rule.",
-      i = "Read it with {.code read_loci(trim = TRUE)}."
+      i = "Read it with {.code read_loci(hky = TRUE)} or {.code read_loci(trim = TRUE)}."
     ), "infinite_sites", call)
   }
-  bytes <- sum(colSums(loci_sample_sizes(loci)) * 2000 + 1e5)
+  wide <- vapply(loci, function(x) is_stepwise(x) && repeat_range(x$states) > most_repeat_range, NA)
+  if (any(wide)) {
+    abort(c(
+      "The alleles of locus {.val {names(loci)[wide][1]}} span over {most_repeat_range} repeats.",
+      i = "Give numbers of repeats, not lengths in bases, and leave out copies that were not typed."
+    ), "loci", call)
+  }
+  bytes <- sum(colSums(loci_sample_sizes(loci)) * 2000 + 1e5, vapply(loci, pruning_bytes, 1))
   check_memory(bytes, "Sampling these loci", "Use fewer loci", call)
   loci
 }
@@ -153,7 +171,7 @@ im_upper <- function(upper, loci, model, call) {
 
 # Every migration is an event to store, and a tree is about as long as it has mutations.
 check_migration_bound <- function(rate, loci, call) {
-  migrations <- rate * (mean(variable_sites(loci)) + 1)
+  migrations <- rate * (mean(apparent_mutations(loci)) + 1)
   if (migrations > 1e5) {
     abort(c(
       "An {.code m} of {rate} puts about {signif(migrations, 2)} migrations in a genealogy; the
@@ -163,13 +181,23 @@ check_migration_bound <- function(rate, loci, call) {
   }
 }
 
+# About how many mutations lie within each population's tree, and between a copy from each.
+population_mutations <- function(locus) {
+  values <- locus_coordinates(locus)
+  mean_of <- function(x) allele_counts(locus, x) / pmax(locus$sample_sizes, 1)
+  means <- mean_of(values)
+  within <- if (is_stepwise(locus)) {
+    population <- rep(1:2, locus$sample_sizes)
+    vapply(1:2, function(i) stepwise_mutations(values[population == i, , drop = FALSE]), 1)
+  } else {
+    rowSums(means > 0 & means < 1)
+  }
+  c(within, sum(mean_of(values^2)) - 2 * sum(means[1, ] * means[2, ]))
+}
+
 default_im_upper <- function(loci) {
   sizes <- loci_sample_sizes(loci)
-  summaries <- vapply(loci, function(locus) {
-    frequency <- allele_counts(locus) / pmax(locus$sample_sizes, 1)
-    between <- frequency[1, ] + frequency[2, ] - 2 * frequency[1, ] * frequency[2, ]
-    c(rowSums(frequency > 0 & frequency < 1), sum(between))
-  }, numeric(3))
+  summaries <- vapply(loci, population_mutations, numeric(3))
   harmonic <- (digamma(pmax(sizes, 1)) - digamma(1)) %*% locus_values(loci, "inheritance")
   watterson <- rowSums(summaries)[1:2] / harmonic
   theta <- max(watterson, typical_theta(loci) / 4, na.rm = TRUE)

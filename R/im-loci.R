@@ -1,6 +1,7 @@
 # One locus. `alleles` is a 0/1 matrix of gene copies by variable sites, with the first population's
 # copies first, and `sample_sizes` is named by population. `sites` counts the usable sites, variable
-# or not, and `positions` places the variable ones among all the columns that were read.
+# or not, and `positions` places the variable ones among all the columns that were read. Loci
+# under HKY or stepwise mutation also have `states`; see im-mutation.R.
 new_locus <- function(alleles, sample_sizes, positions = seq_len(ncol(alleles)), sites = NA,
                       polarized = FALSE, inheritance = 1, mutation_rate = NA_real_, model = "I",
                       dropped = 0L, trimmed = 0L) {
@@ -70,6 +71,7 @@ locus_rules <- list(
   sites = \(x) is_number_or_na(x$sites, 0),
   polarized = \(x) rlang::is_bool(x$polarized),
   model = \(x) rlang::is_string(x$model),
+  states = \(x) are_locus_states(x),
   dropped = \(x) is_numbers(x$dropped, 1L),
   trimmed = \(x) is_numbers(x$trimmed, 1L)
 )
@@ -79,15 +81,32 @@ loci_populations <- function(loci) names(loci[[1]]$sample_sizes)
 # One number from each locus.
 locus_values <- function(loci, field) vapply(loci, function(locus) as.double(locus[[field]]), 1)
 
-variable_sites <- function(loci) vapply(loci, function(locus) ncol(locus$alleles), 1L)
+count_variable_sites <- function(locus) {
+  if (has_states(locus)) sum(colSums(site_clades(locus$states)) > 0L) else ncol(locus$alleles)
+}
+
+variable_sites <- function(loci) vapply(loci, count_variable_sites, 1L)
+
+# About how many mutations each locus's tree has.
+apparent_mutations <- function(loci) {
+  vapply(loci, function(locus) {
+    if (is_stepwise(locus)) stepwise_mutations(locus$states) else count_variable_sites(locus)
+  }, 1)
+}
+
+# A matrix of gene copies whose squared distances estimate the mutations between them.
+locus_coordinates <- function(locus) {
+  if (is_stepwise(locus)) scale(locus$states, scale = FALSE) else locus$alleles
+}
 
 # A row for each population and a column for each locus.
 loci_sample_sizes <- function(loci) vapply(loci, function(x) as.double(x$sample_sizes), numeric(2))
 
-# A row for each population and a column for each site: the copies with allele 1.
-allele_counts <- function(locus) {
+# A row for each population and a column for each site: the copies with allele 1, or the sums of
+# other `values`.
+allele_counts <- function(locus, values = locus$alleles) {
   first <- rep(c(1, 0), locus$sample_sizes)
-  crossprod(cbind(first, 1 - first, deparse.level = 0), locus$alleles)
+  crossprod(cbind(first, 1 - first, deparse.level = 0), values)
 }
 
 #' Look inside sequence loci
@@ -95,14 +114,17 @@ allele_counts <- function(locus) {
 #' Loci, of class `demefit_loci`, are a list with one element for each locus. Subset them with `[`
 #' and join them with `c()`. Each locus is a list that holds, among other things, `alleles` (a 0/1
 #' matrix of gene copies by variable sites, with the first population's copies first),
-#' `sample_sizes`, `inheritance` and `mutation_rate`.
+#' `sample_sizes`, `inheritance`, `mutation_rate` and `model`. Under HKY (`"H"`), `states` has every
+#' site's base, as 1 to 4 for A, C, G and T, and `alleles` has only the sites with two bases. Under
+#' stepwise mutation (`"S"`), `states` has a column of repeats for each linked microsatellite, and
+#' `alleles` has none.
 #'
 #' @param x Loci, from [read_loci()] or [simulate_loci()].
 #' @param row.names,optional,... Not used.
 #' @return `as.data.frame()` gives a row for each locus: its name, its gene copies in each
-#'   population, its variable sites, the sites `dropped` for a gap, an unknown base or a third base,
-#'   the sites `trimmed` to fit infinite sites, its inheritance scalar, mutation rate and model
-#'   code.
+#'   population, its variable sites or microsatellites, the sites `dropped` for a gap, an unknown
+#'   base or (under infinite sites) a third base, the sites `trimmed` to fit infinite sites, its
+#'   inheritance scalar, mutation rate and model code.
 #' @examples
 #' loci <- simulate_loci(3, c(north = 6, south = 4), c(theta = 3, m = 0.5, t = 1))
 #' loci[1:2]

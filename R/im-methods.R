@@ -208,7 +208,8 @@ im_bound_notes <- function(fit) {
 im_data_notes <- function(fit) {
   table <- as.data.frame(fit$loci)
   divergence <- phi_st(fit$loci)
-  hky <- table$locus[table$model == "H"]
+  # Loci saved in format 1 kept the mark but not the bases.
+  hky <- which(table$model == "H" & !vapply(fit$loci, has_states, TRUE))
   c(
     if (nrow(table) <= 10L && !isTRUE(divergence > 0.2)) {
       sprintf(paste(

@@ -1,4 +1,4 @@
-# Infinite sites: whether a locus fits one tree, and a first genealogy for it.
+# Whether a locus fits infinite sites, and a first genealogy for it.
 
 # Each site's carriers of the allele that the first copy lacks.
 site_clades <- function(alleles) {
@@ -31,6 +31,10 @@ perfect_phylogeny <- function(alleles) {
   list(vertex = vertex, parent = parent, mutations = mutations)
 }
 
+breaks_infinite_sites <- function(locus) {
+  !has_states(locus) && is.null(perfect_phylogeny(locus$alleles))
+}
+
 # For each site, the last earlier one with which it shows all four gametes, or 0.
 last_conflicts <- function(alleles) {
   clades <- site_clades(alleles) + 0
@@ -44,11 +48,10 @@ last_conflicts <- function(alleles) {
   as.integer(unlist(conflicts, use.names = FALSE))
 }
 
-# A genealogy that fits the data, with every coalescence above the split at time `split`, in the
-# form that the sampler saves. Each vertex joins its lineages one by one, from the tips inward.
-first_genealogy <- function(locus, mutation_rate, split, wait) {
-  tree <- perfect_phylogeny(locus$alleles)
-  tips <- nrow(locus$alleles)
+# Each vertex of the phylogeny joins its lineages one by one, from the tips inward.
+resolved_phylogeny <- function(alleles) {
+  tree <- perfect_phylogeny(alleles)
+  tips <- nrow(alleles)
   parent <- mutations <- integer(2L * tips - 1L)
   haplotype <- tree$vertex
   vertices <- seq(0L, length(tree$parent))
@@ -69,11 +72,25 @@ first_genealogy <- function(locus, mutation_rate, split, wait) {
       lineages[[above]] <- c(lineages[[above]], top)
     }
   }
-  list(
-    parent = parent - 1L, haplotype = haplotype, mutations = mutations,
+  list(parent = parent, haplotype = haplotype, mutations = mutations)
+}
+
+# A genealogy that fits the data, with every coalescence above the split at time `split`, in the
+# form that the sampler saves.
+first_genealogy <- function(locus, mutation_rate, split, wait) {
+  tips <- nrow(locus$alleles)
+  tree <- if (has_states(locus)) {
+    clustered_tree(locus$states, is_stepwise(locus))
+  } else {
+    resolved_phylogeny(locus$alleles)
+  }
+  genealogy <- list(
+    parent = tree$parent - 1L, haplotype = tree$haplotype, mutations = tree$mutations,
     population = c(rep(0:1, locus$sample_sizes), integer(tips - 1L)),
     time = mutation_rate * c(numeric(tips), split + wait * cumsum(1 / choose(tips:2, 2))),
     migration_branch = integer(), migration_time = numeric(), split = mutation_rate * split,
     inheritance = locus$inheritance, mutation_rate = mutation_rate
   )
+  if (has_states(locus)) genealogy$characters <- locus_characters(locus)
+  genealogy
 }

@@ -31,7 +31,7 @@ im_lower_bounds <- function(loci, upper) {
 # Watterson's estimate, as if there were one population, and never 0.
 typical_theta <- function(loci) {
   harmonic <- digamma(colSums(loci_sample_sizes(loci))) - digamma(1)
-  max(sum(variable_sites(loci)), 1) / sum(harmonic * locus_values(loci, "inheritance"))
+  max(sum(apparent_mutations(loci)), 1) / sum(harmonic * locus_values(loci, "inheritance"))
 }
 
 # The rows of the distinct parameters, less any that `zero` (six flags) holds at 0.

@@ -4,6 +4,8 @@
 #' 1992), with the number of differences between two sequences as their squared distance. Variance
 #' components are summed over loci, which is the same as joining each copy's sequences end to end
 #' when every locus has the same sample sizes. Like F_ST, the estimate can fall below zero.
+#' Only sites with two bases count. At a stepwise locus the distance is the difference in repeats,
+#' as in R_ST.
 #'
 #' @param loci Loci, from [read_loci()] or [simulate_loci()].
 #' @param by_locus A flag. `TRUE` gives a value for each locus.
@@ -30,10 +32,10 @@ variance_components <- function(locus) {
   if (min(sizes) == 0 || copies < 3) {
     return(c(0, 0))
   }
-  counts <- allele_counts(locus)
-  within <- sum(counts * (sizes - counts) / sizes)
-  pooled <- counts[1L, ] + counts[2L, ]
-  total <- sum(pooled * (copies - pooled)) / copies
+  values <- locus_coordinates(locus)
+  sums <- allele_counts(locus, values)
+  within <- sum(values^2) - sum(sums^2 / sizes)
+  total <- sum(values^2) - sum(colSums(sums)^2) / copies
   variance <- within / (copies - 2)
   c((total - within - variance) / (copies - sum(sizes^2) / copies), variance)
 }
@@ -41,6 +43,7 @@ variance_components <- function(locus) {
 #' The spectrum of sequence loci
 #'
 #' Each locus is one block of the spectrum, so that fits allow for linkage within loci.
+#' Stepwise loci have no part in it.
 #'
 #' @param x Loci, from [read_loci()] or [simulate_loci()].
 #' @param populations Names that pick and order the populations.
@@ -60,6 +63,8 @@ as_sfs.demefit_loci <- function(x, populations = NULL, folded = NULL, sample_siz
   rlang::check_dots_empty()
   call <- environment()
   x <- check_loci(x)
+  x <- x[!vapply(x, is_stepwise, TRUE)]
+  if (length(x) == 0L) abort("A spectrum needs sequences, but every locus is stepwise.", "loci")
   check_flag(folded, null = TRUE)
   polarized <- all(locus_values(x, "polarized") == 1)
   if (isFALSE(folded) && !polarized) {

@@ -120,7 +120,9 @@ print.demefit_im_test <- function(x, ...) {
 
 bootstrap_statistics <- function(fit, observed, zero, count, checkpoint, call) {
   settings <- fit[c("model", "upper", "relative_rates")]
-  templates <- lapply(fit$loci, `[`, c("sample_sizes", "inheritance"))
+  templates <- Map(function(locus, genealogy) {
+    c(locus[c("sample_sizes", "inheritance")], sampled_mutation(genealogy$characters))
+  }, fit$loci, observed$genealogies)
   control <- im_control(2.5 * fit$control$error, 50, fit$control$max_steps)
   replicates <- map_tasks(
     seq_len(count), null_replicate,

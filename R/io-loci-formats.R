@@ -43,24 +43,40 @@ parse_ima <- function(lines, file, call) {
       "extra_text"
     )
   }
-  without_stepwise(alignments, file, call)
+  warn_of_lengths(alignments)
+  without_joint(alignments, file, call)
 }
 
-without_stepwise <- function(alignments, file, call) {
-  stepwise <- vapply(alignments, function(x) x$fields$model %in% c("S", "J"), TRUE)
-  reason <- c(i = "Only infinite sites ({.val I}) and HKY ({.val H}) can be analysed.")
-  if (all(stepwise)) {
-    problem <- "Every locus in {.file {file}} has a stepwise ({.val S}) or joint ({.val J}) model."
-    abort(c(problem, reason), "format", call)
+without_joint <- function(alignments, file, call) {
+  joint <- vapply(alignments, function(x) x$fields$model == "J", TRUE)
+  reason <- c(i = "Only infinite sites ({.val I}), HKY ({.val H}) and stepwise mutation ({.val S})
+                   can be analysed.")
+  if (all(joint)) {
+    abort(c("Every locus in {.file {file}} has a joint ({.val J}) model.", reason), "format", call)
   }
-  if (any(stepwise)) {
+  if (any(joint)) {
     cli::cli_inform(c(
-      "Left out {sum(stepwise)} stepwise or joint loc{?us/i} of {.file {file}}:
-       {.val {field_of(alignments[stepwise], 'name', '')}}.",
+      "Left out {sum(joint)} joint loc{?us/i} of {.file {file}}:
+       {.val {field_of(alignments[joint], 'name', '')}}.",
       reason
-    ), class = "demefit_message_stepwise")
+    ), class = "demefit_message_joint")
   }
-  alignments[!stepwise]
+  alignments[!joint]
+}
+
+# Single steps seldom leave five alleles that all lie a multiple of some motif's length apart.
+warn_of_lengths <- function(alignments) {
+  in_bases <- function(alleles) {
+    alleles <- unique(alleles)
+    length(alleles) >= 5L && any(colSums(outer(alleles - alleles[1], c(2, 3, 5), "%%")) == 0)
+  }
+  odd <- vapply(alignments, \(x) !is.null(x$repeats) && any(apply(x$repeats, 2, in_bases)), TRUE)
+  if (any(odd)) {
+    warn(c(
+      "The alleles of {.val {field_of(alignments[odd], 'name', '')}} look like lengths in bases.",
+      i = "Stepwise loci need numbers of repeats. Lengths would inflate theta and t."
+    ), "repeats")
+  }
 }
 
 # The header ends with the names, then perhaps a tree. Since IMa2 their number comes before them.
@@ -76,7 +92,7 @@ parse_ima_populations <- function(header, fail) {
 }
 
 parse_ima_locus <- function(lines, at, populations, fail) {
-  words <- split_words(sub("\\s[(#].*", "", lines[at]))
+  words <- split_words(gsub("\\s(#.*|\\([^)]*\\)?)", " ", lines[at]))
   counts <- words[1L + seq_len(length(populations) + 1L)]
   code <- toupper(words[length(populations) + 3L])
   if (!all(grepl("^\\d{1,9}$", counts), grepl("^[A-Z]", code))) {
@@ -94,17 +110,41 @@ parse_ima_locus <- function(lines, at, populations, fail) {
     name = words[1], population = factor(rep(populations, sizes), populations),
     fields = list(model = substr(code, 1L, 1L))
   )
-  if (locus$fields$model %in% c("S", "J")) {
+  if (locus$fields$model == "J") {
     return(locus)
   }
-  extras <- utils::head(words[-seq_len(length(populations) + 3L)], 2L)
+  stepwise <- locus$fields$model == "S"
+  parts <- if (stepwise) max(as.numeric(sub("^\\D+", "0", code)), 1) else 1
+  extras <- utils::head(words[-seq_len(length(populations) + 3L)], 1 + parts)
   values <- suppressWarnings(as.numeric(extras))
   if (!all(is.finite(values) & values > 0)) {
     fail(at, "has {.val {extras}} where a positive inheritance scalar and mutation rate may stand.")
   }
-  locus$fields[c("inheritance", "mutation_rate")] <- list(c(values, 1)[1], values[2])
+  locus$fields$inheritance <- c(values, 1)[1]
+  locus$fields$mutation_rate <- if (length(values) > parts) sum(values[-1]) else NA_real_
+  rows <- at + seq_len(sum(sizes))
+  if (stepwise) {
+    return(c(locus, list(repeats = parse_ima_repeats(lines, rows, parts, fail))))
+  }
   width <- as.integer(counts[length(counts)])
-  c(locus, list(sequences = parse_ima_sequences(lines, at + seq_len(sum(sizes)), width, fail)))
+  c(locus, list(sequences = parse_ima_sequences(lines, rows, width, fail)))
+}
+
+# Names end as they do before sequences.
+parse_ima_repeats <- function(lines, rows, count, fail) {
+  lines <- lines[rows]
+  words <- strsplit(trimws(lines), "\\s+")
+  names <- vapply(words, `[`, "", 1L)
+  values <- lapply(words, `[`, -1L)
+  padded <- lengths(values) != count
+  names[padded] <- trimws(substr(lines[padded], 1L, 10L))
+  values[padded] <- strsplit(trimws(substr(lines[padded], 11L, .Machine$integer.max)), "\\s+")
+  whole <- vapply(values, \(x) length(x) == count && all(grepl("^0*[1-9]\\d{0,5}$", x)), TRUE)
+  if (!all(whole)) {
+    fail(rows[which.min(whole)], "should hold a name and {count} whole number{?s} of repeats above
+                                  0. Leave out a copy that was not typed.")
+  }
+  matrix(as.integer(unlist(values)), length(rows), byrow = TRUE, dimnames = list(names, NULL))
 }
 
 # A name ends at the first space, or else fills the first ten columns.
@@ -154,6 +194,28 @@ warn_renamed <- function(old, new) {
 }
 
 format_ima_locus <- function(locus, name, copies, call) {
+  if (is_stepwise(locus)) {
+    width <- parts <- ncol(locus$states)
+    code <- paste0("S", parts)
+    rows <- apply(locus$states, 1, function(x) paste(as.integer(x), collapse = " "))
+  } else {
+    bases <- written_bases(locus, call)
+    width <- ncol(bases)
+    parts <- 1L
+    code <- if (has_states(locus)) "H" else "I"
+    rows <- readChar(t(bases), rep(width, nrow(bases)), useBytes = TRUE)
+  }
+  if (length(copies) == 0L) copies <- paste0("copy", seq_along(rows))
+  counts <- as.integer(c(locus$sample_sizes, width))
+  scalars <- stats::na.omit(c(locus$inheritance, rep(locus$mutation_rate / parts, parts)))
+  c(paste(c(name, counts, code, scalars), collapse = " "), sprintf("%-10s%s", copies, rows))
+}
+
+# A matrix of bytes, gene copies by sites.
+written_bases <- function(locus, call) {
+  if (has_states(locus)) {
+    return(matrix(charToRaw("ACGT")[locus$states], nrow(locus$states)))
+  }
   width <- max(locus$sites, ncol(locus$alleles), 1L, na.rm = TRUE)
   check_memory(4 * width * nrow(locus$alleles), "A locus", "Write shorter loci", call)
   columns <- locus$positions
@@ -161,13 +223,7 @@ format_ima_locus <- function(locus, name, copies, call) {
   if (!placed) columns <- seq_len(ncol(locus$alleles))
   bases <- matrix(charToRaw("A"), nrow(locus$alleles), width)
   bases[, columns] <- charToRaw("AT")[locus$alleles + 1L]
-  if (length(copies) == 0L) copies <- paste0("copy", seq_len(nrow(bases)))
-  counts <- as.integer(c(locus$sample_sizes, width))
-  scalars <- stats::na.omit(c(locus$inheritance, locus$mutation_rate))
-  c(
-    paste(c(name, counts, "I", scalars), collapse = " "),
-    sprintf("%-10s%s", copies, readChar(t(bases), rep(width, nrow(bases)), useBytes = TRUE))
-  )
+  bases
 }
 
 parse_ms <- function(lines, file, sample_sizes, call) {

@@ -24,7 +24,4 @@ rank_row <- function(model, set) {
 
 jobs <- expand.grid(model = c("reduced", "full"), set = 1:100, stringsAsFactors = FALSE)
 ranks <- resume_rows("ranks", jobs, rank_row)
-print(stats::aggregate(rank ~ term + model, ranks, function(x) {
-  tenths <- table(cut(x, 0:10 / 10, include.lowest = TRUE))
-  c(mean = mean(x), cover_90 = mean(abs(x - 0.5) < 0.45), p = stats::chisq.test(tenths)$p.value)
-}), digits = 2)
+print_ranks(rank ~ term + model, ranks)

@@ -21,3 +21,11 @@ resume_rows <- function(name, jobs, row) {
     resume(paste(name, ..., sep = "_"), row(...))
   }, jobs, NULL))
 }
+
+# The mean rank, the share of truths within the 90% interval, and a test of uniformity over tenths.
+print_ranks <- function(formula, ranks) {
+  print(stats::aggregate(formula, ranks, function(x) {
+    tenths <- table(cut(x, 0:10 / 10, include.lowest = TRUE))
+    c(mean = mean(x), cover_90 = mean(abs(x - 0.5) < 0.45), p = stats::chisq.test(tenths)$p.value)
+  }), digits = 2)
+}

@@ -34,6 +34,7 @@ A \link[=demefit_sfs]{spectrum}.
 }
 \description{
 Each locus is one block of the spectrum, so that fits allow for linkage within loci.
+Stepwise loci have no part in it.
 }
 \examples{
 as_sfs(simulate_loci(20, c(north = 4, south = 4), c(theta = 5, m = 0.2, t = 1)))

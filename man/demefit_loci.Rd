@@ -14,15 +14,18 @@
 }
 \value{
 \code{as.data.frame()} gives a row for each locus: its name, its gene copies in each
-population, its variable sites, the sites \code{dropped} for a gap, an unknown base or a third base,
-the sites \code{trimmed} to fit infinite sites, its inheritance scalar, mutation rate and model
-code.
+population, its variable sites or microsatellites, the sites \code{dropped} for a gap, an unknown
+base or (under infinite sites) a third base, the sites \code{trimmed} to fit infinite sites, its
+inheritance scalar, mutation rate and model code.
 }
 \description{
 Loci, of class \code{demefit_loci}, are a list with one element for each locus. Subset them with \code{[}
 and join them with \code{c()}. Each locus is a list that holds, among other things, \code{alleles} (a 0/1
 matrix of gene copies by variable sites, with the first population's copies first),
-\code{sample_sizes}, \code{inheritance} and \code{mutation_rate}.
+\code{sample_sizes}, \code{inheritance}, \code{mutation_rate} and \code{model}. Under HKY (\code{"H"}), \code{states} has every
+site's base, as 1 to 4 for A, C, G and T, and \code{alleles} has only the sites with two bases. Under
+stepwise mutation (\code{"S"}), \code{states} has a column of repeats for each linked microsatellite, and
+\code{alleles} has none.
 }
 \examples{
 loci <- simulate_loci(3, c(north = 6, south = 4), c(theta = 3, m = 0.5, t = 1))

@@ -48,7 +48,7 @@ The default falls from 2 million for ten loci to 100,000 for two hundred.}
 gives a list.
 }
 \description{
-Samples the genealogies of unlinked, non-recombining loci under infinite sites, to find the
+Samples the genealogies of unlinked, non-recombining loci, to find the
 posterior under uniform priors, the joint maximum of the likelihood, and the joint test of
 migration. It tunes itself, and runs until the Monte Carlo error is small. After the same
 \code{\link[=set.seed]{set.seed()}} it gives the same result on any number of threads or \link[=demefit-parallel]{workers}.
@@ -68,6 +68,20 @@ loci).\tabular{lll}{
 IMa prints \code{m12} as \code{m0>1}. The likelihood can rise all the way to a theta or t of 0, so the
 maximum keeps each theta above 1/200 of its upper bound (or 1/20 of Watterson's estimate, if
 less), and t above 1/50 of its like floor. The posterior has no such floor.
+}
+
+\section{Mutation models}{
+
+Each locus has its own, as \code{\link[=read_loci]{read_loci()}} or \code{\link[=simulate_loci]{simulate_loci()}} marked it.
+\itemize{
+\item Infinite sites (\code{I}): no site mutates twice.
+\item HKY (\code{H}): all sites share one rate. Base frequencies are as observed, but any below 0.05 is
+raised to that before they are scaled to sum to 1. Kappa, the bias towards transitions, is
+integrated out over a uniform prior up to 100.
+\item Stepwise (\code{S}): each mutation adds or removes one repeat, and alleles may span 150 repeats.
+Linked microsatellites share their locus's rate, in proportion to numbers whose logarithms have
+standard normal priors.
+}
 }
 
 \section{Mutation rates}{

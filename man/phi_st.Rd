@@ -20,6 +20,8 @@ The share of molecular variance that lies between the populations (Excoffier, Sm
 1992), with the number of differences between two sequences as their squared distance. Variance
 components are summed over loci, which is the same as joining each copy's sequences end to end
 when every locus has the same sample sizes. Like F_ST, the estimate can fall below zero.
+Only sites with two bases count. At a stepwise locus the distance is the difference in repeats,
+as in R_ST.
 }
 \examples{
 loci <- simulate_loci(4, c(15, 15), c(theta = 5, m = 0, t = 0.5))

@@ -10,7 +10,8 @@ read_loci(
   popmap = NULL,
   populations = NULL,
   sample_sizes = NULL,
-  trim = FALSE
+  trim = FALSE,
+  hky = FALSE
 )
 
 write_loci(loci, file)
@@ -22,13 +23,19 @@ write_loci(loci, file)
 as for \code{\link[=count_alleles]{count_alleles()}}. Sequences that it leaves out are not used.}
 
 \item{populations}{Two names that pick and order the populations. They are needed when there are
-more than two. Those of ms output are \code{"pop1"}, \code{"pop2"} and so on.}
+more than two. Those of ms output are \code{"pop1"}, \code{"pop2"} and so on. A locus with fewer than two
+copies in them is left out, with a message. The model knows nothing of the other populations,
+so gene flow by way of them can pass for gene flow between these two.}
 
 \item{sample_sizes}{For ms output, the gene copies in each population, in order, and named if you
 wish. By default they come from \code{-I} on its first line.}
 
 \item{trim}{A flag. \code{TRUE} cuts each locus to its longest stretch that fits infinite sites, and
 scales its mutation rate to match.}
+
+\item{hky}{\code{TRUE} puts every locus that breaks the four-gamete rule under HKY. A character vector
+names the loci to put under it, whether they break the rule or not. HKY needs the whole
+alignment, with its constant sites.}
 
 \item{loci}{Loci, from \code{read_loci()} or \code{\link[=simulate_loci]{simulate_loci()}}.}
 
@@ -38,28 +45,31 @@ scales its mutation rate to match.}
 \code{read_loci()} gives \link[=demefit_loci]{loci}. \code{write_loci()} gives \code{file}, invisibly.
 }
 \description{
-\code{read_loci()} reads aligned, phased sequences from two populations, for \code{\link[=fit_im]{fit_im()}}. It tells the
-format from the text, and reads gzip. \code{write_loci()} writes an IMa file.
+\code{read_loci()} reads aligned, phased sequences and microsatellites from two populations, for
+\code{\link[=fit_im]{fit_im()}}. It tells the format from the text, and reads gzip. \code{write_loci()} writes an IMa file.
 }
 \details{
 \itemize{
 \item \strong{IMa \code{.u} files}, as for IMa, IMa2 or IMa3. Inheritance scalars and mutation rates (per locus
-and year) are kept; ranges on the rates are not. Loci marked \code{I} (infinite sites) or \code{H} (HKY)
-are read, and both must fit infinite sites. Stepwise (\code{S}) and joint (\code{J}) loci are left out,
-with a message.
+and year) are kept; ranges on the rates are not. Loci marked \code{I} (infinite sites), \code{H} (HKY) or
+\code{S} (stepwise) keep their model. Stepwise alleles are numbers of repeats, with none missing,
+and linked ones (\code{S2}, \code{S3} and so on) are one locus, with the sum of their rates. Joint (\code{J})
+loci are left out, with a message.
 \item \strong{ms output}, or that of msms or scrm, with a locus for each replicate. Allele 1 is taken to
 be derived.
 \item \strong{FASTA alignments}, with a file for each locus and a sequence for each gene copy.
 }
 
-Sites with a gap, an \code{N} or an ambiguity code in any copy, or with three or more bases, are
-dropped and counted, as IMa3 does under infinite sites. Under that model no two sites show all
-four gametes. A locus in which some do is an error unless \code{trim} is set. Trimming to the longest
-stretch favours stretches with few mutations, so it lowers estimates of theta.
+As in IMa3, sites with a gap, an \code{N} or an ambiguity code in any copy are dropped and counted,
+and under infinite sites so are those with three or more bases. Under that model no two sites
+show all four gametes, and a locus in which some do is an error unless \code{hky} or \code{trim} is set.
+Choose \code{hky} where sites mutate more than once, as in mitochondria, and \code{trim} where the locus
+recombines, which HKY would mistake for more mutation. Trimming to the longest stretch favours
+stretches with few mutations, so it lowers estimates of theta.
 
-\code{write_loci()} keeps each variable site in its place, with the bases \code{A} and \code{T} for its alleles,
-and marks every locus \code{I}. It warns when it changes a name: IMa allows no spaces, and gives a
-gene copy's name ten columns.
+\code{write_loci()} keeps each variable site of an infinite-sites locus in its place, with the bases
+\code{A} and \code{T} for its alleles. HKY and stepwise loci keep their bases and repeats. It warns when it
+changes a name: IMa allows no spaces, and gives a gene copy's name ten columns.
 }
 \examples{
 loci <- read_loci(system.file("extdata", "simulated_loci.u", package = "demefit"))

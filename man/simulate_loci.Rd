@@ -4,7 +4,17 @@
 \alias{simulate_loci}
 \title{Simulate sequence loci}
 \usage{
-simulate_loci(loci, sample_sizes, params, mutation_rates = 1, inheritance = 1)
+simulate_loci(
+  loci,
+  sample_sizes,
+  params,
+  mutation_rates = 1,
+  inheritance = 1,
+  mutation_models = "I",
+  sites = 1000,
+  kappa = 4,
+  base_frequencies = rep(0.25, 4)
+)
 }
 \arguments{
 \item{loci}{The number of loci.}
@@ -18,14 +28,21 @@ kind that is not given.}
 \item{mutation_rates, inheritance}{Positive numbers, one for all loci or one for each. A locus
 mutates at \code{mutation_rates} times the rate in \code{params}, and its population sizes are
 \code{inheritance} times theirs.}
+
+\item{mutation_models}{A character vector, with one code for all loci or one for each: \code{"I"} for
+infinite sites, \code{"H"} for HKY or \code{"S"} for one microsatellite under stepwise mutation.}
+
+\item{sites, kappa, base_frequencies}{For HKY loci: their length, the ratio of a transition's rate
+to a transversion's, and the frequencies of A, C, G and T, each at least 0.01.}
 }
 \value{
-\link[=demefit_loci]{Loci}, in which allele 1 is derived.
+\link[=demefit_loci]{Loci}. Under infinite sites, allele 1 is derived.
 }
 \description{
-Simulates unlinked, non-recombining loci under infinite sites and the model of \code{\link[=fit_im]{fit_im()}}.
+Simulates unlinked, non-recombining loci under the model of \code{\link[=fit_im]{fit_im()}}.
 }
 \examples{
 simulate_loci(2, c(north = 15, south = 15), c(theta = 5, m = 0, t = 0.5))
 simulate_loci(3, c(8, 8), c(theta = 2, theta_a = 4, m12 = 1, m21 = 0, t = 2))
+simulate_loci(3, c(8, 8), c(theta = 2, m = 0, t = 1), mutation_models = c("I", "H", "S"))
 }

@@ -16,13 +16,9 @@
 namespace {
 
 using namespace demefit::genealogy;  // NOLINT(google-build-using-namespace)
+using demefit::require;
 using Rcpp::List;
 using Rcpp::Named;
-
-// The core takes its arguments on trust, and they may come from a saved fit or a checkpoint.
-void require(bool holds, const char* what) {
-  if (!holds) Rcpp::stop(std::string("The sampler was given invalid ") + what + ".");
-}
 
 template <class T>
 T field(const List& list, const char* name) {
@@ -41,8 +37,7 @@ std::array<T, N> fixed_field(const List& list, const char* name) {
 std::vector<Parameters> as_points(const Rcpp::NumericVector& matrix) {
   const auto usable = [](double x) { return std::isfinite(x) && x >= 0; };
   require(matrix.size() > 0 && matrix.size() % kParameters == 0 &&
-              std::all_of(matrix.begin(), matrix.end(), usable),
-          "parameters");
+          std::all_of(matrix.begin(), matrix.end(), usable));
   std::vector<Parameters> points(matrix.size() / kParameters);
   for (std::size_t k = 0; k < points.size(); ++k) {
     std::copy_n(matrix.begin() + k * kParameters, kParameters, points[k].begin());
@@ -68,6 +63,23 @@ std::uint64_t seed_of(const List& task) {
   return static_cast<std::uint64_t>(field<double>(task, "seed"));
 }
 
+// Infinite-sites genealogies have none.
+Characters characters_of(const List& genealogy) {
+  if (!genealogy.containsElementNamed("characters")) return {};
+  const auto list = field<List>(genealogy, "characters");
+  const bool hky = field<std::string>(list, "model") == "H";
+  return {hky ? MutationModel::kHky : MutationModel::kStepwise,
+          field<std::vector<int>>(list, "states"), field<std::vector<int>>(list, "weights"),
+          fixed_field<double, 4>(list, "frequencies"), field<std::vector<double>>(list, "shape")};
+}
+
+List as_list(const Characters& characters) {
+  return List::create(Named("model") = characters.model == MutationModel::kHky ? "H" : "S",
+                      Named("states") = characters.states, Named("weights") = characters.weights,
+                      Named("frequencies") = characters.frequencies,
+                      Named("shape") = characters.shape);
+}
+
 SavedGenealogy unchecked_genealogy(const List& list) {
   using Integers = std::vector<int>;
   using Doubles = std::vector<double>;
@@ -79,23 +91,28 @@ SavedGenealogy unchecked_genealogy(const List& list) {
           field<Integers>(list, "migration_branch"),
           field<Doubles>(list, "migration_time"),
           field<double>(list, "split"),
-          {field<double>(list, "inheritance"), field<double>(list, "mutation_rate")}};
+          {field<double>(list, "inheritance"), field<double>(list, "mutation_rate")},
+          characters_of(list)};
 }
 
 SavedGenealogy as_genealogy(const List& list) {
   SavedGenealogy saved = unchecked_genealogy(list);
-  require(is_valid(saved), "genealogies");
+  require(is_valid(saved));
   return saved;
 }
 
 List as_list(const SavedGenealogy& saved) {
-  return List::create(Named("parent") = saved.parent, Named("haplotype") = saved.haplotype,
-                      Named("population") = saved.population, Named("mutations") = saved.mutations,
-                      Named("time") = saved.time,
-                      Named("migration_branch") = saved.migration_branch,
-                      Named("migration_time") = saved.migration_time, Named("split") = saved.split,
-                      Named("inheritance") = saved.scalars.inheritance,
-                      Named("mutation_rate") = saved.scalars.mutation_rate);
+  List list =
+      List::create(Named("parent") = saved.parent, Named("haplotype") = saved.haplotype,
+                   Named("population") = saved.population, Named("mutations") = saved.mutations,
+                   Named("time") = saved.time, Named("migration_branch") = saved.migration_branch,
+                   Named("migration_time") = saved.migration_time, Named("split") = saved.split,
+                   Named("inheritance") = saved.scalars.inheritance,
+                   Named("mutation_rate") = saved.scalars.mutation_rate);
+  if (saved.characters.model != MutationModel::kInfiniteSites) {
+    list.push_back(as_list(saved.characters), "characters");
+  }
+  return list;
 }
 
 ChainState as_chain(const List& list) {
@@ -120,7 +137,7 @@ List as_list(const ChainDraws& draws) {
 
 std::vector<double> as_z(SEXP values, const Anchors& anchors) {
   auto z = Rcpp::as<std::vector<double>>(values);
-  require(z.size() == anchors.points.size(), "weights");
+  require(z.size() == anchors.points.size());
   return z;
 }
 
@@ -137,17 +154,16 @@ Anchors as_anchors(const List& list) {
                   field<std::vector<double>>(list, "weights")};
   const auto positive = [](double x) { return std::isfinite(x) && x > 0; };
   require(anchors.weights.size() == anchors.points.size() &&
-              std::all_of(anchors.weights.begin(), anchors.weights.end(), positive),
-          "anchors");
+          std::all_of(anchors.weights.begin(), anchors.weights.end(), positive));
   return anchors;
 }
 
 void check_settings(const TemperingSettings& settings) {
   const std::size_t count = settings.anchors.points.size();
   const auto is_anchor = [&](int k) { return static_cast<std::size_t>(k) < count; };
-  require(settings.neighbours.size() == count && settings.batches >= 0, "settings");
+  require(settings.neighbours.size() == count && settings.batches >= 0);
   for (const std::vector<int>& near : settings.neighbours) {
-    require(!near.empty() && std::all_of(near.begin(), near.end(), is_anchor), "anchors");
+    require(!near.empty() && std::all_of(near.begin(), near.end(), is_anchor));
   }
 }
 
@@ -193,10 +209,10 @@ Rcpp::List cpp_run_chains(const Rcpp::List& tasks, const Rcpp::List& settings) {
       field<int>(settings, "draws"),
       field<int>(settings, "thin")};
   const Tilt& tilt = chain.tilt;
-  require(tilt.heights.empty() || tilt.heights.size() == tilt.edges.size() + 1, "settings");
+  require(tilt.heights.empty() || tilt.heights.size() == tilt.edges.size() + 1);
   const auto read_chain = [&](const List& list) {
     ChainState state = as_chain(list);
-    require(state.genealogies.size() > (chain.vary_rates ? 1U : 0U), "genealogies");
+    require(state.genealogies.size() > (chain.vary_rates ? 1U : 0U));
     return state;
   };
   return run_tasks(tasks, read_chain, [&](const ChainState& state, std::uint64_t seed) {
@@ -228,7 +244,7 @@ Rcpp::List cpp_temper(const Rcpp::List& tasks, const Rcpp::List& settings) {
 // [[Rcpp::export(rng = false)]]
 Rcpp::List cpp_pool_rounds(const Rcpp::List& old_samples, const Rcpp::List& new_samples,
                            const Rcpp::List& rounds) {
-  require(old_samples.size() == new_samples.size() && rounds.size() > 0, "samples");
+  require(old_samples.size() == new_samples.size() && rounds.size() > 0);
   std::vector<Anchors> anchors;
   for (const List round : rounds) anchors.push_back(as_anchors(round));
   List pools(new_samples.size());
@@ -247,11 +263,11 @@ Rcpp::List cpp_pool_rounds(const Rcpp::List& old_samples, const Rcpp::List& new_
       const auto z = field<List>(round, "z");
       const auto size = field<double>(round, "bytes");
       bytes += size;
-      require(i < z.size() && size >= 0 && bytes <= static_cast<double>(pool.size()), "samples");
+      require(i < z.size() && size >= 0 && bytes <= static_cast<double>(pool.size()));
       by_locus[i].push_back(
           {&anchors[r], as_z(z[i], anchors[r]), static_cast<std::size_t>(size) / sizeof(Block)});
     }
-    require(bytes >= sizeof(Block), "samples");
+    require(bytes >= sizeof(Block));
   }
   demefit::interruptibly([&] {
     demefit::parallel_for(blocks.size(),
@@ -264,15 +280,15 @@ Rcpp::List cpp_pool_rounds(const Rcpp::List& old_samples, const Rcpp::List& new_
 Rcpp::List cpp_evaluate_surface(const Rcpp::List& samples, const Rcpp::List& log_rates,
                                 const Rcpp::NumericVector& point, bool vary, bool gradient,
                                 double caution) {
-  require(samples.size() == log_rates.size(), "samples");
+  require(samples.size() == log_rates.size());
   std::vector<Pool> pools;
   for (R_xlen_t i = 0; i < samples.size(); ++i) {
     // A copy made to change the type would not outlive this loop.
-    require(TYPEOF(samples[i]) == RAWSXP && TYPEOF(log_rates[i]) == RAWSXP, "samples");
+    require(TYPEOF(samples[i]) == RAWSXP && TYPEOF(log_rates[i]) == RAWSXP);
     const Rcpp::RawVector blocks = samples[i];
     const Rcpp::RawVector lanes = log_rates[i];
     const std::size_t count = blocks.size() / sizeof(Block);
-    require(count > 0 && lanes.size() / sizeof(Lanes) == count, "samples");
+    require(count > 0 && lanes.size() / sizeof(Lanes) == count);
     pools.push_back({reinterpret_cast<const Block*>(blocks.begin()),
                      reinterpret_cast<const Lanes*>(lanes.begin()), count});
   }
@@ -289,7 +305,7 @@ Rcpp::List cpp_evaluate_surface(const Rcpp::List& samples, const Rcpp::List& log
 // [[Rcpp::export(rng = false)]]
 Rcpp::NumericVector cpp_rate_constraint(const Rcpp::NumericVector& mean,
                                         const Rcpp::NumericVector& variance) {
-  require(mean.size() == variance.size(), "mutation rates");
+  require(mean.size() == variance.size());
   Rcpp::NumericVector result(mean.size());
   std::transform(mean.begin(), mean.end(), variance.begin(), result.begin(), rate_constraint);
   return result;
@@ -303,11 +319,13 @@ Rcpp::List cpp_simulate_loci(const Rcpp::List& tasks, const Rcpp::NumericVector&
   for (R_xlen_t i = 0; i < tasks.size(); ++i) {
     const List task = tasks[i];
     const auto sizes = fixed_field<int, 2>(task, "sample_sizes");
-    require(sizes[0] >= 0 && sizes[1] >= 0 && sizes[0] <= INT_MAX - sizes[1], "sample sizes");
+    require(sizes[0] >= 0 && sizes[1] >= 0 && sizes[0] <= INT_MAX - sizes[1]);
     const Rates rates(parameters,
                       {field<double>(task, "inheritance"), field<double>(task, "mutation_rate")});
     Random random(seed_of(task));
-    const auto sites = demefit::interruptibly([&] { return simulate_locus(sizes, rates, random); });
+    const auto dated = field<bool>(task, "dated");
+    const auto sites =
+        demefit::interruptibly([&] { return simulate_locus(sizes, rates, dated, random); });
     Rcpp::IntegerMatrix alleles(sizes[0] + sizes[1], static_cast<int>(sites.size()));
     auto* out = alleles.begin();
     for (const auto& site : sites) out = std::copy(site.begin(), site.end(), out);

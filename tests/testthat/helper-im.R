@@ -36,6 +36,29 @@ exact_loci <- function() {
   )
 }
 
+# Loci from the lines of each, as in an IMa file but without the copies' names.
+ima_loci <- function(sample_sizes, code, rows) {
+  header <- paste("x", paste(sample_sizes, collapse = " "), nchar(rows[1]), code, 1)
+  lines <- c("T", "2", "north south", "1", header, paste0("c", seq_along(rows), " ", rows))
+  demefit::read_loci(withr::local_tempfile(lines = lines))
+}
+
+# As exact_loci(), at its points, for loci with repeated mutations. The values are means over trees
+# from the prior, by bench/im_recurrent.R, and `error` is their largest standard error.
+recurrent_loci <- function() {
+  case <- function(code, rows, exact) list(loci = ima_loci(c(3, 2), code, rows), exact = exact)
+  list(error = 0.018, cases = list(
+    hky = case(
+      "H", c("AACAAGT", "AATAAGT", "GACAAGT", "GATAAGT", "GATAACT"),
+      c(0.052, -0.188, -1.204, -0.266, 0.178)
+    ),
+    stepwise = case("S", c("10", "13", "11", "13", "14"), c(0.400, 0.429, -1.891, 0.712, -0.263)),
+    linked = case(
+      "S2", c("10 11", "12 11", "10 10", "12 10", "13 10"), c(0.795, 0.410, -2.691, 0.397, 0.135)
+    )
+  ))
+}
+
 # The sampler's log-likelihoods at `points`, less that at the first, and their errors.
 sampled_ratios <- function(loci, points, steps, rates = rep(1, length(loci))) {
   problem <- demefit:::new_im_problem(loci, "full", rep(10, 6), rates)
@@ -47,9 +70,9 @@ sampled_ratios <- function(loci, points, steps, rates = rep(1, length(loci))) {
   list(values = ratios(comparison$values), errors = demefit:::comparison_error(comparison, ratios))
 }
 
-# The chance of k differences between one copy from each population under the reduced model. While
-# the copies are apart or together, the chain on (place, differences so far) is linear.
-pair_likelihood <- function(k, theta, m, t) {
+# The chances of 0 to k differences between one copy from each population under the reduced model.
+# While the copies are apart or together, the chain on (place, differences so far) is linear.
+pair_chances <- function(k, theta, m, t) {
   counts <- seq_len(k + 1)
   mutation <- 2 * (outer(counts, counts, function(i, j) j == i + 1) - diag(k + 1))
   moves <- rbind(c(-2 * m, 2 * m, 0), c(2 * m, -2 * m - 2 / theta, 2 / theta), 0)
@@ -58,8 +81,11 @@ pair_likelihood <- function(k, theta, m, t) {
   transition <- diag(nrow(step)) + step + step %*% step / 2
   for (i in 1:20) transition <- transition %*% transition
   end <- matrix(transition[1, ], k + 1)
-  end[k + 1, 3] + sum(rowSums(end[, 1:2, drop = FALSE]) * stats::dgeom(k:0, 1 / (1 + theta)))
+  ancestral <- stats::dgeom(outer(counts, counts, "-"), 1 / (1 + theta))
+  end[, 3] + drop(ancestral %*% rowSums(end[, 1:2, drop = FALSE]))
 }
+
+pair_likelihood <- function(k, theta, m, t) pair_chances(k, theta, m, t)[k + 1]
 
 pair_loci <- function(differences) {
   do.call(loci_of, c(list(c(1, 1)), lapply(differences, rep, x = "10")))

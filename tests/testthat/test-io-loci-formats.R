@@ -59,13 +59,42 @@ test_that("ms output is read, with empty replicates and trees", {
   expect_error(read_text_loci(lines[-9]), "3 rows of 2")
 })
 
-test_that("stepwise and joint loci are left out, with a message", {
-  for (code in c("S", "S2", "J1")) {
-    lines <- c(ima_lines[1:5], paste("repeats 1 1 1", code, 1), "w1 12 9", "e1 13 9")
-    expect_message(loci <- read_text_loci(c(lines, ima_lines[10:12])), '"repeats"')
-    expect_identical(loci, read_text_loci(ima_lines)[2])
-    expect_error(read_text_loci(replace(lines, 5, "1")), "stepwise", class = "demefit_error_format")
+test_that("a locus that the chosen populations lack is left out, and a wrong name is named", {
+  lines <- c("T", "3", "a b c", "2", "x 1 1 0 1 I", "a A", "b C", "y 1 0 1 1 S", "a 7", "c 9")
+  expect_message(loci <- read_text_loci(lines, populations = c("c", "a")), 'Left out 1 .*"x"')
+  expect_identical(loci$y$states, cbind(c(c = 9L, a = 7L)))
+  expect_refusal(read_text_loci(lines, populations = c("b", "c")), "No locus has two")
+  expect_refusal(read_text_loci(lines, populations = c("a", "z")), 'It has no "z"')
+})
+
+repeat_lines <- function(header, ...) c(ima_lines[1:4], "1", paste("str", header), ...)
+
+test_that("stepwise loci are read, alone or linked, whatever ends the names", {
+  lines <- repeat_lines("2 1 2 S2 0.5 1e-4 (1e-5, 1e-3) 3e-4", "w1 12 9", "w223456789013 9")
+  locus <- read_text_loci(c(lines, "e 1       14\t10 "))$str
+  expect_equal(locus$states, rbind(w1 = c(12, 9), w223456789 = c(13, 9), "e 1" = c(14, 10)))
+  expect_equal(c(locus$inheritance, locus$mutation_rate * 1e4), c(0.5, 4))
+  for (code in c("S", "S1", "sw")) {
+    table <- as.data.frame(read_text_loci(repeat_lines(paste("1 1 1", code), "w 5", "e 8")))
+    expect_equal(table[c("variable_sites", "model")], data.frame(variable_sites = 1, model = "S"))
   }
+})
+
+test_that("repeats that are missing, broken or look like lengths are reported", {
+  for (value in c("0", "-9", "NA", "12.5", "12 13", "")) {
+    lines <- repeat_lines("1 1 1 S", "w 5", paste("e        ", value))
+    expect_refusal(read_text_loci(lines), "Line 8")
+  }
+  lengths <- paste("c", c(150, 153, 156, 162, 147))
+  expect_warning(read_text_loci(repeat_lines("3 2 1 S", lengths)), "lengths in bases")
+  expect_silent(read_text_loci(repeat_lines("3 2 1 S", sub("7", "9", lengths))))
+})
+
+test_that("joint loci are left out, with a message", {
+  lines <- c(ima_lines[1:5], "both 1 1 1 J1 1", "w1 12 A", "e1 13 C")
+  expect_message(loci <- read_text_loci(c(lines, ima_lines[10:12])), '"both"')
+  expect_identical(loci, read_text_loci(ima_lines)[2])
+  expect_error(read_text_loci(replace(lines, 5, "1")), "joint", class = "demefit_error_format")
 })
 
 test_that("msms's command line is understood wherever it has the replicates", {

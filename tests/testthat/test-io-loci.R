@@ -32,6 +32,31 @@ test_that("a locus with four gametes is named with its sites, or trimmed", {
   expect_equal(c(locus$positions, locus$sites, locus$trimmed), c(4, 6, 9, 7, 2))
 })
 
+test_that("a locus can be put under HKY, where it keeps every site without a gap", {
+  broken <- fasta_file("AAAAN", "ATACA", "AATGA", "ATTAA")
+  whole <- fasta_file("AC", "AC", "AT", "AT")
+  loci <- read_loci(c(broken, whole), fasta_map, hky = TRUE)
+  expect_equal(
+    as.data.frame(loci)[c("variable_sites", "dropped", "model")],
+    data.frame(variable_sites = c(3, 1), dropped = 1:0, model = c("H", "I"))
+  )
+  expect_equal(loci[[1]]$states[, 4], c(s1 = 1, s3 = 3, s2 = 2, s4 = 1))
+  named <- read_loci(c(broken, whole), fasta_map, trim = TRUE, hky = names(loci)[2])
+  expect_identical(as.data.frame(named)$model, c("I", "H"))
+  expect_refusal(read_loci(broken, fasta_map), "hky = TRUE")
+  expect_refusal(read_loci(broken, fasta_map, hky = "mito"), '"mito"')
+  expect_refusal(read_loci(broken, fasta_map, trim = TRUE, hky = TRUE), "name the loci")
+  expect_refusal(ima_loci(c(1, 1), "H", c("AN", "-C")), "no site")
+  ms <- local_text(c("ms 2 1 -t 1 -I 2 1 1", "segsites: 1", "0", "1"))
+  expect_refusal(read_loci(ms, hky = "locus1"), "needs bases")
+})
+
+test_that("written HKY and stepwise loci read back the same", {
+  loci <- do.call(c, lapply(unname(recurrent_loci()$cases), `[[`, "loci"))
+  loci[[3]]$mutation_rate <- 3e-4
+  expect_equal(read_loci(write_loci(loci, withr::local_tempfile())), loci)
+})
+
 test_that("a site with three bases is dropped and counted", {
   sequences <- c("AAAAAC", "ACAAAC", "AGATAC", "AAATAA")
   ima <- local_text(c("T", "2", "a b", "1", "x 2 2 6 I 1", paste0("s", 1:4, " ", sequences)))

@@ -17,12 +17,12 @@ Genealogy::Genealogy(const SavedGenealogy& saved)
       tips_(static_cast<Id>((nodes_.size() + 1) / 2)),
       split_(saved.split),
       scalars_(saved.scalars),
+      pruning_(make_pruning(saved.characters)),
       first_lineages_(nodes_.size() + 1, kNoLineage),
       lineages_(first_lineages_),
       messages_(nodes_.size()),
       unplaced_(nodes_.size()) {
-  const int haplotypes = 1 + *std::max_element(saved.haplotype.begin(), saved.haplotype.end());
-  tips_in_state_.resize(2 * static_cast<std::size_t>(kFirstHaplotype + std::max(haplotypes, 0)));
+  tips_in_state_.resize(2 * (kFirstHaplotype + nodes_.size() + 1));
   for (std::size_t i = 0; i < nodes_.size(); ++i) {
     const auto id = static_cast<Id>(i);
     Node& node = nodes_[id];
@@ -39,12 +39,11 @@ Genealogy::Genealogy(const SavedGenealogy& saved)
     }
     if (id < tips_) {
       ++sample_sizes_[population_of(node.state)];
-      ++tips_in_state_[node.state];
-      first_lineages_[id] = node.state;
     } else {
       events_.push_back({node.time, id, node.state, kNoLineage, kNode});
     }
   }
+  count_tips();
   unit_.resize(tips_in_state_.size());
   for (std::size_t state = kBetweenMutations; state < unit_.size(); ++state) {
     unit_[state] = std::uint64_t{1} << (16 * (state % 2));
@@ -58,24 +57,58 @@ Genealogy::Genealogy(const SavedGenealogy& saved)
   events_.push_back(
       {std::numeric_limits<double>::infinity(), no_branch, kNoLineage, kNoLineage, kEnd});
   sort_events(events_);
+  if (pruning_) {
+    scalars_.events_per_mutation = pruning_->events_per_mutation();
+    Tally unused;
+    stretch(scalars_.events_per_mutation, 1, unused);
+  }
+}
+
+void Genealogy::count_tips() {
+  std::fill(tips_in_state_.begin(), tips_in_state_.end(), 0);
+  for (Id id = 0; id < tips_; ++id) ++tips_in_state_[first_lineages_[id] = nodes_[id].state];
+}
+
+Id Genealogy::draw_branch(Random& random) const {
+  const auto node = static_cast<Id>(random.index(nodes_.size() - 1));
+  return choose(node < root_, node, node + 1);
+}
+
+void Genealogy::put_in_place_of(Id old_node, Id new_node) {
+  const Id above = nodes_[new_node].parent = nodes_[old_node].parent;
+  if (above == kNoNode) {
+    root_ = new_node;
+  } else {
+    auto& children = nodes_[above].children;
+    children[children[0] == old_node ? 0 : 1] = new_node;
+  }
+}
+
+void Genealogy::join(Id branch, Id partner) {
+  const Id parent = nodes_[branch].parent;
+  put_in_place_of(partner, parent);
+  nodes_[partner].parent = parent;
+  nodes_[parent].children = {branch, partner};
 }
 
 SavedGenealogy Genealogy::save() const {
   SavedGenealogy saved;
+  const double unit = scalars_.events_per_mutation;
   for (const Node& node : nodes_) {
     saved.parent.push_back(node.parent == kNoNode ? -1 : node.parent);
     saved.haplotype.push_back(node.state / 2 - kFirstHaplotype);
     saved.population.push_back(node.state % 2);
     saved.mutations.push_back(node.mutations);
-    saved.time.push_back(node.time);
+    saved.time.push_back(node.time / unit);
   }
   for (const Event& event : events_) {
     if (event.kind != kMigration) continue;
     saved.migration_branch.push_back(event.branch);
-    saved.migration_time.push_back(event.time);
+    saved.migration_time.push_back(event.time / unit);
   }
-  saved.split = split_;
-  saved.scalars = scalars_;
+  saved.split = split_ / unit;
+  saved.scalars = {scalars_.inheritance, scalars_.mutation_rate};
+  if (pruning_) saved.characters = pruning_->characters();
   return saved;
 }
 
@@ -103,6 +136,7 @@ void Genealogy::sort_events(std::vector<Event>& events) {
 }
 
 void Genealogy::place_mutations(Random& random) {
+  if (pruning_) redraw_mutations(random);
   // The root state is unknown, so the two branches below the root share their mutations.
   Node& root = nodes_[root_];
   Node& left = nodes_[root.children[0]];
@@ -215,7 +249,7 @@ void Genealogy::copy_node_times() {
 }
 
 void Genealogy::warp(const Parameters& parameters) {
-  const double split = parameters[kSplitTime] * scalars_.mutation_rate;
+  const double split = parameters[kSplitTime] * scalars_.event_rate();
   if (split == split_) return;
   const double factor = split / split_;
   auto event = events_.begin();

@@ -1,17 +1,21 @@
-// The genealogy of one infinite-sites locus, and the moves that leave its posterior unchanged.
+// The genealogy of one locus, and the moves that leave its posterior unchanged.
 #pragma once
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 #include "core/genealogy/model.h"
+#include "core/genealogy/pruning.h"
 #include "core/genealogy/random.h"
+#include "core/genealogy/tree.h"
 
 namespace demefit::genealogy {
 
-// A genealogy as plain data. Nodes count from 0, tips first, and a branch is named by the node
-// below it. The root's parent is -1. Haplotypes are vertices of the unrooted perfect phylogeny.
+// A genealogy as plain data, with times in units of its own locus's mutations. The root's parent is
+// -1. Haplotypes are vertices of the unrooted perfect phylogeny. Where mutations can recur, they
+// and the haplotypes are drawn afresh before any use.
 struct SavedGenealogy {
   std::vector<int> parent, haplotype, population, mutations;
   std::vector<double> time;
@@ -19,6 +23,7 @@ struct SavedGenealogy {
   std::vector<double> migration_time;
   double split = 0;
   Scalars scalars;
+  Characters characters;
 };
 
 // Whether a Genealogy can be made from it: one binary tree, in order of time, whose lineages meet
@@ -41,7 +46,8 @@ class Genealogy {
     return tally.features(split_, scalars_);
   }
 
-  // Draws new times for all mutations. Never make this depend on whether a move was accepted.
+  // Draws new times for all mutations, and where they can recur, first new branches. Never make
+  // this depend on whether a move was accepted.
   void place_mutations(Random& random);
   void forget_mutations();
 
@@ -64,14 +70,10 @@ class Genealogy {
   void accept_relabel();
 
  private:
-  using Id = std::uint16_t;
-  // Twice a haplotype, plus a population, which is 0 above the split.
-  using State = std::uint16_t;
   static constexpr State kNoLineage = 0;
   static constexpr State kBetweenMutations = 2;
   static constexpr State kRootBetweenMutations = 4;
   static constexpr int kFirstHaplotype = 3;
-  static constexpr Id kNoNode = UINT16_MAX;
   static State haplotype_of(State state) { return state & ~1U; }
   static unsigned population_of(State state) { return state & 1U; }
   static State with_population(State state, unsigned population) {
@@ -93,14 +95,6 @@ class Genealogy {
     Kind kind;
   };
 
-  struct Node {
-    double time;
-    Id parent;
-    std::array<Id, 2> children;
-    State state;
-    int mutations;
-  };
-
   // What pruning leaves for each branch: the chance of each population at its lower end, and the
   // chance that its population is never drawn afresh.
   struct Message {
@@ -119,14 +113,22 @@ class Genealogy {
   // Sets lineages_ to the last state that each branch had before the event at `index`.
   void find_lineages(std::size_t index);
   void copy_node_times();
+  void count_tips();
+  Id draw_branch(Random& random) const;
+  void put_in_place_of(Id old_node, Id new_node);
+  // Puts the parent of `branch`, which has been taken off the tree, on the branch `partner`.
+  void join(Id branch, Id partner);
+  void redraw_mutations(Random& random);
+  void regraft(Id branch, Random& random);
 
-  std::vector<Node> nodes_;
+  Nodes nodes_;
   std::vector<Event> events_;
   Id tips_, root_ = 0;
   std::array<int, 2> sample_sizes_{};
   int mutations_ = 0;
   double split_;
   Scalars scalars_;
+  std::unique_ptr<Pruning> pruning_;
 
   std::vector<Event> proposal_;
   double proposed_split_ = 0, proposed_mutation_rate_ = 0;

@@ -16,11 +16,11 @@ constexpr double kLogZero = -1e6;
 }  // namespace
 
 Rates::Rates(const Parameters& parameters, const Scalars& scalars)
-    : split(parameters[kSplitTime] * scalars.mutation_rate) {
+    : split(parameters[kSplitTime] * scalars.event_rate()) {
   for (std::size_t p = 0; p < 3; ++p) {
-    coalescence[p] = 2 / (parameters[p] * scalars.inheritance * scalars.mutation_rate);
+    coalescence[p] = 2 / (parameters[p] * scalars.inheritance * scalars.event_rate());
   }
-  for (std::size_t p = 0; p < 2; ++p) migration[p] = parameters[kM12 + p] / scalars.mutation_rate;
+  for (std::size_t p = 0; p < 2; ++p) migration[p] = parameters[kM12 + p] / scalars.event_rate();
 }
 
 double Tally::coalescence_hazard(const Rates& rates) const {
@@ -38,10 +38,10 @@ Features Tally::features(double split, const Scalars& scalars) const {
     x[kSplitTime] += coalescences[p] + migrations[p];
     x[kExposure + p] = pair_time[p] / (split * scalars.inheritance);
     x[kExposure + kM12 + p] = lineage_time[p] / split;
-    x[kExposure + kSplitTime] += lineage_time[p] / split * scalars.mutation_rate;
+    x[kExposure + kSplitTime] += lineage_time[p] / split * scalars.event_rate();
   }
   x[kThetaA] = coalescences[2];
-  x[kExposure + kThetaA] = pair_time[2] / (scalars.inheritance * scalars.mutation_rate);
+  x[kExposure + kThetaA] = pair_time[2] / (scalars.inheritance * scalars.event_rate());
   return x;
 }
 

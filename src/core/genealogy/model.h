@@ -23,8 +23,12 @@ constexpr double kLogRateVariance = 1;
 
 // What sets one locus apart from the others.
 struct Scalars {
+  [[nodiscard]] double event_rate() const { return mutation_rate * events_per_mutation; }
+
   double inheritance = 1;
   double mutation_rate = 1;
+  // Above 1 under HKY, where the moves count as mutations some events that change nothing.
+  double events_per_mutation = 1;
 };
 
 // The model as one locus meets it, in units in which its own lineages mutate at rate 1.

@@ -18,7 +18,7 @@ class Genealogy::Redraw {
         rates_(rates),
         node_(node),
         parent_(g_.nodes_[node].parent),
-        sibling_(g_.nodes_[parent_].children[g_.nodes_[parent_].children[0] == node ? 1 : 0]),
+        sibling_(sibling(g_.nodes_, node)),
         other_root_(parent_ == g_.root_ ? sibling_ : g_.root_),
         wanted_(haplotype_of(g_.nodes_[parent_].state)) {
     g_.unit_[wanted_] += kOneCarrier;
@@ -249,22 +249,10 @@ class Genealogy::Redraw {
     return branch == g_.root_ ? 0 : g_.nodes_[g_.nodes_[branch].parent].time;
   }
 
-  void put_in_place_of(Id old_node, Id new_node) {
-    const Id above = g_.nodes_[new_node].parent = g_.nodes_[old_node].parent;
-    if (above == kNoNode) {
-      g_.root_ = new_node;
-    } else {
-      auto& children = g_.nodes_[above].children;
-      children[children[0] == old_node ? 0 : 1] = new_node;
-    }
-  }
-
   void rewrite_nodes(Id partner, const Path& path) {
-    put_in_place_of(parent_, sibling_);
-    put_in_place_of(partner, parent_);
-    g_.nodes_[partner].parent = parent_;
+    g_.put_in_place_of(parent_, sibling_);
+    g_.join(node_, partner);
     Node& parent = g_.nodes_[parent_];
-    parent.children = {node_, partner};
     parent.time = path.time;
     parent.state = path.state;
   }
@@ -279,8 +267,7 @@ class Genealogy::Redraw {
 // Redraws about a third of the branches, which balances their cost against the other moves'.
 void Genealogy::redraw_lineages(const Rates& rates, Random& random) {
   for (std::size_t i = 0; i <= nodes_.size() / 3; ++i) {
-    const auto node = static_cast<Id>(random.index(nodes_.size() - 1));
-    Redraw(*this, rates, choose(node < root_, node, node + 1)).run(random);
+    Redraw(*this, rates, draw_branch(random)).run(random);
   }
 }
 

@@ -146,14 +146,16 @@ class Genealogy::Relabel {
 
 double Genealogy::relabel_weight(const Parameters& parameters, double floor) {
   const Rates rates(parameters, scalars_);
-  return Relabel(*this, rates, floor * scalars_.mutation_rate).prune() -
+  return Relabel(*this, rates, floor * scalars_.event_rate()).prune() -
          tally().coalescence_hazard(rates);
 }
 
 double Genealogy::propose_relabel(const Parameters& parameters, double mutation_rate, double floor,
                                   Random& random) {
-  const Rates rates(parameters, {scalars_.inheritance, mutation_rate});
-  Relabel relabel(*this, rates, floor * mutation_rate);
+  Scalars scalars = scalars_;
+  scalars.mutation_rate = mutation_rate;
+  const Rates rates(parameters, scalars);
+  Relabel relabel(*this, rates, floor * scalars.event_rate());
   const double log_z = relabel.prune();
   if (std::isinf(log_z)) return log_z;
   relabel.draw(random);

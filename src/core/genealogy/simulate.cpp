@@ -42,7 +42,7 @@ std::size_t choose(const EventRates& rates, double total, Random& random) {
 }  // namespace
 
 std::vector<std::vector<bool>> simulate_locus(const std::array<int, 2>& sample_sizes,
-                                              const Rates& rates, Random& random) {
+                                              const Rates& rates, bool dated, Random& random) {
   const int copies = sample_sizes[0] + sample_sizes[1];
   std::array<Population, 2> populations;
   for (int i = 0; i < copies; ++i) populations[i < sample_sizes[0] ? 0 : 1].push_back({i});
@@ -75,7 +75,7 @@ std::vector<std::vector<bool>> simulate_locus(const std::array<int, 2>& sample_s
     } else {
       sites.emplace_back(copies);
       for (const int copy : population[random.index(population.size())]) sites.back()[copy] = true;
-      std::swap(sites.back(), sites[random.index(sites.size())]);
+      if (!dated) std::swap(sites.back(), sites[random.index(sites.size())]);
     }
   }
   return sites;

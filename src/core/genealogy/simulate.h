@@ -1,4 +1,4 @@
-// Simulates infinite-sites loci under the isolation-with-migration model.
+// Simulates the mutations at loci under the isolation-with-migration model.
 #pragma once
 
 #include <array>
@@ -9,9 +9,9 @@
 
 namespace demefit::genealogy {
 
-// Returns, for each mutation in random order, whether each gene copy carries it. The first
-// population's copies come first.
+// Returns, for each mutation, whether each gene copy carries it. The first population's copies come
+// first. Mutations are in random order, or if they are `dated`, from the youngest to the oldest.
 std::vector<std::vector<bool>> simulate_locus(const std::array<int, 2>& sample_sizes,
-                                              const Rates& rates, Random& random);
+                                              const Rates& rates, bool dated, Random& random);
 
 }  // namespace demefit::genealogy

@@ -1,5 +1,6 @@
 // The moves index and walk a genealogy unchecked, so one that comes from outside is checked here.
 #include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <numeric>
 #include <set>
@@ -14,6 +15,9 @@ constexpr std::size_t kMostNodes = 30'000;
 constexpr double kMostMutations = 1e8;
 // Products of three such factors stay finite, and each alone fits in single precision.
 constexpr double kWidestFactor = 1e30;
+constexpr double kWidestLog = 60;
+// Half way round the circle of such alleles, a chance of 2^-steps is still far above 0.
+constexpr double kWidestRange = 400;
 
 bool is_scale(double x) { return x > 1 / kWidestFactor && x < kWidestFactor; }
 
@@ -84,10 +88,31 @@ bool meets_within_populations(const SavedGenealogy& saved) {
 
 }  // namespace
 
+bool is_valid(const Characters& characters, std::size_t tips) {
+  if (characters.model == MutationModel::kInfiniteSites) return true;
+  const auto within = [](const auto& values, double least, double most) {
+    return std::all_of(values.begin(), values.end(),
+                       [&](double x) { return x >= least && x <= most; });
+  };
+  const std::size_t patterns = characters.weights.size();
+  if (patterns == 0 || characters.states.size() != patterns * tips) return false;
+  if (characters.model == MutationModel::kStepwise) {
+    return within(characters.states, 0, kWidestRange) && within(characters.weights, 1, 1) &&
+           characters.shape.size() == patterns && within(characters.shape, -kWidestLog, kWidestLog);
+  }
+  const auto& frequencies = characters.frequencies;
+  return within(characters.states, 0, 3) && within(characters.weights, 1, kMostMutations) &&
+         within(frequencies, 1e-3, 1) &&
+         std::abs(std::accumulate(frequencies.begin(), frequencies.end(), -1.0)) < 1e-9 &&
+         characters.shape.size() == 1 &&
+         within(characters.shape, -kWidestLog, std::log(kMostKappa));
+}
+
 bool is_valid(const SavedGenealogy& saved) {
   return is_scale(saved.split) && is_scale(saved.scalars.inheritance) &&
          is_scale(saved.scalars.mutation_rate) && has_sizes(saved) && is_tree(saved) &&
-         fits_infinite_sites(saved) && meets_within_populations(saved);
+         fits_infinite_sites(saved) && meets_within_populations(saved) &&
+         is_valid(saved.characters, (saved.parent.size() + 1) / 2);
 }
 
 }  // namespace demefit::genealogy
