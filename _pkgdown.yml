@@ -8,6 +8,7 @@ reference:
       - preview_projection
       - as_sfs.demefit_counts
       - as_sfs
+      - marginal_sfs
       - read_sfs
       - write_sfs
 
@@ -82,6 +83,7 @@ articles:
       - demefit
       - data
       - models
+      - many-populations
       - uncertainty
       - exercises
       - selection

@@ -151,13 +151,16 @@ check_neutral_fit <- function(fit, call) {
 }
 
 usual_misid <- function(fit, data) {
-  if (data$folded) FALSE else if ("misid" %in% fit$estimated || fit$data$folded) TRUE else fit$misid
+  if (data$folded) {
+    return(FALSE)
+  }
+  if ("misid" %in% fit$estimated || data_folded(fit$data)) TRUE else fit$misid
 }
 
 # The same individuals carry the neutral and the selected sites.
 usual_inbreeding <- function(fit, data) {
   given <- fit$arguments[["inbreeding"]]
-  populations <- data$populations %||% fit$data$populations
+  populations <- data$populations %||% data_populations(fit$data)
   values <- unname(fit$values[paste0("F_", populations)])
   if (is.numeric(given)) values <- ifelse(is.na(values), given[populations], values)
   known <- !all(is.na(values)) && length(values) == length(dim(data$counts))

@@ -3,7 +3,7 @@
 
 # A solver for the selected sample under the fitted history.
 selected_solver <- function(dfe, gamma, call) {
-  neutral <- dfe$history$data$populations
+  neutral <- data_populations(dfe$history$data)
   sizes <- unname(spectrum_observation(dfe, call)$sizes)
   named <- names_match(dfe$data$populations, dfe$history$model$all_populations)
   names(sizes) <- if (named) dfe$data$populations else if (length(sizes) == length(neutral)) neutral

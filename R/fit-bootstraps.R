@@ -5,6 +5,9 @@ stack_bootstraps <- function(bootstraps, data, call) {
   if (inherits(bootstraps, "demefit_stack")) {
     return(unclass(bootstraps))
   }
+  if (is_set(data)) {
+    return(stack_set_bootstraps(bootstraps, data, call))
+  }
   spectra <- is.list(bootstraps) && all(vapply(bootstraps, inherits, TRUE, "demefit_sfs"))
   if (!spectra || length(bootstraps) < 2L) {
     abort_argument(bootstraps, "a list of at least two spectra", "bootstraps", call)
@@ -32,11 +35,26 @@ stack_bootstraps <- function(bootstraps, data, call) {
   stack
 }
 
+stack_set_bootstraps <- function(bootstraps, data, call) {
+  if (!is.list(bootstraps) || !all(vapply(bootstraps, is_spectrum_list, NA))) {
+    expected <- "a list of replicates, each a list of spectra like the data"
+    abort_argument(bootstraps, expected, "bootstraps", call)
+  }
+  do.call(rbind, lapply(unname(spectra_of(data)), function(spectrum) {
+    alike <- \(x) setequal(x$populations, spectrum$populations)
+    own <- lapply(bootstraps, \(replicate) Find(alike, replicate))
+    if (any(lengths(own) == 0L)) {
+      abort(
+        "Bootstrap {which.min(lengths(own))} has no spectrum of {.val {spectrum$populations}}.",
+        "bootstraps", call
+      )
+    }
+    stack_bootstraps(own, spectrum, call)
+  }))
+}
+
 # The positions of cells where the bootstraps' mean is too far from the data for chance.
 off_centre_cells <- function(data, bootstraps) {
-  if (is.null(bootstraps)) {
-    return(integer())
-  }
   position <- fitted_cells(data)
   counts <- data$counts[position]
   stack <- bootstraps[position, , drop = FALSE]
@@ -50,16 +68,19 @@ off_centre_cells <- function(data, bootstraps) {
   position[far[order(distance[far], decreasing = TRUE)]]
 }
 
+# NULL, or a sentence on the first of a fit's spectra that has such cells.
 off_centre_note <- function(fit) {
-  if (!length(fit$off_centre)) {
-    return(NULL)
+  for (part in if (!is.null(fit[["bootstraps"]])) fit_parts(fit)) {
+    far <- off_centre_cells(part$data, part$bootstraps)
+    if (!length(far)) next
+    cells <- arrayInd(utils::head(far, 6L), dim(part$data)) - 1L
+    shown <- paste0("(", apply(cells, 1L, paste, collapse = ", "), ")", collapse = ", ")
+    more <- length(far) - nrow(cells)
+    return(paste0(
+      "The bootstraps do not centre on the data in the cells with ", shown, " derived copies",
+      if (is_set(fit$data)) paste(" in", and_list(part$data$populations)),
+      if (more) paste0(" and ", more, " more"), ". Only their spread is used, but check that they ",
+      "were made from these data in the same way."
+    ))
   }
-  cells <- arrayInd(utils::head(fit$off_centre, 6L), dim(fit$data)) - 1L
-  shown <- paste0("(", apply(cells, 1L, paste, collapse = ", "), ")", collapse = ", ")
-  more <- length(fit$off_centre) - nrow(cells)
-  paste0(
-    "The bootstraps do not centre on the data in the cells with ", shown, " derived copies",
-    if (more) paste0(" and ", more, " more"), ". Only their spread is used, but check that they ",
-    "were made from these data in the same way."
-  )
 }

@@ -5,14 +5,14 @@
 fit_objective <- function(fit, call) UseMethod("fit_objective")
 
 # `fit`, which has what it was given and its `control`, with the maximum of its objective. `starts`
-# is as in fit_demography().
-solve_fit <- function(fit, objective, starts = NULL, call = caller_env()) {
+# is as in fit_demography(), and `coarse` as in maximize().
+solve_fit <- function(fit, objective, starts = NULL, call = caller_env(), coarse = NULL) {
   check_number(starts, min = 1, max = 1e6, whole = TRUE, null = TRUE, call = call)
   control <- fit$control
   check_class(control, "demefit_control", "the result of fit_control()", call = call)
   fit$format_version <- format_version
   first <- list(first_start(objective, control, call))
-  settle_fit(fit, objective, maximize(objective, first, starts, control, call))
+  settle_fit(fit, objective, maximize(objective, first, starts, control, call, coarse))
 }
 
 # An open `fit` with `best`, from maximize(), as the maximum of `objective`.

@@ -1,4 +1,4 @@
-#' Fit a model of population history to a spectrum
+#' Fit a model of population history to spectra or allele counts
 #'
 #' Maximises the Poisson likelihood of the spectrum from several starts, and checks the result.
 #'
@@ -13,6 +13,14 @@
 #' parameters that are at a bound or that the data cannot identify, and checks the fit as
 #' [summary()][summary.demefit_fit] does.
 #'
+#' @section Sample sizes and many populations:
+#' Where the data are costly to predict, starts run on a projection of them to a few gene copies,
+#' and each maximum that could still win is taken on to the whole. A joint spectrum is fitted at its
+#' own sizes unless that would take hours. Sets of spectra and allele counts are projected to the
+#' largest sizes that the model can afford, which depend only on the data and the model. The printed
+#' fit says what it used, and fits that chose different sizes are brought to the same ones before
+#' they are compared. See `vignette("many-populations", package = "demefit")`.
+#'
 #' @section Real calls:
 #' A fit allows for filters, low depth and inbreeding with no argument given, and says so when it is
 #' printed. See `vignette("calls", package = "demefit")`.
@@ -21,8 +29,10 @@
 #' A `function(params, sample_sizes)` that returns a spectrum at theta = 1 has the parameters that
 #' `start` and `fixed` name. By default each stays within a factor of 1,000 of a positive start.
 #'
-#' @param data A [spectrum][demefit_sfs]. If it has genome blocks, intervals and tests allow for
-#'   linkage.
+#' @param data A [spectrum][demefit_sfs]; a set of spectra of different populations, from
+#'   [marginal_sfs()] or as a list; or allele counts from [count_alleles()], which give the joint
+#'   spectrum of up to three populations, or else those of all pairs. With genome blocks, intervals
+#'   and tests allow for linkage.
 #' @param model A model from [demography()] or [read_demes()], the name of a
 #'   [built-in model][builtin_models], or a function. Its populations are matched to the data's by
 #'   name, or in order if the data have no names, or only fastsimcoal2's deme numbers.
@@ -46,6 +56,8 @@
 #' @param control Settings from [fit_control()].
 #' @param sample_times,gamma,h As in [expected_sfs()]. A formula such as `gamma = ~g` brings a
 #'   parameter to fit.
+#' @param sample_sizes The gene copies to fit, as in [marginal_sfs()]. `NULL` leaves that to the fit.
+#' @param sequence_length For allele counts, as in [as_sfs.demefit_counts()].
 #' @return A fit, of class `demefit_fit`: a plain list that survives [saveRDS()]. See [demefit_fit]
 #'   for its estimates and residuals, and [confint.demefit_fit()] for intervals.
 #' @examples
@@ -57,46 +69,94 @@
 fit_demography <- function(data, model, start = NULL, lower = NULL, upper = NULL, fixed = NULL,
                            theta = NULL, misid = NULL, bootstraps = NULL, mutation_rate = NULL,
                            generation_time = NULL, starts = NULL, control = fit_control(),
-                           sample_times = NULL, gamma = 0, h = 0.5, inbreeding = NULL) {
+                           sample_times = NULL, gamma = 0, h = 0.5, inbreeding = NULL,
+                           sample_sizes = NULL, sequence_length = NULL) {
   call <- environment()
-  data <- check_sfs(data)
+  data <- check_data(data, call)
+  counted <- inherits(data, "demefit_counts")
   check_number(theta, above = 0, null = TRUE)
-  check_units(data, mutation_rate, generation_time, call)
-  arguments <- mget(setdiff(names(formals(fit_demography)), c("data", "bootstraps")))
-  model <- as_model(model, data$populations, call)
-  in_order <- !names_match(data$populations, if (is.list(model)) model$all_populations)
-  populations <- if (in_order && !is.function(model)) {
-    sampled_populations(model, dim(data$counts) - 1L, call)
+  check_class(control, "demefit_control", "the result of fit_control()")
+  if (!counted && !is.null(sequence_length)) {
+    abort(c(
+      "{.arg sequence_length} is for allele counts: a spectrum carries its own.",
+      i = "Give it with {.code as_sfs(data, sequence_length = )}."
+    ), "argument", call)
   }
+  others <- c("data", "bootstraps", "sample_sizes", "sequence_length")
+  arguments <- mget(setdiff(names(formals(fit_demography)), others))
+  model <- as_model(model, data_populations(data), call)
+  origin <- data_origin(data)
+  in_order <- !names_match(data_populations(data), if (is.list(model)) model$all_populations)
+  populations <- if (in_order && !is.function(model)) {
+    sampled_populations(model, origin$copies, call)
+  }
+  if (counted) {
+    sizes <- stats::setNames(pmax(origin$copies, 1L), populations %||% data$populations)
+    solver <- new_solver(model, sizes, sample_times, gamma, h, call = call)
+    cost <- if (!is.function(model)) cost_function(solver, control$tolerance)
+    data <- counted_data(data, sample_sizes, sequence_length, cost, call)
+  }
+  check_units(data, mutation_rate, generation_time, call)
   fit <- new_spectrum_fit(
     data, bootstraps, arguments, call,
     model = model, mutation_rate = mutation_rate, generation_time = generation_time,
-    matched_in_order = in_order, populations = populations
+    matched_in_order = in_order, origin = origin, populations = populations
   )
-  objective <- fit_objective(fit, call)
-  if (is.function(model) && !length(objective$terms[[1L]]$predictor_inputs)) {
-    check_needs_no_start(objective$terms[[1L]]$predictor$solver, call)
-  }
-  close_spectrum_fit(solve_fit(fit, objective, starts, call))
+  close_spectrum_fit(solve_history(sized_fit(fit, sample_sizes, counted, call), starts, call))
 }
 
-# What a fit to a spectrum is given, with the fields in `...`. Data that were matched to a model in
+is_data <- function(x) inherits(x, c("demefit_sfs", "demefit_counts")) || is_spectrum_list(x)
+
+check_data <- function(data, call) {
+  if (!is_data(data)) {
+    abort_argument(data, "a spectrum, a list of spectra, or allele counts", "data", call)
+  }
+  if (inherits(data, "demefit_counts")) {
+    return(check_counts(data, "data", call))
+  }
+  if (is_spectrum_list(data)) as_marginals(data, "data", call) else check_sfs(data, "data", call)
+}
+
+# What a fit remembers of data that it may project: a `hash`, and each population's most `copies`.
+data_origin <- function(data) {
+  if (inherits(data, "demefit_counts")) {
+    return(list(hash = rlang::hash(list(data$derived, data$called)), copies = data$copies))
+  }
+  cells <- lapply(unname(spectra_of(data)), \(x) unclass(x)[c("counts", "mask")])
+  list(hash = rlang::hash(cells), copies = most_copies(data))
+}
+
+# The open `fit`, which has no estimates yet, with its maximum.
+solve_history <- function(fit, starts, call) {
+  predictor <- fit$objective$terms[[1L]]$predictor
+  if (is.function(fit$model) && !length(fit$objective$terms[[1L]]$predictor_inputs)) {
+    check_needs_no_start(predictor$solver, call)
+  }
+  searches <- !isTRUE(starts == 1) && length(searched(fit$objective))
+  coarse <- if (searches) coarse_objective(fit, call)
+  fit$started_on <- coarse$samples
+  solve_fit(fit, fit$objective, starts, call, coarse)
+}
+
+# What a fit to spectra is given, with the fields in `...`. Data that were matched to a model in
 # order are kept under its `populations`.
 new_spectrum_fit <- function(data, bootstraps, arguments, call, ..., populations = NULL,
                              class = NULL) {
-  given <- data$populations
-  data <- with_populations(data, populations %||% given)
-  inbreeding <- check_inbreeding(arguments[["inbreeding"]], population_labels(data), call)
+  given <- data_populations(data)
+  if (!is.null(populations)) data <- with_populations(data, populations)
+  inbreeding <- check_inbreeding(arguments[["inbreeding"]], data_labels(data), call)
   arguments["inbreeding"] <- list(inbreeding)
-  data <- notice_flaws(data, own_inbreeding(inbreeding, data), call)
+  data <- map_spectra(data, function(spectrum) {
+    keep_exposure(notice_flaws(spectrum, own_inbreeding(inbreeding, spectrum), call), spectrum)
+  })
   if (!is.null(bootstraps)) {
     bootstraps <- stack_bootstraps(bootstraps, with_populations(data, given), call)
   }
   fit <- list(
-    data = data, ..., arguments = arguments, bootstraps = bootstraps, control = arguments$control,
-    off_centre = off_centre_cells(data, bootstraps)
+    data = data, ..., arguments = arguments, bootstraps = bootstraps, control = arguments$control
   )
-  if (length(fit$off_centre)) warn("{off_centre_note(fit)}", "bootstraps")
+  off_centre <- off_centre_note(fit)
+  if (!is.null(off_centre)) warn("{off_centre}", "bootstraps")
   structure(fit, class = c(class, "demefit_fit"))
 }
 
@@ -113,8 +173,11 @@ close_spectrum_fit <- function(fit) {
 fit_objective.demefit_fit <- function(fit, call) {
   given <- fit$arguments
   observation <- spectrum_observation(fit, call)
-  sizes <- stats::setNames(observation$sizes, fit$data$populations)
+  set <- is_set(fit$data)
+  sizes <- if (set) apply(observation$sizes, 1L, max) else observation$sizes
+  names(sizes) <- data_populations(fit$data)
   solver <- new_solver(fit$model, sizes, given$sample_times, given$gamma, given$h, call = call)
+  if (set) solver <- with_marginals(solver, observation$sizes)
   model <- if (!is.function(fit$model)) fit$model
   spectrum_objective(
     fit, observation, history_predictor(solver),
@@ -156,18 +219,14 @@ check_needs_no_start <- function(solver, call) {
   }
 }
 
-with_populations <- function(data, populations) {
-  `class<-`(replace(unclass(data), "populations", list(populations)), class(data))
-}
-
 check_units <- function(data, mutation_rate, generation_time, call) {
   check_number(mutation_rate, above = 0, max = 1, null = TRUE, call = call)
   check_number(generation_time, above = 0, null = TRUE, call = call)
-  if (!is.null(mutation_rate) && is.null(data$sequence_length)) {
+  if (!is.null(mutation_rate) && is.null(data_length(data))) {
     warn(c(
       "{.arg mutation_rate} gives no physical units, because the spectrum has no sequence length.",
-      i = "Give it with {.code as_sfs(data, sequence_length = )}: the number of sites, variable or
-           not, that could have entered the spectrum."
+      i = "Give {.arg sequence_length} where the spectrum is made, or with allele counts: the
+           number of sites, variable or not, that could have entered it."
     ), "units")
   }
 }

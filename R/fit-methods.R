@@ -18,7 +18,8 @@
 #' @return `coef()` gives the free parameters, then any `F_<population>` and `misid` that were
 #'   fitted, then `theta`.
 #'   `fitted()` gives a [spectrum][demefit_sfs], `residuals()` an array with `NA` in masked cells,
-#'   `simulate()` a list of spectra, and `update()` a new fit.
+#'   `simulate()` a list of spectra, and `update()` a new fit. For a set of spectra, `fitted()` and
+#'   `residuals()` give a list with one for each, and `simulate()` is refused.
 #' @examples
 #' data <- read_sfs(system.file("extdata", "simulated_one_population.fs", package = "demefit"))
 #' fit <- fit_demography(data, "two_epoch")
@@ -52,8 +53,7 @@ logLik.demefit_fit <- function(object, ...) {
 #' @importFrom stats nobs
 #' @export
 nobs.demefit_fit <- function(object, ...) {
-  data <- check_fit(object)$data
-  sum(data$counts[fitted_cells(data)])
+  mean(vapply(spectra_of(check_fit(object)$data), \(x) sum(x$counts[fitted_cells(x)]), 0))
 }
 
 #' @rdname demefit_fit
@@ -61,13 +61,18 @@ nobs.demefit_fit <- function(object, ...) {
 #' @export
 fitted.demefit_fit <- function(object, ...) {
   object <- check_fit(object)
-  data <- object$data
-  means <- as_cells(data, object$means)
+  map_spectra(object$data, \(data, part) fitted_spectrum(part), fit_parts(object))
+}
+
+# `part` is from fit_parts().
+fitted_spectrum <- function(part) {
+  data <- part$data
+  means <- as_cells(data, part$means)
   mask <- is.na(means)
   means[mask] <- 0
   expected <- new_sfs(means, data$populations, mask, data$folded, data$sequence_length)
   expected$calls <- data$calls
-  expected
+  keep_exposure(expected, data)
 }
 
 # An array like the data, with `values` in the fitted cells.
@@ -81,7 +86,12 @@ as_cells <- function(data, values) {
 residuals.demefit_fit <- function(object, type = "pearson", scaled = TRUE, ...) {
   check_choice(type, c("pearson", "anscombe", "response"))
   check_flag(scaled)
-  fit <- unclass(check_fit(object))
+  object <- check_fit(object)
+  residuals <- lapply(fit_parts(object), part_residuals, type, scaled)
+  if (is_set(object$data)) residuals else residuals[[1L]]
+}
+
+part_residuals <- function(fit, type, scaled = TRUE) {
   data <- unclass(fit$data)
   position <- fitted_cells(data)
   if (type == "response") {
@@ -124,6 +134,12 @@ cell_dispersion <- function(counts, spread) {
 simulate.demefit_fit <- function(object, nsim = 1, seed = NULL, ...) {
   check_number(nsim, min = 1, whole = TRUE)
   check_number(seed, whole = TRUE, null = TRUE)
+  if (is_set(check_fit(object)$data)) {
+    abort(c(
+      "A set of spectra cannot be simulated: they share sites in a way that the fit does not hold.",
+      i = "Simulate genomes from the history that {.fn write_demes} gives."
+    ), "data", environment())
+  }
   if (!is.null(seed)) {
     global <- globalenv()
     if (is.null(global$.Random.seed)) stats::runif(1L)
@@ -143,11 +159,13 @@ update.demefit_fit <- function(object, ...) {
   if (isTRUE(object$matched_in_order)) object$data <- with_populations(object$data, NULL)
   arguments <- kept_arguments(object, changes, "fit_demography")
   if (!is.null(changes[["model"]])) {
-    data <- check_sfs(changes[["data"]] %||% object$data, "data")
-    arguments <- for_model(arguments, as_model(changes[["model"]], data$populations))
+    data <- check_data(changes[["data"]] %||% object$data, environment())
+    arguments <- for_model(arguments, as_model(changes[["model"]], data_populations(data)))
   }
   arguments[names(changes)] <- changes
-  call_fit(arguments)
+  fit <- call_fit(arguments)
+  if (is.null(changes[["data"]])) fit$origin <- object$origin %||% fit$origin
+  fit
 }
 
 # What the function named `fitter` was given for `fit`. Bootstraps belong to their data.

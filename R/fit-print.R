@@ -84,10 +84,13 @@ coef.demefit_summary <- function(object, ...) open_stored(object)$coefficients
 cat_heading <- function(fit) {
   data <- fit$data
   count <- length(fit$estimated)
+  sites <- paste0(format_count(round(nobs(fit))), if (data_folded(data)) " folded", " sites")
+  if (is_set(data)) sites <- paste(length(data), "spectra, with a mean of", sites)
+  title <- paste0(
+    "Fit of ", fit_label(fit), " to ", sites, if (is_set(data)) ",", " in ", describe_samples(data)
+  )
   cat(
-    "Fit of ", fit_label(fit), " to ", format_count(round(nobs(fit))),
-    if (data$folded) " folded", " sites in ",
-    and_list(paste0(population_labels(data), " (", dim(data) - 1L, " copies)")), "\n",
+    paste(strwrap(title, max(getOption("width"), 100L), exdent = 2L), collapse = "\n"), "\n",
     "Log-likelihood ", formatC(fit$log_likelihood, digits = 2L, format = "f"), " with ", count,
     " free parameter", if (count != 1L) "s", "\n\n",
     sep = ""

@@ -7,15 +7,18 @@ plausible_ranges <- rbind(
 )
 
 # The best of the searches from `first`, a list of values, and from random starts. `starts` is
-# their number in all, or NULL to go on until enough agree.
-maximize <- function(objective, first, starts, control, call = caller_env()) {
+# their number in all, or NULL to go on until enough agree. They run on any `coarse` objective,
+# which has the same parameters and cheaper terms.
+maximize <- function(objective, first, starts, control, call = caller_env(), coarse = NULL) {
   space <- search_space(objective)
   if (!length(space$names)) starts <- 1L
   if (isTRUE(starts == 1)) {
     best <- watched_climb(objective, first[[1L]], control, space)
     return(c(best, list(optima = best$log_likelihood, ends = cbind(best$values), agreed = 1L)))
   }
-  explored <- explore(objective, space, first, starts, rough_control(control), call)
+  rough <- rough_control(control)
+  explored <- explore(coarse %||% objective, space, first, starts, rough, call)
+  if (!is.null(coarse)) explored <- promote(explored, coarse, objective, space, rough, call)
   c(watched_climb(objective, explored$ends[, which.max(explored$optima)], control, space), explored)
 }
 
@@ -38,7 +41,43 @@ explore <- function(objective, space, first, starts, control, call) {
     optima <- vapply(runs, `[[`, 0, "log_likelihood")
     agreed <- sum(optima >= max(optima) - agreement_margin(objective, max(optima), control))
   }
-  list(optima = optima, ends = vapply(runs, `[[`, first[[1L]], "values"), agreed = agreed)
+  list(optima = optima, ends = do.call(cbind, lapply(runs, `[[`, "values")), agreed = agreed)
+}
+
+# What explore() found on `coarse`, for `objective`. Starts that agreed there are one maximum, and
+# share its fate. Each maximum with up to twice the best one's misfit is taken a few steps further,
+# and then all the way unless it is too far behind to win. The rest stay where they are.
+promote <- function(explored, coarse, objective, space, control, call) {
+  best <- max(explored$optima)
+  margin <- agreement_margin(coarse, best, control)
+  order <- order(explored$optima, decreasing = TRUE)
+  group <- integer(length(order))
+  group[order] <- cumsum(c(TRUE, !(-diff(explored$optima[order]) <= margin) %in% TRUE))
+  hopeful <- best - explored$optima <= 5 + saturated(coarse) - best
+  optima <- values_at(objective, explored$ends, control$tolerance)
+  leads <- order(optima, decreasing = TRUE)
+  leads <- leads[hopeful[leads] & !duplicated(group[leads])]
+  ends <- explored$ends
+  reached <- optima
+  for (i in leads) {
+    run <- map_tasks(
+      list(ends[, i]), polish, without_replicates(objective), space, control, max(optima),
+      label = "Fitting the whole data", checkpoint = control$checkpoint, call = call
+    )[[1L]]
+    ends[, i] <- run$values
+    optima[i] <- reached[group == group[i]] <- run$log_likelihood
+  }
+  agreed <- sum(reached >= max(optima) - agreement_margin(objective, max(optima), control))
+  list(optima = optima, ends = ends, agreed = agreed)
+}
+
+# The maximum from `values`, unless a few steps show that it lies far below the `best` so far.
+polish <- function(values, objective, space, control, best) {
+  run <- climb(objective, values, replace(control, "iterations", 3L), space)
+  if (run$gain >= control$precision && run$log_likelihood + 3 * run$gain + 5 > best) {
+    run <- climb(objective, run$values, control, space)
+  }
+  run[c("values", "log_likelihood")]
 }
 
 # climb(), with a progress line once it has taken a while.

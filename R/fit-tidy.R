@@ -15,7 +15,7 @@
 #'   [summary()][summary.demefit_fit], `converged`, `starts` and `agreed`.
 #'
 #'   `augment()` has a row for each fitted cell, with its allele counts, `sites`, `.fitted`,
-#'   `.resid`, and Pearson's residual as `.std.resid`.
+#'   `.resid`, and Pearson's residual as `.std.resid`. For a set, `.spectrum` names each row's own.
 #' @examples
 #' data <- read_sfs(system.file("extdata", "simulated_one_population.fs", package = "demefit"))
 #' fit <- fit_demography(data, "two_epoch", mutation_rate = 1.25e-8, generation_time = 5)
@@ -57,11 +57,22 @@ glance.demefit_fit <- function(x, ...) {
 #' @export
 augment.demefit_fit <- function(x, ...) {
   x <- check_fit(x)
-  position <- fitted_cells(x$data)
-  cells <- as.list(as.data.frame(x$data))
-  cells <- lapply(cells[names(cells) != "masked"], `[`, position)
-  list2DF(c(cells, list(
-    .fitted = x$means, .resid = cells$sites - x$means,
-    .std.resid = as.vector(residuals(x))[position]
-  )))
+  frames <- lapply(fit_parts(x), function(part) {
+    position <- fitted_cells(part$data)
+    cells <- as.list(as.data.frame(part$data))
+    cells <- lapply(cells[names(cells) != "masked"], `[`, position)
+    list2DF(c(cells, list(
+      .fitted = part$means, .resid = cells$sites - part$means,
+      .std.resid = as.vector(part_residuals(part, "pearson"))[position]
+    )))
+  })
+  if (!is_set(x$data)) {
+    return(frames[[1L]])
+  }
+  last <- c("sites", ".fitted", ".resid", ".std.resid")
+  columns <- c(setdiff(unlist(lapply(frames, names)), last), last)
+  do.call(rbind, unname(Map(function(frame, name) {
+    frame[setdiff(columns, names(frame))] <- NA_integer_
+    cbind(.spectrum = name, frame[columns])
+  }, frames, names(frames))))
 }

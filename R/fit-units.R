@@ -8,7 +8,7 @@ physical_quantities.demefit_fit <- function(fit, call) {
     abort(c(
       "The fit has no physical units.",
       i = if (is.null(fit$mutation_rate)) "Give {.fn fit_demography} a {.arg mutation_rate}.",
-      i = if (is.null(fit$data$sequence_length)) {
+      i = if (is.null(data_length(fit$data))) {
         "Give the spectrum its length, with {.code as_sfs(data, sequence_length = )}: the number of
          sites, variable or not, that could have entered it."
       }
@@ -17,7 +17,7 @@ physical_quantities.demefit_fit <- function(fit, call) {
   rows <- physical_rows(fit$model, fit_reference(fit), fit$generation_time)
   # Parameters that the model does not know, such as misid, stay as they are.
   known <- c("theta", if (!is.function(fit$model)) fit$model$parameters$name)
-  others <- lapply(setdiff(fit$estimated, known), flaw_row, population_labels(fit$data))
+  others <- lapply(setdiff(fit$estimated, known), flaw_row, data_labels(fit$data))
   quantities <- formula_quantities(fit$model, c(rows, others))
   quantities$table$estimate <- drop(all_quantities(quantities, repeat_point(fit$values)))
   quantities
@@ -42,7 +42,7 @@ reference_formula <- function(model, sequence_length, mutation_rate) {
 }
 
 fit_reference <- function(fit) {
-  reference_formula(fit$model, fit$data$sequence_length, fit$mutation_rate)
+  reference_formula(fit$model, data_length(fit$data), fit$mutation_rate)
 }
 
 fit_reference_size <- function(fit) {

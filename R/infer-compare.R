@@ -11,8 +11,8 @@
 #' larger than the evidence, so the weights overstate it. For nested models
 #' [likelihood_ratio_test()] gives a calibrated answer.
 #'
-#' @param ... Either fits, or one list of them; or a spectrum, then a list or character vector of
-#'   models to fit to it, then named arguments for [fit_demography()]. Names label the models.
+#' @param ... Either fits, or one list of them; or data, then a list or character vector of
+#'   models to fit to them, then named arguments for [fit_demography()]. Names label the models.
 #' @return A data frame, best first, with `model`, `parameters`, `log_likelihood`, `AIC`,
 #'   `effective_parameters` and `CLAIC` (`NA` without blocks or bootstraps), `delta`, `weight`,
 #'   `converged`, `fit_p_value` and `at_bound`. Its attribute `"fits"` holds the fits in the same
@@ -24,7 +24,7 @@
 compare_models <- function(...) {
   call <- environment()
   arguments <- rlang::list2(...)
-  if (any(vapply(arguments, inherits, TRUE, "demefit_sfs"))) {
+  if (any(vapply(arguments, is_data, TRUE))) {
     fits <- rlang::exec(fit_models, !!!arguments, .call = call)
   } else if (length(arguments) == 1L && rlang::is_bare_list(arguments[[1L]])) {
     fits <- arguments[[1L]]
@@ -37,7 +37,8 @@ compare_models <- function(...) {
     }
   }
   if (!length(fits)) abort("Give fits to compare, or data and models.", "argument", call)
-  opened <- lapply(fits, open_fit, "...", call)
+  opened <- on_common_samples(lapply(fits, open_fit, "...", call), call)
+  fits <- lapply(opened, replace, "objective", NULL)
   check_same_data(opened, call)
   labels <- ifelse(rlang::have_name(fits), rlang::names2(fits), vapply(fits, fit_label, ""))
   names(fits) <- make.unique(labels, sep = " ")
@@ -45,7 +46,7 @@ compare_models <- function(...) {
 }
 
 fit_models <- function(data, models = NULL, ..., .call) {
-  data <- check_sfs(data, call = .call)
+  data <- check_data(data, .call)
   if (!(is.character(models) || rlang::is_bare_list(models)) || !length(models)) {
     abort_argument(models, "a list of models, or names of built-in ones", "models", .call)
   }
@@ -54,7 +55,7 @@ fit_models <- function(data, models = NULL, ..., .call) {
     abort("Give the models as one list, and name the other arguments.", "argument", .call)
   }
   jobs <- lapply(models, function(model) {
-    c(for_model(arguments, as_model(model, data$populations, .call)), list(model = model))
+    c(for_model(arguments, as_model(model, data_populations(data), .call)), list(model = model))
   })
   for (arg in settings) {
     used <- unique(unlist(lapply(jobs, \(job) names(job[[arg]]))))

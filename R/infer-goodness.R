@@ -20,8 +20,9 @@ goodness_of_fit <- function(fit, errors) {
   }
   unexplained <- \(x) qr.resid(fitted, rowsum(x, bins) / spread)
   roots <- lapply(residual_roots(objective, errors, 200L), unexplained)
-  # The sums of the weights and of their squares.
-  moments <- c(left, left)
+  # The sums of the weights and of their squares. Observations that count for less than whole ones
+  # overlap, and at worst they vary as so many fewer would.
+  moments <- c(left, left) * min(unlist(lapply(objective$terms, \(term) term$family$weight)), 1)
   if (!is.null(errors$noise)) {
     moments <- weight_moments(roots$linked)
     if (ncol(roots$linked) > 3L) {

@@ -79,7 +79,8 @@ test_migration.demefit_fit <- function(fit, parameters = NULL, ...) {
   zeros <- stats::setNames(numeric(length(parameters)), parameters)
   check_domains(table, list(parameters = zeros), call)
   objective <- hold(fit$objective, zeros)
-  best <- maximize(objective, list(objective$values), NULL, fit$control, call)
+  coarse <- coarse_objective(replace(fit, "objective", list(objective)), call)
+  best <- maximize(objective, list(objective$values), NULL, fit$control, call, coarse)
   null <- settle_fit(fit, objective, best)
   label <- paste0(name, ", against ", and_list(paste(parameters, "= 0")))
   test <- nested_test(null, fit, label, ..., call = call)
@@ -120,8 +121,10 @@ nested_test <- function(smaller, larger, label, method = "auto", replicates = 19
                         call = caller_env()) {
   check_choice(method, c("auto", "chisq", "bootstrap"), call = call)
   check_number(replicates, min = 19, whole = TRUE, call = call)
-  check_same_data(list(smaller, larger), call)
-  larger <- share_replicates(list(larger, smaller))[[1L]]
+  fits <- on_common_samples(list(larger, smaller), call)
+  check_same_data(fits, call)
+  smaller <- fits[[2L]]
+  larger <- share_replicates(fits)[[1L]]
   nesting <- find_nesting(smaller, larger, call)
   larger <- improve_fit(larger, list(nesting$values), call)
   errors <- fit_errors(larger)

@@ -1,7 +1,8 @@
 #' Plot a fit
 #'
 #' Draws the data beside the model, the residuals, or the fitted history. With three or more
-#' populations, maps show the marginal spectrum of each pair.
+#' populations, maps show the marginal spectrum of each pair. For a set of spectra, `"fit"` and
+#' `"residuals"` both draw the residuals of each pair, laid out by population.
 #'
 #' Residuals are positive where the data have more sites than the model, and are scaled by the
 #' variance among genome blocks or bootstraps where the fit has them. Linkage and projection make
@@ -45,6 +46,9 @@ autoplot.demefit_fit <- function(object, type = "fit", residuals = "anscombe", l
     return(plot_residual_histogram(object, residuals, title))
   }
   cells <- fit_cells(object, residuals)
+  if (is_set(object$data) || type == "residuals" && nlevels(cells$view) > 3L) {
+    return(plot_pair_residuals(cells, data_labels(object$data), data_folded(object$data), title))
+  }
   if (type == "residuals") cells <- cells[cells$panel == "Residual", ]
   draw <- if (length(dim(object$data)) == 1L) plot_fit_points else plot_fit_maps
   draw(cells, population_labels(object$data), object$data$folded, title)
@@ -55,23 +59,31 @@ autoplot.demefit_fit <- function(object, type = "fit", residuals = "anscombe", l
 plot.demefit_fit <- function(x, ...) print(autoplot(x, ...))
 
 # The unmasked cells of each view, as in view_cells(), for the panels Data, Model and Residual.
+# A pair that several spectra have is drawn from the first.
 fit_cells <- function(fit, type) {
-  data <- sfs_views(fit$data)
-  model <- sfs_views(fitted(fit))
-  residuals <- view_residuals(fit, data, model, type)
+  parts <- lapply(unname(fit_parts(fit)), part_cells, type)
+  views <- lapply(parts, \(cells) levels(cells$view))
+  first <- split(!duplicated(unlist(views)), rep(seq_along(views), lengths(views)))
+  do.call(rbind, Map(\(cells, first) cells[first[cells$view], ], parts, first))
+}
+
+part_cells <- function(part, type) {
+  data <- sfs_views(part$data)
+  model <- sfs_views(fitted_spectrum(part))
+  residuals <- view_residuals(part, data, model, type)
   panels <- list(
     Data = view_cells(data), Model = view_cells(model), Residual = view_cells(data, residuals)
   )
   shown <- !is.na(panels$Residual$value)
   cells <- do.call(rbind, lapply(unname(panels), \(panel) panel[shown, ]))
   cells$panel <- factor(rep(names(panels), each = sum(shown)), names(panels))
-  cells
+  place_views(cells, data)
 }
 
 # The residuals of marginal spectra, whose variances come from the same marginals of the replicates.
 view_residuals <- function(fit, data, model, type) {
   if (length(data) == 1L) {
-    return(list(residuals(fit, type)))
+    return(list(part_residuals(fit, type)))
   }
   whole <- fit$data
   root <- spectrum_root(fit, seq_along(whole$counts), 100L)
@@ -123,9 +135,6 @@ lifted_labels <- function(breaks) {
 plot_fit_maps <- function(cells, labels, folded, title) {
   residuals <- cells[cells$panel == "Residual", ]
   counts <- cells[cells$panel != "Residual" & cells$value > 0, ]
-  # A few wild cells, or ones with a sliver of a site, would take up the whole of a scale.
-  reach <- max(3, stats::quantile(abs(residuals$value), 0.99))
-  clamp <- \(values, range) pmin(pmax(values, range[1L]), range[2L])
   # Residuals fill their tiles by way of `colour`, which gives them a scale of their own.
   plot <- cell_map(counts, labels, folded) +
     ggplot2::geom_tile(
@@ -134,7 +143,7 @@ plot_fit_maps <- function(cells, labels, folded, title) {
     ) +
     scale_signed(
       sub(" ", "\n", title),
-      limits = c(-reach, reach), oob = clamp, aesthetics = "colour",
+      limits = residual_limits(residuals$value), oob = clamp_to, aesthetics = "colour",
       guide = ggplot2::guide_colourbar(order = 2L, barheight = 4.5)
     )
   if (nrow(counts)) {
@@ -142,7 +151,7 @@ plot_fit_maps <- function(cells, labels, folded, title) {
     lowest <- max(min(counts$value), min(0.1, highest / 1e3))
     plot <- plot + scale_amount(
       "Sites",
-      log = TRUE, labels = count_labels, limits = c(lowest, highest), oob = clamp,
+      log = TRUE, labels = count_labels, limits = c(lowest, highest), oob = clamp_to,
       guide = ggplot2::guide_colourbar(order = 1L, barheight = 4.5)
     )
   }
@@ -154,8 +163,10 @@ plot_fit_maps <- function(cells, labels, folded, title) {
 }
 
 plot_residual_histogram <- function(fit, type, title) {
-  shown <- fit$means >= min(1, stats::median(fit$means))
-  cells <- data.frame(value = as.vector(residuals(fit, type))[fitted_cells(fit$data)[shown]])
+  parts <- fit_parts(fit)
+  means <- unlist(lapply(parts, `[[`, "means"))
+  values <- unlist(lapply(parts, \(part) part_residuals(part, type)[fitted_cells(part$data)]))
+  cells <- data.frame(value = unname(values[means >= min(1, stats::median(means))]))
   curve <- data.frame(value = seq(-4, 4, 0.05))
   curve$density <- stats::dnorm(curve$value)
   ggplot2::ggplot(cells, ggplot2::aes(.data$value)) +

@@ -44,8 +44,11 @@ family_link.demefit_normal <- function(family, means) means / family$variance
 #' @export
 family_variance.demefit_normal <- function(family, means) family$variance
 
-# Observations with the same `count`, from 1 up, hold equal parts of one Poisson count.
-poisson_family <- function(count) structure(list(count = count), class = "demefit_poisson")
+# Observations with the same `count`, from 1 up, hold equal parts of one Poisson count. With a
+# `weight` on the log-likelihood, observations and means are the counts' own times that weight.
+poisson_family <- function(count, weight = 1) {
+  `class<-`(list(count = count, weight = weight), "demefit_poisson")
+}
 
 #' @export
 family_kernel.demefit_poisson <- function(family, observed, means, rescale) {
@@ -53,7 +56,10 @@ family_kernel.demefit_poisson <- function(family, observed, means, rescale) {
 }
 
 #' @export
-family_constant.demefit_poisson <- function(family, observed) -cpp_log_factorials(observed)
+family_constant.demefit_poisson <- function(family, observed) {
+  weight <- .subset2(family, "weight")
+  -weight * cpp_log_factorials(observed / weight) - sum(observed) * log(weight)
+}
 
 #' @export
 family_link.demefit_poisson <- function(family, means) log(means)

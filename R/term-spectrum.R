@@ -1,10 +1,13 @@
 # A spectrum as a term: called, misidentified, folded and masked like the data, times theta, and
 # Poisson.
 
-# How a fit's data come from ideal spectra: the `sizes` that a predictor must give, the `steps` from
-# there to the fitted cells, and the table of their `parameters`.
-spectrum_observation <- function(fit, call) {
-  data <- fit$data
+# How a fit's `data` come from ideal spectra: the `sizes` that a predictor must give, the `steps`
+# from there to the cells at `position`, and the table of their `parameters`.
+spectrum_observation <- function(fit, call, data = fit$data) {
+  if (is_set(data)) {
+    parts <- lapply(spectra_of(data), \(spectrum) spectrum_observation(fit, call, spectrum))
+    return(set_observation(data, parts))
+  }
   observation <- calls_model(data, own_inbreeding(fit$arguments[["inbreeding"]], data), call)
   step <- \(class, ...) `class<-`(list(...), class)
   observation$position <- fitted_cells(data)
@@ -24,8 +27,9 @@ spectrum_observation <- function(fit, call) {
 spectrum_objective <- function(fit, observation, predictor, parameters, theta, misid, ..., call) {
   if (!is.numeric(misid)) check_flag(misid, null = TRUE, call = call)
   if (is.numeric(misid)) check_number(misid, min = 0, max = 0.5, call = call)
-  misid <- misid %||% !fit$data$folded
-  if (isTRUE(misid) && fit$data$folded) {
+  folded <- data_folded(fit$data)
+  misid <- misid %||% !folded
+  if (isTRUE(misid) && folded) {
     abort(c(
       "Misidentification cannot be estimated from a folded spectrum.",
       i = "Folding already removes it: leave out {.arg misid}."
@@ -48,18 +52,32 @@ spectrum_parameters <- list(
 )
 
 spectrum_term <- function(data, observation, predictor, inputs, bootstraps, call) {
+  held <- if (is_set(data)) {
+    parts <- fit_parts(list(data = data, bootstraps = bootstraps))
+    set_observations(Map(function(part, position) {
+      spectrum_observations(part$data, position, part$bootstraps, call)
+    }, parts, observation$position))
+  } else {
+    spectrum_observations(data, observation$position, bootstraps, call)
+  }
+  sites <- sum(held$observed)
+  new_term(
+    predictor, inputs, held$family, held$observed,
+    steps = observation$steps, scale = "theta", replicates = held$replicates,
+    entries = held$entries, caveat = c(
+      held$caveat, if (sites < 200) paste("With only", round(sites), "sites, intervals are rough.")
+    )
+  )
+}
+
+spectrum_observations <- function(data, position, bootstraps, call) {
   data <- unclass(data)
-  position <- observation$position
   observed <- as.vector(data$counts[position])
   if (!any(observed > 0)) abort("The spectrum has no variable sites to fit.", "spectrum", call)
-  new_term(
-    predictor, inputs, poisson_family(shared_counts(data, position)), observed,
-    steps = observation$steps, scale = "theta",
+  list(
+    observed = observed, family = poisson_family(shared_counts(data, position)),
     replicates = spectrum_replicates(data, bootstraps, position),
-    entries = list(position, data$folded),
-    caveat = if (sum(observed) < 200) {
-      paste("With only", round(sum(observed)), "sites, intervals are rough.")
-    }
+    entries = list(position, data$folded)
   )
 }
 
@@ -123,9 +141,12 @@ spectrum_replicates <- function(data, bootstraps, position) {
 
 # What to say of a fit's spectrum, as in trust_notes().
 spectrum_notes <- function(fit) {
-  ruled_out <- fit$means < 4 * cpp_cell_floor() * sum(fit$means)
-  sites <- sum(fit$data$counts[fitted_cells(fit$data)[ruled_out]])
-  c(calls_notes(fit$data), as_warnings(c(
+  parts <- fit_parts(fit)
+  sites <- max(vapply(parts, function(part) {
+    ruled_out <- part$means < 4 * cpp_cell_floor() * sum(part$means)
+    sum(part$data$counts[fitted_cells(part$data)[ruled_out]])
+  }, 0))
+  c(size_notes(fit), set_calls_notes(fit$data), as_warnings(c(
     if (sites >= 0.5) {
       paste(
         "The model all but rules out the cells that hold", format_count(round(sites)),

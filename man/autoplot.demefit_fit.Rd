@@ -42,7 +42,8 @@ A ggplot. \code{plot()} also draws it.
 }
 \description{
 Draws the data beside the model, the residuals, or the fitted history. With three or more
-populations, maps show the marginal spectrum of each pair.
+populations, maps show the marginal spectrum of each pair. For a set of spectra, \code{"fit"} and
+\code{"residuals"} both draw the residuals of each pair, laid out by population.
 }
 \details{
 Residuals are positive where the data have more sites than the model, and are scaled by the

@@ -7,8 +7,8 @@
 compare_models(...)
 }
 \arguments{
-\item{...}{Either fits, or one list of them; or a spectrum, then a list or character vector of
-models to fit to it, then named arguments for \code{\link[=fit_demography]{fit_demography()}}. Names label the models.}
+\item{...}{Either fits, or one list of them; or data, then a list or character vector of
+models to fit to them, then named arguments for \code{\link[=fit_demography]{fit_demography()}}. Names label the models.}
 }
 \value{
 A data frame, best first, with \code{model}, \code{parameters}, \code{log_likelihood}, \code{AIC},

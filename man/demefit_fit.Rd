@@ -40,7 +40,8 @@ genome blocks or bootstraps, where the fit has them.}
 \code{coef()} gives the free parameters, then any \verb{F_<population>} and \code{misid} that were
 fitted, then \code{theta}.
 \code{fitted()} gives a \link[=demefit_sfs]{spectrum}, \code{residuals()} an array with \code{NA} in masked cells,
-\code{simulate()} a list of spectra, and \code{update()} a new fit.
+\code{simulate()} a list of spectra, and \code{update()} a new fit. For a set of spectra, \code{fitted()} and
+\code{residuals()} give a list with one for each, and \code{simulate()} is refused.
 }
 \description{
 R's usual methods for a fit from \code{\link[=fit_demography]{fit_demography()}}.

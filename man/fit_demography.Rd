@@ -2,7 +2,7 @@
 % Please edit documentation in R/fit-demography.R
 \name{fit_demography}
 \alias{fit_demography}
-\title{Fit a model of population history to a spectrum}
+\title{Fit a model of population history to spectra or allele counts}
 \usage{
 fit_demography(
   data,
@@ -21,12 +21,16 @@ fit_demography(
   sample_times = NULL,
   gamma = 0,
   h = 0.5,
-  inbreeding = NULL
+  inbreeding = NULL,
+  sample_sizes = NULL,
+  sequence_length = NULL
 )
 }
 \arguments{
-\item{data}{A \link[=demefit_sfs]{spectrum}. If it has genome blocks, intervals and tests allow for
-linkage.}
+\item{data}{A \link[=demefit_sfs]{spectrum}; a set of spectra of different populations, from
+\code{\link[=marginal_sfs]{marginal_sfs()}} or as a list; or allele counts from \code{\link[=count_alleles]{count_alleles()}}, which give the joint
+spectrum of up to three populations, or else those of all pairs. With genome blocks, intervals
+and tests allow for linkage.}
 
 \item{model}{A model from \code{\link[=demography]{demography()}} or \code{\link[=read_demes]{read_demes()}}, the name of a
 \link[=builtin_models]{built-in model}, or a function. Its populations are matched to the data's by
@@ -61,6 +65,10 @@ parameter to fit.}
 calls, or estimates it if a spectrum with no such record shows inbreeding. \code{TRUE} estimates it,
 as \verb{F_<population>}, and \code{FALSE} takes it to be 0. Numbers fix it: one for all populations, one
 for each, or a named vector for some.}
+
+\item{sample_sizes}{The gene copies to fit, as in \code{\link[=marginal_sfs]{marginal_sfs()}}. \code{NULL} leaves that to the fit.}
+
+\item{sequence_length}{For allele counts, as in \code{\link[=as_sfs.demefit_counts]{as_sfs.demefit_counts()}}.}
 }
 \value{
 A fit, of class \code{demefit_fit}: a plain list that survives \code{\link[=saveRDS]{saveRDS()}}. See \link{demefit_fit}
@@ -80,6 +88,16 @@ scale that reaches zero.
 The printed fit says how many starts agreed and whether the search converged. It names any
 parameters that are at a bound or that the data cannot identify, and checks the fit as
 \link[=summary.demefit_fit]{summary()} does.
+}
+
+\section{Sample sizes and many populations}{
+
+Where the data are costly to predict, starts run on a projection of them to a few gene copies,
+and each maximum that could still win is taken on to the whole. A joint spectrum is fitted at its
+own sizes unless that would take hours. Sets of spectra and allele counts are projected to the
+largest sizes that the model can afford, which depend only on the data and the model. The printed
+fit says what it used, and fits that chose different sizes are brought to the same ones before
+they are compared. See \code{vignette("many-populations", package = "demefit")}.
 }
 
 \section{Real calls}{

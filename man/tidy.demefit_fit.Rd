@@ -48,7 +48,7 @@ bootstraps.}
 \link[=summary.demefit_fit]{summary()}, \code{converged}, \code{starts} and \code{agreed}.
 
 \code{augment()} has a row for each fitted cell, with its allele counts, \code{sites}, \code{.fitted},
-\code{.resid}, and Pearson's residual as \code{.std.resid}.
+\code{.resid}, and Pearson's residual as \code{.std.resid}. For a set, \code{.spectrum} names each row's own.
 }
 \description{
 \code{tidy()} gives the estimates with their intervals, \code{glance()} the fit in one row, and \code{augment()}

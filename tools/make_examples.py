@@ -40,6 +40,19 @@ def island():
     return msprime.Demography.from_demes(demes.load(OUT / "simulated_history.yaml"))
 
 
+def six_populations():
+    """six populations with splits 12000, 6000 and 2500 generations ago, and a late migration."""
+    builder = demes.Builder()
+    builder.add_deme("ash", epochs=[dict(start_size=REFERENCE_SIZE)])
+    for name, parent, time, size in [
+        ("elm", "ash", 12000, 6000), ("cedar", "ash", 6000, 15000), ("oak", "elm", 6000, 4000),
+        ("birch", "ash", 2500, 3000), ("fir", "elm", 2500, 8000),
+    ]:
+        builder.add_deme(name, ancestors=[parent], start_time=time, epochs=[dict(start_size=size)])
+    builder.add_migration(demes=["cedar", "elm"], rate=5e-5, start_time=2500)
+    return msprime.Demography.from_demes(builder.resolve())
+
+
 def contigs(history, individuals, count, length, seed):
     ancestries = msprime.sim_ancestry(
         individuals, demography=history, sequence_length=length, num_replicates=count,
@@ -93,12 +106,12 @@ def records(name, contig, random, missing):
         ]
 
 
-def write_calls(individuals, seed, count=100, length=20_000, missing=0.1):
-    samples = [(f"{name}{i + 1}", name) for name, n in individuals.items() for i in range(n)]
-    (OUT / "simulated_popmap.txt").write_text("".join(f"{s}\t{p}\n" for s, p in samples))
+def write_calls(name, popmap, history, individuals, seed, count=100, length=20_000, missing=0.1):
+    samples = [(f"{group}{i + 1}", group) for group, n in individuals.items() for i in range(n)]
+    (OUT / popmap).write_text("".join(f"{s}\t{p}\n" for s, p in samples))
     lines = [
         "##fileformat=VCFv4.2",
-        f"##source=Simulated with msprime: {split_with_migration.__doc__}",
+        f"##source=Simulated with msprime: {history.__doc__}",
         *(f"##contig=<ID=scaffold{i + 1},length={length}>" for i in range(count)),
         '##FILTER=<ID=LowQual,Description="Set at random">',
         '##INFO=<ID=AA,Number=1,Type=String,Description="Ancestral allele">',
@@ -106,13 +119,20 @@ def write_calls(individuals, seed, count=100, length=20_000, missing=0.1):
         "\t".join("#CHROM POS ID REF ALT QUAL FILTER INFO FORMAT".split() + [s for s, _ in samples]),
     ]
     random = np.random.default_rng(seed)
-    for i, contig in enumerate(contigs(split_with_migration(), individuals, count, length, seed)):
+    for i, contig in enumerate(contigs(history(), individuals, count, length, seed)):
         lines += map("\t".join, records(f"scaffold{i + 1}", contig, random, missing))
     text = "\n".join(lines) + "\n"
-    (OUT / "simulated_calls.vcf.gz").write_bytes(gzip.compress(text.encode(), mtime=0))
+    (OUT / name).write_bytes(gzip.compress(text.encode(), mtime=0))
 
 
 write_spectrum("simulated_one_population.fs", expansion, {"north": 10}, seed=1)
 write_spectrum("simulated_two_populations.fs", split_with_migration, {"north": 10, "south": 8}, 2)
 write_spectrum("simulated_history.fs", island, {"mainland": 10, "island": 8}, seed=4)
-write_calls({"north": 10, "south": 8}, seed=3)
+write_calls(
+    "simulated_calls.vcf.gz", "simulated_popmap.txt", split_with_migration,
+    {"north": 10, "south": 8}, seed=3,
+)
+write_calls(
+    "simulated_six.vcf.gz", "simulated_six_popmap.txt", six_populations,
+    dict.fromkeys(["ash", "birch", "cedar", "elm", "fir", "oak"], 3), seed=5, missing=0.05,
+)

@@ -1,0 +1,76 @@
+withr::local_seed(1)
+
+# Budgets that make small cases behave as large ones do.
+local_budgets <- function(pass, start = 0, env = parent.frame()) {
+  package <- asNamespace("demefit")
+  rlang::env_binding_unlock(package, c("pass_budget", "start_budget"))
+  rlang::local_bindings(
+    pass_budget = \(data, chosen) pass, start_budget = start, .env = package, .frame = env
+  )
+}
+
+test_that("starts run on a projection, and reach the maximum of the whole data", {
+  data <- simulate_sfs(expected_sfs("split_mig", c(40, 40), divergence, 3000))[[1]]
+  local_budgets(Inf, Inf)
+  direct <- seeded_fit(data, "split_mig")
+  expect_null(direct$started_on)
+  local_budgets(Inf)
+  fit <- seeded_fit(data, "split_mig")
+  expect_match(printed(fit), "Starts ran on pop1 \\(4 copies\\)")
+  expect_identical(dim(fit$data), c(41L, 41L))
+  expect_equal(fit$log_likelihood, direct$log_likelihood, tolerance = 1e-6)
+  expect_gte(fit$search$agreed, 3)
+  opened <- open_fit(fit)$objective
+  expect_equal(values_at(opened, fit$search$ends, 1e-4), fit$search$optima, tolerance = 1e-4)
+})
+
+test_that("a maximum that is second on small samples wins where the whole data prefer it", {
+  # The parameter's sign shows only in the second observation, which the coarse term gets wrong.
+  toy <- function(observed) {
+    predictor <- structure(list(), class = "demefit_toy_sign")
+    table <- list(name = "x", role = "other", start = -1, lower = -3, upper = 3, unit = 1)
+    new_objective(table, list(new_term(predictor, "x", normal_family(c(0.01, 1)), observed)))
+  }
+  registerS3method("predict_values", "demefit_toy_sign", \(p, points, ...) rbind(points^2, points))
+  best <- maximize(toy(c(1, 4)), list(c(x = -1)), 10, fit_control(), coarse = toy(c(1, -0.5)))
+  expect_gt(best$values[["x"]], 1)
+  expect_lt(best$agreed, 10)
+})
+
+test_that("a set is projected to what the model can afford, whatever is fixed", {
+  set <- marginal_sfs(four_draw(four_joint(8)))
+  solver <- new_solver(four_model(), c(a = 8, b = 8, c = 8, d = 8))
+  local_budgets(cost_function(solver, 1e-4)(pmin(data_copies(set), 3L)))
+  fit <- seeded_fit(set, four_model())
+  expect_identical(most_copies(fit$data), rep(3L, 4))
+  expect_match(printed(fit), "projected down from up to 8")
+  expect_equal(coef(fit), coef(seeded_fit(set, four_model(), sample_sizes = 3)), tolerance = 1e-3)
+  expect_identical(plain_fit(set, four_model(), fixed = four_truth)$data, fit$data)
+  expect_identical(most_copies(seeded_fit(set, four_model(), sample_sizes = 5)$data), rep(5L, 4))
+})
+
+test_that("fits to other sizes of the same data are compared on the same ones", {
+  set <- marginal_sfs(four_draw())
+  small <- seeded_fit(set, four_model(), sample_sizes = 2)
+  large <- seeded_fit(set, four_model(), fixed = c(nu_b = 2))
+  alike <- update(large, sample_sizes = 2)
+  expect_message(test <- likelihood_ratio_test(large, small), "made again")
+  expect_equal(test$ratio, 2 * (small$log_likelihood - alike$log_likelihood), tolerance = 1e-3)
+  expect_message(table <- compare_models(large, small), class = "demefit_message_sizes")
+  expect_equal(attr(table, "fits")$large$data, alike$data)
+  other <- seeded_fit(marginal_sfs(four_draw()), four_model(), starts = 1)
+  expect_error(compare_models(other, small), "different data")
+})
+
+test_that("allele counts give the joint spectrum of a few populations, and pairs of more", {
+  counts <- example_counts(ancestral = "AA")
+  fit <- seeded_fit(counts, "split_mig", sequence_length = 2e6)
+  spectrum <- suppressMessages(as_sfs(counts, sequence_length = 2e6))
+  expect_equal(coef(fit), coef(seeded_fit(spectrum, "split_mig")), tolerance = 1e-3)
+  expect_error(fit_demography(spectrum, "split_mig", sequence_length = 1e6), "carries its own")
+
+  counts <- six_counts(populations = c("ash", "birch", "cedar", "elm"))
+  counts$populations <- letters[1:4]
+  table <- compare_models(counts, list(four = four_model()), sample_sizes = 2, starts = 1)
+  expect_identical(attr(table, "fits")$four$data, marginal_sfs(counts, sample_sizes = 2))
+})

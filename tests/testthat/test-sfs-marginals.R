@@ -1,0 +1,51 @@
+withr::local_seed(1)
+
+test_that("each pair is projected on its own, on shared blocks", {
+  counts <- six_counts(ancestral = "AA")
+  set <- marginal_sfs(counts, sample_sizes = 4, sequence_length = 2e6)
+  expect_length(set, 15)
+  alone <- as_sfs(counts, c("birch", "fir"), sample_sizes = c(4, 4), sequence_length = 2e6)
+  expect_equal(set[["birch and fir"]], alone)
+  expect_gt(length(unique(vapply(set, sequence_length, 0))), 5)
+  expect_true(all(vapply(set, \(x) same_cuts(block_places(x$blocks), block_places(alone$blocks)), NA)))
+  expect_match(printed(set), "15 marginal spectra.*4 copies each.*Genome blocks: 100")
+
+  unmeasured <- marginal_sfs(counts, sample_sizes = 4)
+  expect_null(sequence_length(unmeasured[[1]]))
+  expect_equal(2e6 * relative_lengths(unmeasured), relative_lengths(set))
+})
+
+test_that("sizes are given for all, in order or by name, and orders run from one up", {
+  counts <- six_counts()
+  trees <- c("oak", "ash", "elm")
+  copies <- \(...) data_copies(marginal_sfs(counts, populations = trees, ...))
+  expect_identical(copies(sample_sizes = 2:4), cbind(c(2L, 3L, 0L), c(2L, 0L, 4L), c(0L, 3L, 4L)))
+  expect_identical(copies(order = 1, sample_sizes = 100), diag(6L, 3) |> `storage.mode<-`("integer"))
+  named <- copies(order = 3, sample_sizes = c(ash = 2))
+  expect_identical(named[2], 2L)
+  expect_true(all(named[-2] > 2L))
+  expect_error(copies(order = 4), "at most 3")
+  expect_error(copies(sample_sizes = c(ash = 7)), "which has 6")
+  expect_error(marginal_sfs(1:3), "allele counts")
+})
+
+test_that("a joint spectrum gives its marginals", {
+  joint <- four_draw()
+  set <- marginal_sfs(joint, 3, sample_sizes = c(b = 2))
+  expect_equal(set[[1]]$blocks, project_sfs(marginalize_sfs(joint, 1:3), c(b = 2))$blocks)
+  expect_error(marginal_sfs(joint, blocks = 3), "already has")
+})
+
+test_that("a list of spectra is put in order, or refused with the cause", {
+  joint <- four_draw()
+  pair <- \(...) marginalize_sfs(joint, c(...))
+  set <- as_marginals(list(pair("a", "b"), pair("c", "a"), pair("d")), "data", NULL)
+  expect_identical(data_populations(set), letters[1:4])
+  expect_equal(set[[2]]$counts, pair("a", "c")$counts)
+  refused <- \(..., cause) expect_refusal(as_marginals(list(...), "data", NULL), cause)
+  refused(pair("a", "b"), pair("b", "a"), cause = "Two of the spectra")
+  refused(pair("a", "b"), as_sfs(c(0, 3, 2, 0)), cause = "Spectrum 2 has none")
+  refused(pair("a", "b"), as_sfs(c(0, 3, 2, 0), "c"), cause = "same genome blocks")
+  later <- structure(set, format_version = 99L)
+  expect_error(fit_demography(later, four_model()), class = "demefit_error_version")
+})
