@@ -32,7 +32,8 @@ test_that("a maximum that is second on small samples wins where the whole data p
     new_objective(table, list(new_term(predictor, "x", normal_family(c(0.01, 1)), observed)))
   }
   registerS3method("predict_values", "demefit_toy_sign", \(p, points, ...) rbind(points^2, points))
-  best <- maximize(toy(c(1, 4)), list(c(x = -1)), 10, fit_control(), coarse = toy(c(1, -0.5)))
+  starts <- list(c(x = -1), c(x = 1))
+  best <- maximize(toy(c(1, 4)), starts, 10, fit_control(), coarse = toy(c(1, -0.5)))
   expect_gt(best$values[["x"]], 1)
   expect_lt(best$agreed, 10)
 })
