@@ -16,7 +16,7 @@ new_loci <- function(loci) {
   structure(loci, class = "demefit_loci", format_version = format_version)
 }
 
-most_copies <- 2000L
+most_tips <- 2000L
 most_variable_sites <- 10000L
 
 # Returns the loci in the present format.
@@ -60,7 +60,7 @@ is_number_or_na <- function(x, min) {
 locus_rules <- list(
   alleles = function(x) {
     is.matrix(x$alleles) && (is.numeric(x$alleles) || is.logical(x$alleles)) &&
-      all(x$alleles == (x$alleles > 0), nrow(x$alleles) >= 2L, nrow(x$alleles) <= most_copies)
+      all(x$alleles == (x$alleles > 0), nrow(x$alleles) >= 2L, nrow(x$alleles) <= most_tips)
   },
   sample_sizes = function(x) {
     is_numbers(x$sample_sizes, 2L) && is_distinct_pair(names(x$sample_sizes)) &&

@@ -26,8 +26,8 @@ simulate_loci <- function(loci, sample_sizes, params, mutation_rates = 1, inheri
   call <- environment()
   check_number(loci, min = 1, max = 1e7, whole = TRUE)
   check_sample_sizes(sample_sizes)
-  if (length(sample_sizes) != 2L || sum(sample_sizes) > most_copies) {
-    expected <- paste("two numbers of gene copies that sum to at most", most_copies)
+  if (length(sample_sizes) != 2L || sum(sample_sizes) > most_tips) {
+    expected <- paste("two numbers of gene copies that sum to at most", most_tips)
     abort_argument(sample_sizes, expected, "sample_sizes", call)
   }
   sizes <- stats::setNames(as.integer(sample_sizes), population_names(sample_sizes, call))

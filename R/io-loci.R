@@ -140,9 +140,9 @@ sampled_in <- function(alignments, populations, call) {
 choose_copies <- function(alignment, populations, call) {
   copies <- population_copies(alignment, populations, call)
   count <- sum(lengths(copies))
-  if (count < 2L || count > most_copies) {
+  if (count < 2L || count > most_tips) {
     abort(
-      "Locus {.val {alignment$name}} has {count} gene cop{?y/ies}, but needs 2 to {most_copies}.",
+      "Locus {.val {alignment$name}} has {count} gene cop{?y/ies}, but needs 2 to {most_tips}.",
       "loci", call
     )
   }
