@@ -53,6 +53,14 @@ cpp_model_sizes <- function(model, points, populations, times) {
     .Call(`_demefit_cpp_model_sizes`, model, points, populations, times)
 }
 
+cpp_history_problems <- function(model, points) {
+    .Call(`_demefit_cpp_history_problems`, model, points)
+}
+
+cpp_forward_events <- function(model, point, bottleneck_time) {
+    .Call(`_demefit_cpp_forward_events`, model, point, bottleneck_time)
+}
+
 cpp_size_curve <- function(from, to, shapes, back) {
     .Call(`_demefit_cpp_size_curve`, from, to, shapes, back)
 }

@@ -15,8 +15,8 @@
 #' @param file A string: the path to write, gzipped if it ends in `.gz`.
 #' @param params For a model, a named numeric vector of its parameters. A demes model takes those
 #'   that are left out from its file.
-#' @param reference_size For a model, the ancestral size in individuals. By default a demes model
-#'   keeps its own; any other gets a nominal 10,000, and a message and the file say so.
+#' @param reference_size For a model, the ancestral size in individuals. By default a model from
+#'   a file keeps its own; any other gets a nominal 10,000, and a message and the file say so.
 #' @param generation_time Years per generation. By default a fit or a demes model keeps its own, and
 #'   otherwise times are in generations.
 #' @return `file`, invisibly.
@@ -74,7 +74,7 @@ fitted_graph <- function(fit, generation_time, call) {
 
 stated_graph <- function(model, params, reference_size, generation_time, call) {
   params <- history_parameters(model, params, !is.null(model$graph), call)
-  if (!is.null(reference_size) || !is.null(model$graph)) {
+  if (!is.null(reference_size %||% own_reference(model))) {
     return(model_graph(model, params, reference_size, generation_time))
   }
   cli::cli_inform(

@@ -7,6 +7,12 @@
 #   sample         population, sources
 #   end            population
 #
+# A model from a fastsimcoal2 `template` has these instead, which run backward in any order:
+#
+#   deme           size, growth, time (of its sample, or NULL); one for each population, first
+#   matrix         from, to, rates; lineages go from `from` to `to`
+#   historical     time, from, to, share, resize, size, growth, matrix, nomig
+#
 # Values are expressions in `parameters`, in scaled units, with times counted back from the present.
 # They may also use the names that the calls in `definitions` assign. `populations` are sampled by
 # default, out of `all_populations`. `...` holds what only one kind of model needs.
@@ -61,6 +67,7 @@ constraint_table <- function(greater = character(), lesser = character()) {
 as_model <- function(model, populations = NULL, call = caller_env()) {
   if (inherits(model, "demefit_model")) {
     model <- open_model(model, call)
+    if (!is.null(.subset2(model, "template"))) check_outbred(model, call)
     from_demes <- !is.null(.subset2(model, "graph"))
     return(if (from_demes) ready_demes_model(model, populations, call) else model)
   }
@@ -71,6 +78,23 @@ as_model <- function(model, populations = NULL, call = caller_env()) {
     abort_argument(model, "a model, a function or the name of a built-in model", "model", call)
   }
   find_builtin(model, populations, call)
+}
+
+# A formula for N_ref in individuals, for a model that has units of its own, and otherwise NULL.
+own_reference <- function(model) {
+  if (!is.null(model$template)) {
+    return(standalone(model, call("/", ancestral_size, 2)))
+  }
+  if (!is.null(model$graph)) formula_of(root_size(model$graph))
+}
+
+# The same, but NULL too if a fit was free to move it with nothing to hold it in place.
+model_reference <- function(model) {
+  if (is.function(model) || !is.null(model$template$held)) {
+    return(NULL)
+  }
+  adrift <- !is.null(model$graph) && is_free(root_size(model$graph)) && is.null(model$theta)
+  if (!adrift) own_reference(model)
 }
 
 # Where a model's expressions are evaluated: its parameters, then stats and base.
@@ -95,7 +119,10 @@ history_model <- function(model, call) {
 # A value for each parameter, checked to be in range. With `fill`, starts stand in for those absent.
 history_parameters <- function(model, params, fill, call) {
   values <- complete_parameters(model$parameters, params, if (fill) model$parameters$name, call)
-  if (is.null(model$graph) || length(params) > 0L) {
+  if (!is.null(model$template)) {
+    problem <- cpp_history_problems(model, values)
+    if (!is.na(problem)) abort("{problem}", c("history", "model"), call)
+  } else if (is.null(model$graph) || length(params) > 0L) {
     check_stated_values(model, model_scope(model, values), call)
   }
   values

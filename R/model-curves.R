@@ -66,3 +66,22 @@ graph_curves <- function(graph, times) {
     size = unlist(lapply(graph$demes, size_at, times), use.names = FALSE)
   ))
 }
+
+# The model's size events, oldest first. Those of a template are the ones that it has at `params`:
+# their times are formulas, but their sizes are numbers.
+model_size_epochs <- function(model, params) {
+  if (is.null(model$template)) {
+    return(Filter(\(event) event$kind == "size", model$events))
+  }
+  formulas <- unique(Filter(is.language, lapply(model$events, `[[`, "time")))
+  dates <- model_values(model, formulas, cbind(params))
+  formula <- function(time) c(formulas[abs(dates / time - 1) < 1e-6], time)[[1L]]
+  events <- .mapply(list, cpp_forward_events(model, params, 0), NULL)
+  lasting <- Filter(\(event) event$kind == "size" && event$time > event$until * (1 + 1e-6), events)
+  lapply(lasting, function(event) {
+    list(
+      population = model$all_populations[event$population], from = event$from, to = event$to,
+      time = formula(event$time), until = formula(event$until)
+    )
+  })
+}

@@ -3,6 +3,9 @@
 # One record for each place where a value that depends on parameters stands: its `kind`, the value
 # as `stated` and in `scaled` units, and what it is `about`. A rate adds `from`, `to` and `until`.
 stated_values <- function(model) {
+  if (!is.null(model$template)) {
+    return(template_values(model))
+  }
   if (is.null(model$graph)) builder_values(model) else graph_values(model$graph)
 }
 

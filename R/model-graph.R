@@ -4,7 +4,11 @@
 # With no `reference_size` the graph stays in the model's own units: scaled ones, or its file's.
 model_graph <- function(model, params, reference_size = NULL, generation_time = NULL) {
   scope <- model_scope(model, params)
-  if (is.null(model$graph)) {
+  if (!is.null(model$template)) {
+    graph <- template_graph(model, params, scope)
+    # An ancestor that shrinks for ever into the past is cut off below N_ref.
+    reference_size <- root_size(graph) * (reference_size %||% eval(own_reference(model), scope))
+  } else if (is.null(model$graph)) {
     graph <- builder_graph(model, scope)
   } else {
     graph <- rapply(c(model$graph, list(samples = model$samples)), function(x) {

@@ -8,7 +8,8 @@ print.demefit_model <- function(x, ...) {
 format.demefit_model <- function(x, ...) {
   x <- open_model(x)
   title <- paste(c("<demefit_model>", x$name, "of", toString(x$populations)), collapse = " ")
-  c(title, if (is.null(x$graph)) format_steps(x) else format_graph(x), format_parameters(x))
+  history <- if (!is.null(x$draft)) format_steps else if (is.null(x$graph)) format_template
+  c(title, (history %||% format_graph)(x), format_parameters(x))
 }
 
 format_value <- function(x) {

@@ -5,11 +5,12 @@
 #' and dashed arrows are pulses. Arrows point the way that migrants go and have their source's
 #' colour.
 #'
-#' @param object,x A model from [demography()], [builtin_model()] or [read_demes()].
+#' @param object,x A model from [demography()], [builtin_model()], [read_demes()] or
+#'   [read_fastsimcoal()].
 #' @param params A named numeric vector of parameters. Those left out take their default starts.
 #' @param type `"history"` for tubes, or `"sizes"` for size against time.
-#' @param reference_size The ancestral size in individuals, to draw in physical units. A demes model
-#'   has its own.
+#' @param reference_size The ancestral size in individuals, to draw in physical units. A model from
+#'   a file has its own.
 #' @param generation_time Years per generation, to draw time in years. It needs a reference size.
 #' @param log_time `TRUE` or `FALSE` for a logarithmic time axis. `NULL` uses one when the oldest
 #'   event is over 15 times as old as the youngest.
@@ -29,7 +30,7 @@ autoplot.demefit_model <- function(object, params = NULL, type = "history", refe
   check_number(reference_size, above = 0, null = TRUE)
   check_number(generation_time, above = 0, null = TRUE)
   check_flag(log_time, null = TRUE)
-  if (!is.null(generation_time) && is.null(reference_size %||% object$graph)) {
+  if (!is.null(generation_time) && is.null(reference_size %||% own_reference(object))) {
     abort("{.arg generation_time} needs a {.arg reference_size}.", "units")
   }
   values <- history_parameters(object, params, TRUE, call)

@@ -18,14 +18,15 @@
 \method{plot}{demefit_model}(x, ...)
 }
 \arguments{
-\item{object, x}{A model from \code{\link[=demography]{demography()}}, \code{\link[=builtin_model]{builtin_model()}} or \code{\link[=read_demes]{read_demes()}}.}
+\item{object, x}{A model from \code{\link[=demography]{demography()}}, \code{\link[=builtin_model]{builtin_model()}}, \code{\link[=read_demes]{read_demes()}} or
+\code{\link[=read_fastsimcoal]{read_fastsimcoal()}}.}
 
 \item{params}{A named numeric vector of parameters. Those left out take their default starts.}
 
 \item{type}{\code{"history"} for tubes, or \code{"sizes"} for size against time.}
 
-\item{reference_size}{The ancestral size in individuals, to draw in physical units. A demes model
-has its own.}
+\item{reference_size}{The ancestral size in individuals, to draw in physical units. A model from
+a file has its own.}
 
 \item{generation_time}{Years per generation, to draw time in years. It needs a reference size.}
 

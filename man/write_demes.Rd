@@ -22,8 +22,8 @@ the ancestral size or gives \code{uL}. A fit from \code{\link[=fit_dfe]{fit_dfe(
 \item{params}{For a model, a named numeric vector of its parameters. A demes model takes those
 that are left out from its file.}
 
-\item{reference_size}{For a model, the ancestral size in individuals. By default a demes model
-keeps its own; any other gets a nominal 10,000, and a message and the file say so.}
+\item{reference_size}{For a model, the ancestral size in individuals. By default a model from
+a file keeps its own; any other gets a nominal 10,000, and a message and the file say so.}
 
 \item{generation_time}{Years per generation. By default a fit or a demes model keeps its own, and
 otherwise times are in generations.}

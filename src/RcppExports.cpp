@@ -165,6 +165,29 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_history_problems
+Rcpp::CharacterVector cpp_history_problems(SEXP model, SEXP points);
+RcppExport SEXP _demefit_cpp_history_problems(SEXP modelSEXP, SEXP pointsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type model(modelSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type points(pointsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_history_problems(model, points));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_forward_events
+Rcpp::List cpp_forward_events(SEXP model, SEXP point, double bottleneck_time);
+RcppExport SEXP _demefit_cpp_forward_events(SEXP modelSEXP, SEXP pointSEXP, SEXP bottleneck_timeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type model(modelSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type point(pointSEXP);
+    Rcpp::traits::input_parameter< double >::type bottleneck_time(bottleneck_timeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_forward_events(model, point, bottleneck_time));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_size_curve
 Rcpp::NumericVector cpp_size_curve(const Rcpp::NumericVector& from, const Rcpp::NumericVector& to, const Rcpp::CharacterVector& shapes, const Rcpp::NumericVector& back);
 RcppExport SEXP _demefit_cpp_size_curve(SEXP fromSEXP, SEXP toSEXP, SEXP shapesSEXP, SEXP backSEXP) {
@@ -760,6 +783,8 @@ static const R_CallMethodDef CallEntries[] = {
     {"_demefit_cpp_simulate_loci", (DL_FUNC) &_demefit_cpp_simulate_loci, 2},
     {"_demefit_cpp_model_values", (DL_FUNC) &_demefit_cpp_model_values, 3},
     {"_demefit_cpp_model_sizes", (DL_FUNC) &_demefit_cpp_model_sizes, 4},
+    {"_demefit_cpp_history_problems", (DL_FUNC) &_demefit_cpp_history_problems, 2},
+    {"_demefit_cpp_forward_events", (DL_FUNC) &_demefit_cpp_forward_events, 3},
     {"_demefit_cpp_size_curve", (DL_FUNC) &_demefit_cpp_size_curve, 4},
     {"_demefit_cpp_likelihoods", (DL_FUNC) &_demefit_cpp_likelihoods, 3},
     {"_demefit_cpp_log_likelihood", (DL_FUNC) &_demefit_cpp_log_likelihood, 5},

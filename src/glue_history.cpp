@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/history/backward.h"
 #include "core/history/history.h"
 #include "core/history/timeline.h"
 
@@ -37,6 +38,12 @@ const Word kShapes[] = {"constant", "exponential", "linear"};
 const Word kKind = "kind", kTime = "time", kPopulation = "population", kUntil = "until",
            kFrom = "from", kTo = "to", kShape = "shape", kRate = "rate", kSources = "sources",
            kProportions = "proportions";
+// The same for a history that runs backward, with kinds in the order of BackwardKind and of Resize.
+enum class BackwardKind { kDeme, kMatrix, kHistorical };
+const Word kBackwardKinds[] = {"deme", "matrix", "historical"};
+const Word kResizes[] = {"factor", "absolute", "bottleneck"};
+const Word kSize = "size", kGrowth = "growth", kRates = "rates", kShare = "share",
+           kResize = "resize", kMatrix = "matrix", kNoMigration = "nomig";
 // Those of a model, and those that a solver adds.
 const Word kEvents = "events", kDefinitions = "definitions", kAllPopulations = "all_populations";
 const Word kPopulations = "populations", kTimes = "times", kGamma = "gamma", kDominance = "h";
@@ -77,6 +84,10 @@ class Record {
   const SEXP* end_;
 };
 
+bool is_number(SEXP expression) {
+  return TYPEOF(expression) == REALSXP && XLENGTH(expression) == 1;
+}
+
 class Reader {
  public:
   explicit Reader(SEXP model)
@@ -87,10 +98,17 @@ class Reader {
       stated_.program.populations.emplace_back(Rf_translateChar(STRING_ELT(names_, i)));
     }
     SEXP events = model_.vector(kEvents, VECSXP);
-    stated_.program.events.reserve(Rf_xlength(events));
-    for (R_xlen_t i = 0; i < Rf_xlength(events); ++i) {
-      stated_.program.events.push_back(read_event({VECTOR_ELT(events, i), "events"}));
+    const auto record = [&](R_xlen_t i) { return Record(VECTOR_ELT(events, i), "events"); };
+    const R_xlen_t count = Rf_xlength(events);
+    if (count > 0 && kBackwardKinds[0] == record(0).string(kKind)) {
+      for (R_xlen_t i = 0; i < count; ++i) read_backward(record(i));
+      if (stated_.program.backward.demes.size() != stated_.program.populations.size()) {
+        damaged("events");
+      }
+      return;
     }
+    stated_.program.events.reserve(count);
+    for (R_xlen_t i = 0; i < count; ++i) stated_.program.events.push_back(read_event(record(i)));
   }
 
   void read_samples() {
@@ -160,13 +178,63 @@ class Reader {
     return event;
   }
 
+  int value_or_none(SEXP expression) { return Rf_isNull(expression) ? -1 : value(expression); }
+
+  void read_backward(const Record& record) {
+    BackwardHistory& past = stated_.program.backward;
+    switch (read_choice<BackwardKind>(record.string(kKind), kBackwardKinds, kKind)) {
+      case BackwardKind::kDeme:
+        return past.demes.push_back(
+            {value(record[kSize]), value(record[kGrowth]), value_or_none(record[kTime])});
+      case BackwardKind::kMatrix:
+        return past.matrices.push_back(read_routes(record));
+      case BackwardKind::kHistorical:
+        return past.events.push_back(read_past_event(record));
+    }
+  }
+
+  std::vector<Route> read_routes(const Record& record) {
+    SEXP rates = record.vector(kRates, VECSXP);
+    SEXP from = record.vector(kFrom, STRSXP, Rf_xlength(rates));
+    SEXP to = record.vector(kTo, STRSXP, Rf_xlength(rates));
+    std::vector<Route> routes;
+    for (R_xlen_t i = 0; i < Rf_xlength(rates); ++i) {
+      routes.push_back({population(STRING_ELT(from, i)), population(STRING_ELT(to, i)),
+                        value(VECTOR_ELT(rates, i))});
+      if (routes.back().from == routes.back().to) damaged("from");
+    }
+    return routes;
+  }
+
+  PastEvent read_past_event(const Record& record) {
+    SEXP share = record[kShare];
+    PastEvent event;
+    event.time = value(record[kTime]);
+    event.source = population(record.string(kFrom));
+    event.sink = population(record.string(kTo));
+    event.share = is_number(share) && REAL(share)[0] == 0 ? -1 : value(share);
+    event.moves_all = is_number(share) && REAL(share)[0] == 1;
+    event.resize = read_choice<Resize>(record.string(kResize), kResizes, kResize);
+    event.size = value(record[kSize]);
+    event.growth = value_or_none(record[kGrowth]);
+    event.matrix = value_or_none(record[kMatrix]);
+    event.stops_migration = LOGICAL(record.vector(kNoMigration, LGLSXP, 1))[0] == TRUE;
+    return event;
+  }
+
   Record model_;
   SEXP names_;
   StatedProgram stated_;
 };
 
-bool is_number(SEXP expression) {
-  return TYPEOF(expression) == REALSXP && XLENGTH(expression) == 1;
+// The forward events at one point. Throws InvalidHistory unless they make a history.
+ForwardProgram checked_forward(const Program& program, const double* point, std::size_t count,
+                               double bottleneck_time = 0) {
+  ForwardProgram forward = program.runs_backward()
+                               ? run_forward(program, point, bottleneck_time)
+                               : ForwardProgram{program, {point, point + count}};
+  check_events(forward.program, forward.values.data());
+  return forward;
 }
 
 Rcpp::NumericMatrix empty_result(std::size_t rows, std::size_t columns) {
@@ -281,17 +349,69 @@ Rcpp::NumericMatrix cpp_model_sizes(SEXP model, SEXP points, const Rcpp::Integer
   Rcpp::NumericMatrix sizes =
       demefit::empty_result(populations.size(), values.size() / expressions.size());
   if (times.size() != sizes.size()) Rcpp::stop("Each population needs a time at each point.");
-  for (R_xlen_t j = 0, cell = 0; j < sizes.ncol(); ++j) {
-    const double* point = values.data() + j * expressions.size();
-    const bool valid = demefit::is_history(program, point);
-    for (const int population : populations) {
-      const double size = valid && population > 0 ? demefit::population_size(
-                                                        program, point, population - 1, times[cell])
-                                                  : NA_REAL;
-      sizes[cell++] = std::isnan(size) ? NA_REAL : size;
+  std::fill(sizes.begin(), sizes.end(), NA_REAL);
+  for (R_xlen_t j = 0; j < sizes.ncol(); ++j) {
+    try {
+      const auto forward = demefit::checked_forward(
+          program, values.data() + j * expressions.size(), expressions.size());
+      R_xlen_t cell = j * sizes.nrow();
+      for (const int population : populations) {
+        const double size = demefit::population_size(forward.program, forward.values.data(),
+                                                     std::max(population, 0) - 1, times[cell]);
+        sizes[cell++] = std::isnan(size) ? NA_REAL : size;
+      }
+    } catch (const demefit::InvalidHistory&) {
+      continue;
     }
   }
   return sizes;
+}
+
+// Why each of `points` is no history, or NA if it is one.
+// [[Rcpp::export(rng = false)]]
+Rcpp::CharacterVector cpp_history_problems(SEXP model, SEXP points) {
+  const auto [program, expressions] = demefit::read_model(model);
+  const std::vector<double> values = expressions.evaluate(points);
+  Rcpp::CharacterVector problems(values.size() / expressions.size(), NA_STRING);
+  for (R_xlen_t j = 0; j < problems.size(); ++j) {
+    try {
+      demefit::checked_forward(program, values.data() + j * expressions.size(), expressions.size());
+    } catch (const demefit::InvalidHistory& problem) {
+      problems[j] = problem.what();
+    }
+  }
+  return problems;
+}
+
+// The forward events at one `point`, oldest first, as columns of numbers. Populations count from 1,
+// and an event has at most one source, whose `share` is a rate for migration.
+// [[Rcpp::export(rng = false)]]
+Rcpp::List cpp_forward_events(SEXP model, SEXP point, double bottleneck_time) {
+  const auto [program, expressions] = demefit::read_model(model);
+  const std::vector<double> stated = expressions.evaluate(point);
+  if (stated.size() != expressions.size()) Rcpp::stop("Events are for one point at a time.");
+  const auto forward =
+      demefit::checked_forward(program, stated.data(), stated.size(), bottleneck_time);
+  const auto count = static_cast<R_xlen_t>(forward.program.events.size());
+  Rcpp::CharacterVector kind(count);
+  Rcpp::IntegerVector population(count), source(count, NA_INTEGER);
+  Rcpp::NumericVector time(count), until(count), from(count), to(count), share(count);
+  for (R_xlen_t i = 0; i < count; ++i) {
+    const demefit::Event& event = forward.program.events[i];
+    kind[i] = demefit::kKinds[static_cast<int>(event.kind)].text();
+    population[i] = event.population + 1;
+    time[i] = forward.values[event.time];
+    until[i] = forward.values[event.until];
+    from[i] = forward.values[event.from];
+    to[i] = forward.values[event.to];
+    if (event.sources.empty()) continue;
+    source[i] = event.sources[0].population + 1;
+    share[i] = forward.values[event.sources[0].share];
+  }
+  using Rcpp::Named;
+  return Rcpp::List::create(Named("kind") = kind, Named("population") = population,
+                            Named("source") = source, Named("time") = time, Named("until") = until,
+                            Named("from") = from, Named("to") = to, Named("share") = share);
 }
 
 // Each epoch's size at the fraction `back` of its length before its end.

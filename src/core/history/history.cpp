@@ -4,6 +4,7 @@
 #include <cmath>
 #include <string>
 
+#include "core/history/backward.h"
 #include "core/history/roots.h"
 #include "core/history/timeline.h"
 
@@ -362,16 +363,13 @@ class Resolver {
 }  // namespace
 
 History resolve_history(const Program& program, const double* values) {
-  return Resolver(program, values).resolve();
+  if (!program.runs_backward()) return Resolver(program, values).resolve();
+  const ForwardProgram forward = run_forward(program, values);
+  return Resolver(forward.program, forward.values.data()).resolve();
 }
 
-bool is_history(const Program& program, const double* values) {
-  try {
-    Resolver(program, values).follow_events();
-    return true;
-  } catch (const InvalidHistory&) {
-    return false;
-  }
+void check_events(const Program& program, const double* values) {
+  Resolver(program, values).follow_events();
 }
 
 }  // namespace demefit

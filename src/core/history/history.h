@@ -68,7 +68,7 @@ struct History {
 // Throws InvalidHistory.
 History resolve_history(const Program& program, const double* values);
 
-// Whether the events make a history, whatever is sampled from it.
-bool is_history(const Program& program, const double* values);
+// Throws InvalidHistory unless the forward events make a history, whatever is sampled from it.
+void check_events(const Program& program, const double* values);
 
 }  // namespace demefit

@@ -39,11 +39,49 @@ struct Selection {
   int dominance;
 };
 
+// A history as fastsimcoal2 states it: from the present back, by where lineages go.
+struct Deme {
+  int size = 0;
+  int growth = 0;        // The size t earlier is exp(growth t) times as large.
+  int sample_time = -1;  // -1 if it is not sampled.
+};
+
+struct Route {
+  int from;
+  int to;
+  int rate;
+};
+
+enum class Resize { kFactor, kAbsolute, kBottleneck };
+
+// Moves a share of the source's lineages to the sink, then changes the sink. What is -1 stays.
+struct PastEvent {
+  int time = 0;
+  int source = 0;
+  int sink = 0;
+  int share = -1;
+  bool moves_all = false;
+  Resize resize = Resize::kFactor;
+  int size = 0;  // For a bottleneck, its duration over its size.
+  int growth = -1;
+  int matrix = -1;
+  bool stops_migration = false;  // For good.
+};
+
+struct BackwardHistory {
+  std::vector<Deme> demes;  // One for each population.
+  std::vector<std::vector<Route>> matrices;
+  std::vector<PastEvent> events;
+};
+
 struct Program {
   std::vector<std::string> populations;
   std::vector<Event> events;  // Those that fall at one time happen in this order.
   std::vector<Sample> samples;
   std::vector<Selection> selection;  // One for each population, or none.
+  BackwardHistory backward;          // In place of `events`, if it has demes.
+
+  bool runs_backward() const { return !backward.demes.empty(); }
 
   // As messages give it.
   std::string name(int population) const { return '"' + populations[population] + '"'; }

@@ -1,0 +1,106 @@
+# What a template needs from the data before it is fitted: something to set its scale.
+
+# With fewer monomorphic sites than this, a spectrum was made from SNPs alone. A pair of populations
+# among many has sites that vary only in the others, so half would not be enough.
+least_monomorphic_share <- 0.8
+
+# The `model` to fit, with the `sequence_length` and `inbreeding` that it implies. `data` is one
+# spectrum or a list of them, and `arguments` are the fit's. Other models pass through.
+ready_for_fit <- function(model, data, arguments, call) {
+  template <- if (inherits(model, "demefit_model")) .subset2(open_stored(model, call), "template")
+  if (is.null(template)) {
+    return(list(model = model))
+  }
+  spectra <- if (is.null(.subset2(data, "counts"))) data else list(data)
+  sites <- if (template$monomorphic) surveyed_sites(spectra)
+  rate <- arguments$mutation_rate %||% template$mutation_rate
+  if (!is.null(sites) && !is.null(rate) && is.null(arguments[["theta"]])) {
+    model$theta <- standalone(model, bquote(.(2 * sites) * .(rate) * .(ancestral_size)))
+    tell_scale("Sizes and times rest on {format_count(round(sites))} sites and a mutation rate of
+                {format_formula(rate)}.")
+  } else {
+    why <- if (is.null(sites)) "The data are taken as SNPs alone" else "No mutation rate applies"
+    model <- hold_scale(model, arguments, why, call)
+    rate <- NULL
+  }
+  # Parameters of a mutation rate that does not apply can do nothing.
+  behind <- function(rate) {
+    places <- template_places(replace(template, "mutation_rate", list(rate)))
+    names_behind(join_lists(places), template$complex)
+  }
+  model <- hold_at_start(model, setdiff(behind(template$mutation_rate), behind(rate)), arguments)
+  inbreeding <- vapply(Filter(is_sampled, template$demes), `[[`, 0, "inbreeding")
+  model$template$demes <- lapply(template$demes, replace, "inbreeding", 0)
+  list(model = model, sequence_length = sites, inbreeding = if (any(inbreeding > 0)) inbreeding)
+}
+
+tell_scale <- function(message, envir = parent.frame()) {
+  cli::cli_inform(message, class = "demefit_message_scale", .envir = envir)
+}
+
+surveyed_sites <- function(spectra) {
+  sites <- lapply(spectra, function(spectrum) {
+    counts <- .subset2(spectrum, "counts")
+    total <- sum(counts, na.rm = TRUE)
+    counted <- isTRUE(counts[1L] + counts[length(counts)] >= least_monomorphic_share * total)
+    .subset2(spectrum, "sequence_length") %||% if (counted) total
+  })
+  if (all(lengths(sites) > 0L)) mean(unlist(sites))
+}
+
+hold_at_start <- function(model, names, arguments) {
+  table <- model$parameters
+  for (i in which(table$name %in% names)) {
+    chosen <- unlist(arguments[["start"]])[table$name[i]]
+    table[i, c("start", "lower", "upper")] <- if (isTRUE(chosen > 0)) chosen else table$start[i]
+  }
+  model$parameters <- table
+  model
+}
+
+# The shape of a spectrum stays the same if all sizes and times grow by one factor and all rates
+# fall by it. Where the free parameters can do that, one of them is held.
+hold_scale <- function(model, arguments, why, call) {
+  table <- model$parameters
+  fixed <- names(named_numbers(arguments[["fixed"]], "fixed", call))
+  lower <- named_numbers(arguments[["lower"]], "lower", call)
+  pinned <- names(which(lower == named_numbers(arguments[["upper"]], "upper", call)[names(lower)]))
+  free <- table$name[table$lower < table$upper & !table$name %in% c(fixed, pinned)]
+  weights <- scale_weights(model, free)
+  if (!any(weights > 0)) {
+    tell_scale("{why}, so sizes and times rest on those that are fixed.")
+    return(model)
+  }
+  held <- c(intersect(model$template$reference, free[weights > 0]), free[which.max(weights)])[1L]
+  model <- hold_at_start(model, held, arguments)
+  model$template$held <- held
+  tell_scale(c(
+    "{why}, and no size or time is fixed. So {.val {held}} is held at
+     {format_value(model$parameters$start[table$name == held])}, and the rest are relative to it.",
+    i = "For real units give its value in {.arg fixed}, or give a sequence length and a mutation rate."
+  ))
+  model
+}
+
+# How much each of the `free` parameters takes part in a change of the ancestral size that leaves
+# every scaled value as it is. Those that give the ancestral size count double.
+scale_weights <- function(model, free) {
+  values <- unique(Filter(is.language, join_lists(lapply(model$events, function(event) {
+    c(event[c("time", "size", "growth", "share")], event$rates)
+  }))))
+  table <- model$parameters
+  rows <- match(free, table$name)
+  steps <- 1e-5 * ifelse(table$start == 0, table$unit, abs(table$start))[rows]
+  logs <- function(sign) {
+    points <- repeat_point(stats::setNames(table$start, table$name), length(free))
+    points[cbind(rows, seq_along(rows))] <- table$start[rows] + sign * steps
+    log(abs(model_values(model, c(ancestral_size, values), points)))
+  }
+  slopes <- t(logs(1) - logs(-1)) / 2e-5
+  slopes[!is.finite(slopes) | abs(slopes) < 1e-8] <- 0
+  if (length(free) == 0L || all(slopes[, 1L] == 0)) {
+    return(numeric(length(free)))
+  }
+  weights <- abs(qr.resid(qr(cbind(slopes[, -1L, drop = FALSE], 0), tol = 1e-6), slopes[, 1L]))
+  weights * (weights > 1e-4) * (1 + (slopes[, 1L] != 0))
+}
