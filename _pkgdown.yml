@@ -25,9 +25,11 @@ reference:
     contents:
       - demography
       - exponential
+      - set_size
       - builtin_models
       - read_demes
       - write_demes
+      - read_fastsimcoal
       - expected_sfs
       - autoplot.demefit_model
 
@@ -82,6 +84,7 @@ articles:
     contents:
       - demefit
       - data
+      - calls
       - models
       - many-populations
       - uncertainty

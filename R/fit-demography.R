@@ -145,10 +145,14 @@ new_spectrum_fit <- function(data, bootstraps, arguments, call, ..., populations
   given <- data_populations(data)
   if (!is.null(populations)) data <- with_populations(data, populations)
   inbreeding <- check_inbreeding(arguments[["inbreeding"]], data_labels(data), call)
+  if (is_set(data)) {
+    flaws <- notice_set_flaws(data, inbreeding, call)
+    data <- flaws$data
+    inbreeding <- flaws$inbreeding
+  } else {
+    data <- notice_flaws(data, own_inbreeding(inbreeding, data), call)
+  }
   arguments["inbreeding"] <- list(inbreeding)
-  data <- map_spectra(data, function(spectrum) {
-    keep_exposure(notice_flaws(spectrum, own_inbreeding(inbreeding, spectrum), call), spectrum)
-  })
   if (!is.null(bootstraps)) {
     bootstraps <- stack_bootstraps(bootstraps, with_populations(data, given), call)
   }

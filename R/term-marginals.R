@@ -108,10 +108,3 @@ fit_parts <- function(fit) {
     consecutive(lengths(lapply(spectra, fitted_cells)))
   )
 }
-
-# calls_notes() of all spectra, each once. Many that differ from pair to pair are cut short.
-set_calls_notes <- function(data) {
-  notes <- unlist(unname(lapply(spectra_of(data), calls_notes)))
-  notes <- notes[!duplicated(notes)]
-  if (length(notes) > 8L) c(notes[1:6], i = "Other spectra have like notes.") else notes
-}

@@ -23,3 +23,12 @@ four_draw <- function(joint = four_joint(), blocks = 40) {
 six_counts <- function(...) {
   count_alleles(example_file("simulated_six.vcf.gz"), example_file("simulated_six_popmap.txt"), ...)
 }
+
+# Budgets that make small cases behave as large ones do.
+local_budgets <- function(pass, start = 0, env = parent.frame()) {
+  package <- asNamespace("demefit")
+  rlang::env_binding_unlock(package, c("pass_budget", "start_budget"))
+  rlang::local_bindings(
+    pass_budget = \(data, chosen) pass, start_budget = start, .env = package, .frame = env
+  )
+}

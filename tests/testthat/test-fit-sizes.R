@@ -1,14 +1,5 @@
 withr::local_seed(1)
 
-# Budgets that make small cases behave as large ones do.
-local_budgets <- function(pass, start = 0, env = parent.frame()) {
-  package <- asNamespace("demefit")
-  rlang::env_binding_unlock(package, c("pass_budget", "start_budget"))
-  rlang::local_bindings(
-    pass_budget = \(data, chosen) pass, start_budget = start, .env = package, .frame = env
-  )
-}
-
 test_that("starts run on a projection, and reach the maximum of the whole data", {
   data <- simulate_sfs(expected_sfs("split_mig", c(40, 40), divergence, 3000))[[1]]
   local_budgets(Inf, Inf)
