@@ -56,7 +56,7 @@
 #' @param control Settings from [fit_control()].
 #' @param sample_times,gamma,h As in [expected_sfs()]. A formula such as `gamma = ~g` brings a
 #'   parameter to fit.
-#' @param sample_sizes The gene copies to fit, as in [marginal_sfs()]. `NULL` leaves that to the fit.
+#' @param sample_sizes The gene copies to fit, as in [marginal_sfs()]. `NULL` lets the fit choose.
 #' @param sequence_length For allele counts, as in [as_sfs.demefit_counts()].
 #' @return A fit, of class `demefit_fit`: a plain list that survives [saveRDS()]. See [demefit_fit]
 #'   for its estimates and residuals, and [confint.demefit_fit()] for intervals.

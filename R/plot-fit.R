@@ -41,6 +41,10 @@ autoplot.demefit_fit <- function(object, type = "fit", residuals = "anscombe", l
   if (type %in% c("history", "sizes")) {
     return(plot_history(object, type, log_time, call))
   }
+  plot_against_data(object, type, residuals)
+}
+
+plot_against_data <- function(object, type, residuals) {
   title <- c(anscombe = "Anscombe residual", pearson = "Pearson residual")[[residuals]]
   if (type == "histogram") {
     return(plot_residual_histogram(object, residuals, title))

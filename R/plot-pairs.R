@@ -7,7 +7,8 @@ autoplot.demefit_marginals <- function(object, ...) {
   set <- as_marginals(object, "object", environment())
   views <- join_lists(lapply(spectra_of(set), sfs_views))
   views <- views[!duplicated(names(views))]
-  cells <- do.call(rbind, lapply(seq_along(views), \(i) place_views(view_cells(views[i]), views[i])))
+  cells <- lapply(seq_along(views), \(i) place_views(view_cells(views[i]), views[i]))
+  cells <- do.call(rbind, cells)
   cells <- cells[which(cells$value > 0), ]
   lowest <- max(min(cells$value), max(cells$value) * 1e-6)
   pair_grid(cells, data_labels(set), data_folded(set)) +

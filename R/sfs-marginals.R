@@ -46,7 +46,8 @@ marginal_sfs <- function(counts, order = 2, sample_sizes = NULL, populations = N
   sizes <- marginal_sizes(sample_sizes, copies, call)
   sets <- utils::combn(names(copies), order, simplify = FALSE)
   spectra <- if (joint) {
-    lapply(sets, joint_marginal, with_populations(counts, labels), ifelse(is.na(sizes), copies, sizes))
+    sizes <- ifelse(is.na(sizes), copies, sizes)
+    lapply(sets, joint_marginal, with_populations(counts, labels), sizes)
   } else {
     counted_marginals(counts, sets, sizes, Inf, sequence_length, folded, blocks, call)
   }

@@ -10,13 +10,16 @@ free_model <- function(path) {
     truth[[name]] <<- as.double(value)
     parameters[[name]] <<- list(name = name, values = list(place))
   }
-  epoch <- \(deme, field) list(demes = stats::setNames(list(list(epochs = list("0" = field))), deme))
+  epoch <- function(deme, field) {
+    list(demes = stats::setNames(list(list(epochs = list("0" = field))), deme))
+  }
   ends <- vapply(graph$demes, \(deme) deme$epochs[[1]]$end_time, 0)
   for (i in seq_along(graph$demes)) {
     name <- graph$demes[[i]]$name
     free(paste0("N_", name), graph$demes[[i]]$epochs[[1]]$start_size, epoch(name, "start_size"))
     if (ends[i] > 0) free(paste0("T_", name), ends[i], epoch(name, "end_time"))
-    graph$demes[[i]]$epochs[[1]] <- list(start_size = 1e4, end_time = 500 * sum(ends[ends > 0] <= ends[i]))
+    end_time <- 500 * sum(ends[ends > 0] <= ends[i])
+    graph$demes[[i]]$epochs[[1]] <- list(start_size = 1e4, end_time = end_time)
   }
   for (i in seq_along(graph$migrations)) {
     flow <- graph$migrations[[i]]

@@ -7,7 +7,7 @@ test_that("each pair is projected on its own, on shared blocks", {
   alone <- as_sfs(counts, c("birch", "fir"), sample_sizes = c(4, 4), sequence_length = 2e6)
   expect_equal(set[["birch and fir"]], alone)
   expect_gt(length(unique(vapply(set, sequence_length, 0))), 5)
-  expect_true(all(vapply(set, \(x) same_cuts(block_places(x$blocks), block_places(alone$blocks)), NA)))
+  for (x in set) expect_true(same_cuts(block_places(x$blocks), block_places(alone$blocks)))
   expect_match(printed(set), "15 marginal spectra.*4 copies each.*Genome blocks: 100")
 
   unmeasured <- marginal_sfs(counts, sample_sizes = 4)
@@ -20,7 +20,7 @@ test_that("sizes are given for all, in order or by name, and orders run from one
   trees <- c("oak", "ash", "elm")
   copies <- \(...) data_copies(marginal_sfs(counts, populations = trees, ...))
   expect_identical(copies(sample_sizes = 2:4), cbind(c(2L, 3L, 0L), c(2L, 0L, 4L), c(0L, 3L, 4L)))
-  expect_identical(copies(order = 1, sample_sizes = 100), diag(6L, 3) |> `storage.mode<-`("integer"))
+  expect_equal(copies(order = 1, sample_sizes = 100), diag(6, 3))
   named <- copies(order = 3, sample_sizes = c(ash = 2))
   expect_identical(named[2], 2L)
   expect_true(all(named[-2] > 2L))

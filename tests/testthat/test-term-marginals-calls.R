@@ -46,7 +46,7 @@ test_that("a filter on all samples is found in pairwise spectra from files", {
     set <- as_from_files(marginal_sfs(four_genotypes(least = least, correct = FALSE)))
     expect_equal(private_edge(as_marginals(set, "set", NULL)), least)
     if (least != 3) next
-    expect_message(fit <- plain_fit(set, four_model(), start = four_truth, starts = 1), "fewer than 3")
+    expect_message(fit <- plain_fit(set, four_model(), four_truth, starts = 1), "fewer than 3")
     expect_four_truth(fit)
   }
 })
