@@ -84,7 +84,10 @@ fit_demography <- function(data, model, start = NULL, lower = NULL, upper = NULL
   }
   others <- c("data", "bootstraps", "sample_sizes", "sequence_length")
   arguments <- mget(setdiff(names(formals(fit_demography)), others))
-  model <- as_model(model, data_populations(data), call)
+  inbreeding <- inbreeding %||% template_inbreeding(model, data_populations(data))
+  arguments["inbreeding"] <- list(inbreeding)
+  model <- as_model(without_inbreeding(model), data_populations(data), call)
+  if (!counted) data <- with_counted_length(data, model)
   origin <- data_origin(data)
   in_order <- !names_match(data_populations(data), if (is.list(model)) model$all_populations)
   populations <- if (in_order && !is.function(model)) {
@@ -97,6 +100,7 @@ fit_demography <- function(data, model, start = NULL, lower = NULL, upper = NULL
     data <- counted_data(data, sample_sizes, sequence_length, cost, call)
   }
   check_units(data, mutation_rate, generation_time, call)
+  model <- with_scale(model, data_length(data), arguments, call)
   fit <- new_spectrum_fit(
     data, bootstraps, arguments, call,
     model = model, mutation_rate = mutation_rate, generation_time = generation_time,

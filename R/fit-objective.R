@@ -125,7 +125,8 @@ repeat_point <- function(values, count = 1L) {
 tie <- function(objective, points) {
   for (name in names(objective$tied)) {
     rule <- objective$tied[[name]]
-    rows <- lapply(stats::setNames(nm = all.vars(rule)), \(input) points[input, ])
+    inputs <- intersect(all.vars(rule), rownames(points))
+    rows <- lapply(stats::setNames(nm = inputs), \(input) points[input, ])
     points[name, ] <- eval(rule, parameter_scope(rows))
   }
   points

@@ -34,11 +34,7 @@ reference_formula <- function(model, sequence_length, mutation_rate) {
   if (!is.null(sequence_length) && !is.null(mutation_rate)) {
     return(bquote(theta / .(4 * mutation_rate * sequence_length)))
   }
-  if (is.function(model) || is.null(model$graph)) {
-    return(NULL)
-  }
-  size <- root_size(model$graph)
-  if (!is_free(size) || !is.null(model$theta)) formula_of(size)
+  model_reference(model)
 }
 
 fit_reference <- function(fit) {
@@ -126,6 +122,7 @@ converted_rows <- function(uses, term, units) {
   switch(use$kind,
     size = list(row(bquote(.(use$scaled) * .(units$size)), "individuals")),
     proportion = list(row(use$scaled, "proportion")),
+    other = list(row(use$scaled, "none")),
     time = if (is.null(units$years)) {
       list(row(generations, "generations"))
     } else {

@@ -60,8 +60,8 @@ parse_range <- function(text, line) {
   ends <- plain_numbers(fields[4:5])
   if (any(is.infinite(ends))) abort_line(line, "the range of {.val {fields[2]}} is infinite.")
   list(
-    name = fields[2L], line = line, ends = fields[4:5], range = if (anyNA(ends)) ends else sort(ends),
-    logarithmic = tolower(fields[3L]) == "logunif",
+    name = fields[2L], line = line, ends = fields[4:5],
+    range = if (anyNA(ends)) ends else sort(ends), logarithmic = tolower(fields[3L]) == "logunif",
     flags = parse_flags(fields[1L], fields[-(1:5)], line)
   )
 }
@@ -111,7 +111,7 @@ check_est_names <- function(parameters) {
   }
   refuse(nchar(names) > 100L, "is longer than a name's 100 characters")
   refuse(!is.na(plain_numbers(names)) | startsWith(names, ".."), "cannot be a name")
-  refuse(names %in% reserved_parameters, "is a name that a fit keeps for itself. Write it in capitals")
+  refuse(names %in% reserved_parameters, "is a name that a fit keeps for itself. Use capitals")
   refuse(duplicated(toupper(names)), "is defined twice; fastsimcoal2 ignores case")
   names
 }
@@ -129,7 +129,8 @@ parse_complex <- function(complex, known) {
   formulas <- list()
   for (i in order) {
     formula <- parse(i)
-    if (is.numeric(formula)) known[[toupper(names[i])]] <- formula else formulas[[names[i]]] <- formula
+    if (is.language(formula)) formulas[[names[i]]] <- formula
+    if (is.numeric(formula)) known[[toupper(names[i])]] <- formula
   }
   list(complex = formulas, known = known)
 }

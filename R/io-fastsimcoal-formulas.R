@@ -125,8 +125,11 @@ parse_term <- function(parser, depth) {
     if (called) take_token(parser)
     inner <- parse_choice(parser, depth + 1L)
     expect_token(parser, ")")
-    fun <- tolower(token)
-    return(if (!called) inner else if (fun == "pow10") compute("^", 10, inner) else compute(fun, inner))
+    return(switch(tolower(token),
+      "(" = inner,
+      pow10 = compute("^", 10, inner),
+      compute(tolower(token), inner)
+    ))
   }
   parse_name(parser, token)
 }

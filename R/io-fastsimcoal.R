@@ -17,8 +17,8 @@
 #' ranges that name another parameter, keep the two in order.
 #'
 #' The number of variable sites gives the scale of sizes and times, through the mutation rate of the
-#' `FREQ` line or that given to [fit_demography()]. That needs the data's sequence length or, without
-#' it, monomorphic cells that hold at least 80% of all sites. Other data are taken as SNPs alone, as
+#' `FREQ` line or that given to [fit_demography()]. That needs the data's sequence length, or else
+#' monomorphic cells that hold at least 90% of all sites. Other data are taken as SNPs alone, as
 #' with fastsimcoal2's `-0`, and the scale comes from a size or a time that is fixed. If there is
 #' none, the `reference` parameter or the ancestral size is held at its start. A message says which
 #' of these applies.
@@ -53,7 +53,9 @@ read_fastsimcoal <- function(file, parameters = NULL, monomorphic = TRUE) {
     in_file(parse_est(meaningful_lines(parameters, call)), parameters, call)
   }
   template <- in_file(parse_template(meaningful_lines(file, call), est$known), file, call)
-  in_file(template_model(c(template, monomorphic = monomorphic), est), file, call)
+  model <- in_file(template_model(c(template, monomorphic = monomorphic), est), file, call)
+  model$name <- sub("[.](tpl|par)$", "", basename(file))
+  model
 }
 
 # The `text` of the lines that hold more than a comment, and the number of each `line`.

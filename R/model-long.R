@@ -57,4 +57,6 @@ flat_model <- function(model) {
 `[[<-.demefit_long_model` <- function(x, i, value) `[[<-`(flat_model(x), i, value)
 
 #' @export
-`$<-.demefit_long_model` <- function(x, name, value) `[[<-`(flat_model(x), name, value)
+`$<-.demefit_long_model` <- function(x, name, value) { # nolint: object_name_linter.
+  `[[<-`(flat_model(x), name, value)
+}

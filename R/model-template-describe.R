@@ -21,37 +21,34 @@ format_template <- function(model) {
     if (!identical(x$growth %||% 0, 0)) x$name %||% x$to
   }))
   events <- vapply(template$events, format_past_event, "", growing)
-  complex <- sprintf("  %s = %s", names(template$complex), vapply(template$complex, format_formula, ""))
+  complex <- vapply(template$complex, format_formula, "")
+  rate <- template$mutation_rate
   unname(c(
     "Demes at present, in gene copies:", demes, unlist(matrices),
     if (length(events) > 0L) c("Events, in generations ago:", events),
-    if (length(complex) > 0L) c("Complex parameters:", complex),
-    if (!is.null(template$mutation_rate)) paste("Mutation rate:", format_formula(template$mutation_rate))
+    if (length(complex) > 0L) c("Complex parameters:", paste(" ", names(complex), "=", complex)),
+    if (!is.null(rate)) paste("Mutation rate:", format_formula(rate))
   ))
 }
 
 format_formula <- function(x) {
-  if (is.numeric(x)) format_value(x) else gsub("p(min|max)[.]int", "\\1", deparse1(x, backtick = FALSE))
+  if (is.numeric(x)) {
+    return(format_value(x))
+  }
+  gsub("p(min|max)[.]int", "\\1", deparse1(x, backtick = FALSE))
 }
 
 moves_lineages <- function(event) event$from != event$to && !identical(event$share, 0)
 
 # A growth rate of 0 is worth telling only of the demes that are ever `growing`.
 format_past_event <- function(event, growing) {
-  size <- format_formula(event$size)
   move <- if (moves_lineages(event) && identical(event$share, 1)) {
     paste(event$from, "splits from", event$to)
   } else if (moves_lineages(event)) {
     paste0(event$from, " receives a pulse from ", event$to, " (", format_formula(event$share), ")")
   }
   before <- c(
-    if (identical(event$size, 0) && event$resize != "bottleneck") {
-      paste(event$to, "does not exist")
-    } else if (event$resize == "absolute") {
-      paste(event$to, "has size", size)
-    } else if (event$resize == "factor" && !identical(event$size, 1)) {
-      paste(event$to, "is", size, "times as large")
-    },
+    format_resize(event),
     if (!is.null(event$growth) && event$to %in% growing) {
       paste(event$to, "has backward growth", format_formula(event$growth))
     },
@@ -59,10 +56,23 @@ format_past_event <- function(event, growing) {
     if (!is.null(event$matrix)) paste("matrix", format_formula(event$matrix), "holds")
   )
   parts <- c(
-    move, if (event$resize == "bottleneck") paste(event$to, "has a bottleneck of intensity", size),
+    move,
+    if (event$resize == "bottleneck") {
+      paste(event$to, "has a bottleneck of intensity", format_formula(event$size))
+    },
     if (length(before) > 0L) paste("before then", toString(before))
   )
   paste0("  at ", format_formula(event$time), ": ", paste(parts %||% "nothing", collapse = "; "))
+}
+
+format_resize <- function(event) {
+  if (identical(event$size, 0) && event$resize != "bottleneck") {
+    paste(event$to, "does not exist")
+  } else if (event$resize == "absolute") {
+    paste(event$to, "has size", format_formula(event$size))
+  } else if (event$resize == "factor" && !identical(event$size, 1)) {
+    paste(event$to, "is", format_formula(event$size), "times as large")
+  }
 }
 
 # As stated_values().
@@ -80,15 +90,28 @@ template_values <- function(model) {
   events <- lapply(template$events, function(event) {
     c(
       value("time", event$time, paste("time since", describe_past_event(event))),
-      if (moves_lineages(event)) share_values(list(event$share), event$to, event$from, "in a pulse"),
+      if (moves_lineages(event)) share_values(event["share"], event$to, event$from, "in a pulse"),
       value("size", earlier_size(event, template), paste("earlier size of", event$to))
     )
   })
   rates <- lapply(seq_along(template$matrices), matrix_values, template)
   values <- join_lists(c(demes, events, rates))
-  stated <- unlist(lapply(values, \(x) if (is.symbol(x$stated)) as.character(x$stated)))
-  outputs <- lapply(setdiff(intersect(template$outputs, names(template$complex)), stated), as.name)
-  c(values, join_lists(lapply(outputs, \(x) value("other", x, "as in the model", x))))
+  named <- function(values) symbol_names(lapply(values, `[[`, "stated"))
+  sizes <- named(Filter(\(x) x$kind == "size", values))
+  ratios <- Map(function(formula, name) {
+    size <- size_in_ratio(formula, setdiff(template$integers, named(values)), sizes)
+    value("size", size, paste("the size that gives", name))
+  }, template$complex, names(template$complex))
+  values <- c(values, join_lists(ratios))
+  outputs <- setdiff(intersect(template$outputs, names(template$complex)), named(values))
+  outputs <- lapply(lapply(outputs, as.name), \(x) value("other", x, "as in the model", x))
+  c(values, join_lists(outputs))
+}
+
+# One of the `candidates` that `formula` divides by one of the `sizes`, or the other way round.
+size_in_ratio <- function(formula, candidates, sizes) {
+  names <- if (rlang::is_call(formula, "/") && length(all.names(formula)) == 3L) all.vars(formula)
+  if (any(names %in% sizes) && any(names %in% candidates)) as.name(intersect(names, candidates))
 }
 
 describe_past_event <- function(event) {

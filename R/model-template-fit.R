@@ -1,19 +1,53 @@
 # What a template needs from the data before it is fitted: something to set its scale.
 
-# With fewer monomorphic sites than this, a spectrum was made from SNPs alone. A pair of populations
-# among many has sites that vary only in the others, so half would not be enough.
-least_monomorphic_share <- 0.8
+# With fewer monomorphic sites than this, a spectrum was made from SNPs alone. Half would not be
+# enough: SNPs that vary only in other populations, or in copies that were left out, can pass it.
+least_monomorphic_share <- 0.9
 
-# The `model` to fit, with the `sequence_length` and `inbreeding` that it implies. `data` is one
-# spectrum or a list of them, and `arguments` are the fit's. Other models pass through.
-ready_for_fit <- function(model, data, arguments, call) {
-  template <- if (inherits(model, "demefit_model")) .subset2(open_stored(model, call), "template")
-  if (is.null(template)) {
-    return(list(model = model))
+template_of <- function(model) if (inherits(model, "demefit_model")) .subset2(model, "template")
+
+# The inbreeding that a template gives the samples of the data's `populations`, or NULL.
+template_inbreeding <- function(model, populations) {
+  inbreeding <- vapply(Filter(is_sampled, template_of(model)$demes), `[[`, 0, "inbreeding")
+  if (any(populations %in% names(inbreeding))) {
+    inbreeding <- inbreeding[names(inbreeding) %in% populations]
   }
-  spectra <- if (is.null(.subset2(data, "counts"))) data else list(data)
-  sites <- if (template$monomorphic) surveyed_sites(spectra)
+  if (any(inbreeding > 0)) inbreeding
+}
+
+without_inbreeding <- function(model) {
+  if (!is.null(template_of(model))) {
+    model$template$demes <- lapply(model$template$demes, replace, "inbreeding", 0)
+  }
+  model
+}
+
+# fastsimcoal2 takes the sum of all cells as the sequence length.
+with_counted_length <- function(data, model) {
+  if (!isTRUE(template_of(model)$monomorphic)) {
+    return(data)
+  }
+  counted <- map_spectra(data, function(spectrum) {
+    counts <- spectrum$counts
+    total <- sum(counts, na.rm = TRUE)
+    whole <- isTRUE(counts[1L] + counts[length(counts)] >= least_monomorphic_share * total)
+    if (whole && total > 0 && is.null(spectrum$sequence_length %||% spectrum[["exposure"]])) {
+      spectrum <- as_sfs(spectrum, sequence_length = total)
+    }
+    spectrum
+  })
+  if (is.null(data_length(counted))) data else counted
+}
+
+# The model to fit to this many `sites`, which may be NULL. `arguments` are the fit's. Only a
+# template changes: theta is tied to its ancestral size, or else its scale is held.
+with_scale <- function(model, sites, arguments, call) {
+  template <- template_of(model)
+  if (is.null(template)) {
+    return(model)
+  }
   rate <- arguments$mutation_rate %||% template$mutation_rate
+  if (!template$monomorphic) sites <- NULL
   if (!is.null(sites) && !is.null(rate) && is.null(arguments[["theta"]])) {
     model$theta <- standalone(model, bquote(.(2 * sites) * .(rate) * .(ancestral_size)))
     tell_scale("Sizes and times rest on {format_count(round(sites))} sites and a mutation rate of
@@ -28,31 +62,19 @@ ready_for_fit <- function(model, data, arguments, call) {
     places <- template_places(replace(template, "mutation_rate", list(rate)))
     names_behind(join_lists(places), template$complex)
   }
-  model <- hold_at_start(model, setdiff(behind(template$mutation_rate), behind(rate)), arguments)
-  inbreeding <- vapply(Filter(is_sampled, template$demes), `[[`, 0, "inbreeding")
-  model$template$demes <- lapply(template$demes, replace, "inbreeding", 0)
-  list(model = model, sequence_length = sites, inbreeding = if (any(inbreeding > 0)) inbreeding)
+  hold_at_start(model, setdiff(behind(template$mutation_rate), behind(rate)), arguments, call)
 }
 
 tell_scale <- function(message, envir = parent.frame()) {
   cli::cli_inform(message, class = "demefit_message_scale", .envir = envir)
 }
 
-surveyed_sites <- function(spectra) {
-  sites <- lapply(spectra, function(spectrum) {
-    counts <- .subset2(spectrum, "counts")
-    total <- sum(counts, na.rm = TRUE)
-    counted <- isTRUE(counts[1L] + counts[length(counts)] >= least_monomorphic_share * total)
-    .subset2(spectrum, "sequence_length") %||% if (counted) total
-  })
-  if (all(lengths(sites) > 0L)) mean(unlist(sites))
-}
-
-hold_at_start <- function(model, names, arguments) {
+hold_at_start <- function(model, names, arguments, call) {
   table <- model$parameters
+  chosen <- named_numbers(arguments[["start"]], "start", call)
   for (i in which(table$name %in% names)) {
-    chosen <- unlist(arguments[["start"]])[table$name[i]]
-    table[i, c("start", "lower", "upper")] <- if (isTRUE(chosen > 0)) chosen else table$start[i]
+    value <- c(chosen[names(chosen) == table$name[i]], table$start[i])[[1L]]
+    table[i, c("start", "lower", "upper")] <- value
   }
   model$parameters <- table
   model
@@ -72,12 +94,12 @@ hold_scale <- function(model, arguments, why, call) {
     return(model)
   }
   held <- c(intersect(model$template$reference, free[weights > 0]), free[which.max(weights)])[1L]
-  model <- hold_at_start(model, held, arguments)
+  model <- hold_at_start(model, held, arguments, call)
   model$template$held <- held
   tell_scale(c(
     "{why}, and no size or time is fixed. So {.val {held}} is held at
      {format_value(model$parameters$start[table$name == held])}, and the rest are relative to it.",
-    i = "For real units give its value in {.arg fixed}, or give a sequence length and a mutation rate."
+    i = "For real units give its value in {.arg fixed}, or a sequence length and a mutation rate."
   ))
   model
 }

@@ -1,7 +1,7 @@
 # A template at given values as a demes graph, in scaled units.
 
 # A bottleneck lasts for one generation, as in fastsimcoal2. A deme that lineages leave and later
-# enter again is a deme for each of those lives: "deme1" is the latest, and "deme1_2" the one before.
+# enter again is a deme for each life: "deme1" is the latest, and "deme1_2" the one before.
 template_graph <- function(model, params, scope) {
   columns <- cpp_forward_events(model, params, 1 / eval(ancestral_size, scope))
   columns[c("population", "source")] <- lapply(columns[c("population", "source")], function(i) {

@@ -17,6 +17,8 @@ template_places <- function(template) {
   )
 }
 
+symbol_names <- function(values) vapply(Filter(is.symbol, values), as.character, "")
+
 # All the names that `values` rest on, through the `complex` parameters.
 names_behind <- function(values, complex) {
   names <- unique(unlist(lapply(values, all.vars)))
@@ -30,7 +32,7 @@ names_behind <- function(values, complex) {
 # It is NA if the history does not depend on it.
 template_roles <- function(template, names) {
   places <- template_places(template)
-  alone <- lapply(places, \(values) vapply(Filter(is.symbol, values), as.character, ""))
+  alone <- lapply(places, symbol_names)
   found <- c(alone, lapply(places, names_behind, template$complex))
   role <- rep(names(found), lengths(found))[match(names, unlist(found))]
   # What sets a growth rate may be a ratio of sizes, in any units.
@@ -50,35 +52,36 @@ template_ranges <- function(template, est) {
     upper = ifelse(bounded | top == lower | top <= 0, top, unbounded_reach * top),
     logarithmic = field_of(est$simple, "logarithmic", NA)
   )
-  shares <- name %in% as.character(unlist(lapply(template$events, \(event) all.vars(event$share))))
-  shares <- shares & ranges$role %in% "proportion" & top <= 1
-  fractions <- shares | ranges$role %in% "rate" & top <= 1 & name %in% direct_rates(template)
+  places <- template_places(template)
+  fractions <- name %in% symbol_names(c(places$proportion, places$rate))
   ranges$upper[fractions] <- pmin(ranges$upper[fractions], 1)
   ranges <- apply_rules(ranges, c(est$rules, merger_rules(template, name)))
-  odd <- ranges$role %in% "proportion" & ranges$upper > 1 | ranges$lower < 0 & ranges$role != "growth"
-  ranges$role[which(odd)] <- "other"
+  signed <- ranges$lower < 0 & ranges$role != "growth"
+  ranges$role[which(signed | ranges$role == "proportion" & ranges$upper > 1)] <- "other"
   ranges
 }
 
-direct_rates <- function(template) {
-  vapply(Filter(is.symbol, template_places(template)$rate), as.character, "")
+migration_can_stop <- function(template) {
+  any(field_of(template$events, "nomig", NA)) || length(template$matrices) == 0L ||
+    any(vapply(template$matrices, \(matrix) length(matrix$rates) == 0L, NA))
 }
 
 # Lineages that come to a deme after its only way out has passed are stranded. So where one merger
 # leads into another, their times keep their order, and the search can follow that edge.
 merger_rules <- function(template, simple) {
-  stops <- any(field_of(template$events, "nomig", NA)) || length(template$matrices) == 0L ||
-    any(vapply(template$matrices, \(matrix) length(matrix$rates) == 0L, NA))
+  if (!migration_can_stop(template)) {
+    return(NULL)
+  }
   moves <- Filter(moves_lineages, template$events)
   from <- field_of(moves, "from", "")
   only <- !from %in% from[duplicated(from)] & vapply(moves, \(event) identical(event$share, 1), NA)
   mergers <- stats::setNames(moves[only], from[only])
-  plain <- function(time) is.numeric(time) || (is.symbol(time) && as.character(time) %in% simple)
   rules <- lapply(unname(mergers), function(first) {
     then <- mergers[[first$to]]
     times <- list(then$time, first$time)
-    ordered <- stops && !is.null(then) && then$to != first$from && all(vapply(times, plain, NA))
-    if (ordered && !identical(then$time, first$time) && any(vapply(times, is.symbol, NA))) times
+    free <- symbol_names(times) %in% simple
+    plain <- any(free) && sum(free, vapply(times, is.numeric, NA)) == 2L
+    if (plain && then$to != first$from && !identical(then$time, first$time)) times
   })
   rules[lengths(rules) > 0L]
 }
@@ -103,7 +106,7 @@ apply_rules <- function(ranges, rules) {
   ranges$below <- unname(split(lesser[both], factor(greater[both], seq_along(ranges$name))))
   ranges$order <- dependency_order(ranges$below)
   circle <- ranges$name[!seq_along(ranges$name) %in% ranges$order]
-  if (length(circle) > 0L) abort_line(NULL, "No order of {.val {circle}} suits the rules and events.")
+  if (length(circle) > 0L) abort_line(NULL, "No order of {.val {circle}} suits rules and events.")
   spread_bounds(ranges)
 }
 
@@ -125,7 +128,7 @@ spread_bounds <- function(ranges) {
 }
 
 # Points that keep the constraints, at the fractions `u` of each parameter's range. Unless `whole`,
-# they keep to its top two orders of magnitude, but for sizes that are logarithmic in the file.
+# they keep to its top two orders of magnitude, but for sizes whose range is logunif.
 range_points <- function(ranges, u, whole = FALSE) {
   points <- matrix(0, nrow(u), ncol(u), dimnames = list(ranges$name, NULL))
   for (i in ranges$order) {
@@ -154,8 +157,8 @@ valid_start <- function(model, ranges) {
     problems <- c(cpp_history_problems(model, points), problems)
   }
   if (!anyNA(problems)) {
-    anywhere <- if (count > 0L) " at any values that were tried" else ""
-    abort_line(NULL, "It gives no history{anywhere}. {problems[length(problems) - 1L]}")
+    fault <- paste0("It gives no history", if (count > 0L) " at any values that were tried", ".")
+    abort_line(NULL, paste(fault, "{problems[length(problems) - 1L]}"))
   }
   stats::setNames(points[, match(NA, problems)], ranges$name)
 }
@@ -168,14 +171,8 @@ template_parameters <- function(model, ranges, start) {
   unit[role %in% "size"] <- start[role %in% "size"]
   places <- template_places(model$template)
   for (i in which(role %in% c("rate", "growth") & ranges$lower < ranges$upper)) {
-    rates <- lapply(unique(Filter(is.language, places[[role[i]]])), per_unit_time)
-    probes <- repeat_point(start, 2L)
-    probes[i, ] <- c(0, unit[i])
-    scaled <- model_values(model, rates, probes)
-    slope <- max(abs(scaled[, 2L] - scaled[, 1L])) / unit[i]
-    # A parameter carries migration only if there is none without it.
-    if (role[i] == "rate" && !any(scaled[, 1L] == 0 & scaled[, 2L] != 0, na.rm = TRUE)) slope <- NA
-    if (!isTRUE(slope > 0 && slope < Inf)) {
+    slope <- rate_slope(model, places[[role[i]]], replace(start, i, unit[i]), i, role[i])
+    if (is.na(slope)) {
       role[i] <- "other"
       next
     }
@@ -192,4 +189,14 @@ template_parameters <- function(model, ranges, start) {
     upper = replace(as.double(ranges$upper), unused, start[unused]),
     unit = replace(unit, unit == 0, 1)
   ))
+}
+
+# How steeply the scaled `rates` rise with parameter i, from 0 to its value in `point`. It is NA for
+# one that acts otherwise: a parameter carries migration only if there is none without it.
+rate_slope <- function(model, rates, point, i, role) {
+  rates <- lapply(unique(Filter(is.language, rates)), per_unit_time)
+  scaled <- model_values(model, rates, cbind(replace(point, i, 0), point))
+  slope <- max(abs(scaled[, 2L] - scaled[, 1L])) / point[[i]]
+  carries <- role == "growth" || any(scaled[, 1L] == 0 & scaled[, 2L] != 0, na.rm = TRUE)
+  if (carries && isTRUE(slope > 0 && slope < Inf)) slope else NA
 }

@@ -1,5 +1,5 @@
-# Turns a fastsimcoal2 template into a model. Its events run backward, and src/core/history/backward.h
-# puts them in order at each set of values.
+# Turns a fastsimcoal2 template into a model. Its events run backward, and
+# src/core/history/backward.h puts them in order at each set of values.
 
 # In gene copies, so that it is also the generations in a scaled unit of time.
 ancestral_size <- as.name("ancestral size")

@@ -16,16 +16,14 @@ plot_size_bands <- function(fit, level, log_time, call) {
 # The limits of each population's size through its fitted life, in the graph's units.
 size_bands <- function(intervals, graph, axis) {
   fit <- intervals$fit
-  reference <- fit_reference(fit) %||%
-    if (is.null(fit$model$graph)) 1 else formula_of(root_size(fit$model$graph))
-  # The graph's unit of time is in proportion to N_ref.
-  now <- eval(reference, parameter_scope(fit$values))
-  unit <- bquote(.(graph_time_unit(graph) / now) * .(reference))
+  reference <- fit_reference(fit) %||% own_reference(fit$model) %||% 1
+  unit <- bquote(.(2 * graph$generation_time) * .(reference))
   limits_of <- \(rows) quantity_table(intervals, formula_quantities(fit$model, rows))
   products <- function(factors, by) {
     lapply(factors, \(factor) formula_row("", bquote(.(factor) * .(by)), "", ""))
   }
-  epochs <- size_epochs(fit$model)
+  epochs <- model_size_epochs(fit$model, fit$params)
+  populations <- field_of(epochs, "population", "")
   dates <- products(lapply(epochs, `[[`, "until"), unit)
   doubt <- limits_of(dates)
   # Bands step at a sudden change, and at the limits of its date.
@@ -33,12 +31,13 @@ size_bands <- function(intervals, graph, axis) {
   steps <- axis$clamp(c(steps, doubt$conf.high %o% c(0.999, 1.02)))
   curves <- function(count) {
     times <- c(axis$at(seq(0, 1, length.out = count), axis$bottom, axis$top), steps)
-    stats::na.omit(graph_curves(graph, sort(unique(times))))
+    curves <- stats::na.omit(graph_curves(graph, sort(unique(times))))
+    curves[curves$population %in% populations, ]
   }
   knots <- curves(9L)
   size_rows <- function(curves) {
     Map(function(population, time) {
-      time <- within_life(fit$model, population, bquote(.(time) / .(unit)))
+      time <- within_life(epochs, population, bquote(.(time) / .(unit)))
       formula_row("", reference, "", "", population, time)
     }, as.character(curves$population), curves$time)
   }
@@ -46,11 +45,12 @@ size_bands <- function(intervals, graph, axis) {
   # The dates' own limits are points on the other side of each change.
   limits <- limits_of(c(sizes, dates))
   knots[c("lower", "upper")] <- limits[seq_along(sizes), c("conf.low", "conf.high")]
-  populations <- field_of(epochs, "population", "")
   for (i in which(duplicated(populations, fromLast = TRUE))) {
     after <- epochs[-seq_len(i)][[match(populations[i], populations[-seq_len(i)])]]
     if (identical(epochs[[i]]$to, after$from)) next
-    sides <- limits_of(products(list(epochs[[i]]$to, after$from), reference))
+    sides <- limits_of(lapply(c(1 + 1e-5, 1 - 1e-5), function(side) {
+      formula_row("", reference, "", "", populations[i], bquote(.(epochs[[i]]$until) * .(side)))
+    }))
     knots <- span_change(knots, populations[i], doubt[i, ], sides)
   }
   bands <- curves(200L)
@@ -72,12 +72,10 @@ take_in_pool <- function(bands, intervals, sizes) {
   bands
 }
 
-size_epochs <- function(model) Filter(\(event) event$kind == "size", model$events)
-
 # The nearest to `time` at which a population lives. Its size has a meaning at any values, then,
 # and one that never changes has the interval that tables give it.
-within_life <- function(model, population, time) {
-  own <- Filter(\(event) event$population == population, size_epochs(model))
+within_life <- function(epochs, population, time) {
+  own <- Filter(\(event) event$population == population, epochs)
   ends <- \(fun, field) as.call(c(fun, lapply(own, `[[`, field)))
   time <- bquote(min(.(time), .(ends(quote(max), "time")) * .(1 - 1e-12)))
   bquote(max(.(time), .(ends(quote(min), "until")) * .(1 + 1e-12)))
@@ -87,7 +85,7 @@ within_life <- function(model, population, time) {
 # those of the sizes on both `sides`, unless one is so wide that it belongs to another maximum.
 span_change <- function(knots, population, date, sides) {
   rows <- knots$population == population & knots$time >= date$conf.low &
-    knots$time <= date$conf.high & all(sides$conf.high < 7 * sides$conf.low)
+    knots$time <= date$conf.high & isTRUE(all(sides$conf.high < 7 * sides$conf.low))
   knots$lower[rows] <- pmin(knots$lower[rows], min(sides$conf.low))
   knots$upper[rows] <- pmax(knots$upper[rows], max(sides$conf.high))
   knots

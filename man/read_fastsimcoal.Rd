@@ -36,8 +36,8 @@ it guides the starts, and the bound is 100 times as high. Equal ends fix a param
 ranges that name another parameter, keep the two in order.
 
 The number of variable sites gives the scale of sizes and times, through the mutation rate of the
-\code{FREQ} line or that given to \code{\link[=fit_demography]{fit_demography()}}. That needs the data's sequence length or, without
-it, monomorphic cells that hold at least 80\% of all sites. Other data are taken as SNPs alone, as
+\code{FREQ} line or that given to \code{\link[=fit_demography]{fit_demography()}}. That needs the data's sequence length, or else
+monomorphic cells that hold at least 90\% of all sites. Other data are taken as SNPs alone, as
 with fastsimcoal2's \code{-0}, and the scale comes from a size or a time that is fixed. If there is
 none, the \code{reference} parameter or the ancestral size is held at its start. A message says which
 of these applies.

@@ -90,11 +90,12 @@ def killed():
 
 
 def bottlenecks():
-    # A strength is the generations of drift at the deme's size.
+    # An intensity is a duration over a size.
+    brief = 1e-3
     h = demes(2000, 1000)
-    h.add_instantaneous_bottleneck(200, population=1, strength=0.7 * 1000)
+    resize(h, 200 - brief, 1, brief / 0.7)
     move(h, 200, 1, 0)
-    h.add_instantaneous_bottleneck(500, population=0, strength=0.4 * 2000)
+    resize(h, 500 - brief, 0, brief / 0.4)
     resize(h, 500, 0, 1000)
     return h, [(3, 0), (3, 0)]
 

@@ -11,7 +11,7 @@ template_lines <- function(sizes, samples, events = NULL, matrices = list(),
 }
 
 read_template <- function(lines, est = NULL, ...) {
-  files <- tempfile(fileext = c(".tpl", ".est"))
+  files <- file.path(tempdir(), c("model.tpl", "model.est"))
   on.exit(unlink(files))
   writeLines(lines, files[1L])
   if (!is.null(est)) writeLines(est, files[2L])
@@ -35,7 +35,8 @@ rule_templates <- function() {
         "1 TSPLIT unif 10 1e3 output", "1 TSIZE unif 10 1e3 output", "0 RES logunif 0.1 10 output",
         "[COMPLEX PARAMETERS]", "1 MAT = TSIZE>TSPLIT ? 1 : 2 hide"
       ),
-      params = c(N0 = 2000, N1 = 800, RES = 2, params), ancestral = if (diff(params) > 0) 500 else 1000
+      params = c(N0 = 2000, N1 = 800, RES = 2, params),
+      ancestral = if (diff(params) > 0) 500 else 1000
     )
   }
   list(

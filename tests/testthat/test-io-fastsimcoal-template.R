@@ -5,7 +5,7 @@ edited <- function(from, to) read_template(replace(plain, match(from, plain), to
 test_that("spacing, comments and line endings change nothing", {
   messy <- paste0(" ", gsub(" ", " \t", plain), "// note\r\n\r")
   messy[1L] <- paste0("\ufeff", messy[1L])
-  file <- withr::local_tempfile()
+  file <- file.path(withr::local_tempdir(), "model.par")
   writeLines(messy, file, useBytes = TRUE)
   expect_identical(read_fastsimcoal(file), read_template(plain))
 })

@@ -1,6 +1,6 @@
 test_that("a template is printed in its own units, with arrows that run forward", {
   expect_identical(utils::head(format(rule_templates()$resize_first$model), 14L), c(
-    "<demefit_model> of deme0, deme1", "Demes at present, in gene copies:",
+    "<demefit_model> model of deme0, deme1", "Demes at present, in gene copies:",
     "  deme0: size N0, 2 copies sampled", "  deme1: size N1, 3 copies sampled",
     "Matrix 0:", "  migration deme1 -> deme0 = 0.002", "Matrix 1: no migration",
     "Matrix 2:", "  migration deme0 -> deme1 = 0.001", "Events, in generations ago:",
@@ -13,11 +13,12 @@ test_that("a template is printed in its own units, with arrows that run forward"
 test_that("values are described with their kinds, and hidden ones are left out", {
   model <- read_template(template_lines("N", "2", "T 0 0 0 RES 0 0"), c(
     "[PARAMETERS]", "1 N unif 10 100", "1 OLD unif 10 100", "1 T unif 10 100",
-    "[COMPLEX PARAMETERS]", "0 RES = OLD/N hide", "1 YEARS = 25*T output"
+    "1 FIRST unif 10 100",
+    "[COMPLEX PARAMETERS]", "0 RES = OLD/N hide", "1 YEARS = 25*T output", "0 RATIO = N/FIRST"
   ))
   values <- stated_values(model)
   expect_identical(
     stats::setNames(field_of(values, "kind", ""), field_of(values, "term", "")),
-    c(N = "size", T = "time", OLD = "size", YEARS = "other")
+    c(N = "size", T = "time", OLD = "size", FIRST = "size", YEARS = "other")
   )
 })

@@ -32,7 +32,8 @@ test_that("events at the present and at one time can be written", {
     "50 3 0 1 1 0 0"
   )))
   sizes <- c(deme0 = 2, deme1 = 2, deme3 = 2)
-  expect_same_spectrum(expected_sfs(written(list(model = model)), sizes), expected_sfs(model, sizes), 1e-6)
+  back <- written(list(model = model))
+  expect_same_spectrum(expected_sfs(back, sizes), expected_sfs(model, sizes), 1e-6)
 })
 
 test_that("templates are drawn, and values that make no history are refused", {

@@ -144,3 +144,63 @@ test_that("histories without a spectrum are refused by their cause", {
   expect_refusal(expected_sfs(inbred, 2), '"deme0" has inbreeding')
   expect_refusal(add_epoch(inbred, 1), "cannot be extended")
 })
+
+# The mean generations until a lineage of deme 0 and one of deme 1 meet, from the chance of each
+# pair of places. The events end with every lineage in deme 0.
+pair_time <- function(sizes, events, matrices) {
+  chances <- c(0, 1, rep(0, 7L))
+  together <- c(1L, 5L, 9L)
+  rates <- matrices[[1L]]
+  time <- total <- 0
+  for (event in events) {
+    open <- t(t(rates) * (sizes > 0))
+    moves <- open - diag(rowSums(open))
+    change <- kronecker(moves, diag(3L)) + kronecker(diag(3L), moves)
+    diag(change)[together] <- diag(change)[together] - ifelse(sizes > 0, 1 / sizes, 0)
+    small <- rbind(cbind(change, 1), 0) * (event$time - time) / 2^16
+    step <- diag(10L) + small + small %*% small / 2
+    for (i in 1:16) step <- step %*% step
+    reached <- c(chances, total) %*% step
+    jump <- diag(3L)
+    jump[event$from, ] <- (1 - event$share) * jump[event$from, ] + event$share * jump[event$to, ]
+    chances <- drop(reached[1:9] %*% kronecker(jump, jump))
+    total <- reached[10L]
+    time <- event$time
+    if (event$word == "instbot") {
+      chances[together[event$to]] <- chances[together[event$to]] * exp(-event$size)
+    } else {
+      sizes[event$to] <- event$size * if (event$word == "absoluteResize") 1 else sizes[event$to]
+    }
+    if (!is.na(event$matrix)) rates <- matrices[[event$matrix]]
+    if (event$word == "nomig") matrices <- lapply(matrices, `*`, 0)
+    if (event$word == "nomig") rates <- 0 * rates
+  }
+  c(time = total + sum(chances) * sizes[1L], ancestral = sizes[1L])
+}
+
+test_that("random templates agree with the coalescent of one pair, and can be written", {
+  withr::local_seed(14)
+  for (case in 1:25) {
+    matrices <- replicate(2L, matrix(sample(c(0, 0, 2e-3), 9L, TRUE), 3L) * (1 - diag(3L)), FALSE)
+    event <- function(time, from = sample(3L, 1L), to = sample(3L, 1L),
+                      share = sample(c(0, 0.3, 1, 1), 1L),
+                      word = sample(c("", "", "", "", "absoluteResize", "instbot"), 1L)) {
+      size <- sample(c(0.5, 1, 2), 1L) * if (word == "absoluteResize") 700 else 1
+      mget(c("time", "from", "to", "share", "word", "size")) |> c(matrix = sample(c(NA, 1:2), 1L))
+    }
+    events <- lapply(sort(sample(c(0, 100, 250, 400), 7L, TRUE)), event)
+    events <- c(events, list(event(600, 2L, 1L, 1, "nomig"), event(600, 3L, 1L, 1)))
+    lines <- vapply(events, function(x) {
+      matrix <- if (is.na(x$matrix)) "keep" else x$matrix - 1L
+      paste(x$time, x$from - 1L, x$to - 1L, x$share, x$size, 0, matrix, x$word)
+    }, "")
+    rows <- lapply(matrices, apply, 1L, paste, collapse = " ")
+    model <- read_template(template_lines(c(1000, 400, 2000), c(1, 1, 0), lines, rows))
+    truth <- pair_time(c(1000, 400, 2000), events, matrices)
+    sfs <- expected_sfs(model, c(1, 1), theta = truth[["ancestral"]], tolerance = 1e-6)
+    expect_equal(sum(sfs), truth[["time"]], tolerance = 1e-5)
+    back <- read_demes(write_demes(model, withr::local_tempfile()))
+    sfs <- expected_sfs(back, c(deme0 = 1, deme1 = 1), theta = truth[["ancestral"]])
+    expect_equal(sum(sfs), truth[["time"]], tolerance = 0.01)
+  }
+})
