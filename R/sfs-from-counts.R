@@ -13,7 +13,8 @@
 #' The spectrum is also kept in parts, one for each block of the genome, so that standard errors and
 #' tests allow for linkage. Blocks hold equal lengths of sequence, and RAD loci and short scaffolds
 #' stay whole. By default there is one for each contig or each 5,000 SNPs, whichever gives more, up
-#' to about 100; fewer than five contigs are cut into at least 10.
+#' to about 100; fewer than five contigs are cut into at least 10. A file of short loci lacks those
+#' with no SNP, so blocks leave room for as many as the others imply.
 #'
 #' Blocks remember where they lie, so spectra from one genome, such as those of synonymous and
 #' nonsynonymous sites, are compared region by region. That is exact if they are cut alike, with
@@ -81,7 +82,10 @@ as_sfs.demefit_counts <- function(x, populations = NULL, folded = NULL, blocks =
   }
   coverage <- if (!is.null(x$calls)) call_coverage(x, sizes)
   usable <- usable_length(x, sizes, sequence_length, coverage$snps %||% projected$used, call)
-  sfs <- new_sfs(projected$cells, x$populations, sequence_length = usable, blocks = projected$blocks)
+  sfs <- new_sfs(
+    projected$cells, x$populations,
+    sequence_length = usable, blocks = projected$blocks
+  )
   if (!is.null(x$calls)) sfs <- record_calls(sfs, x$calls, coverage$called)
   if (isTRUE(folded) || x$ancestral == "none") sfs <- fold_sfs(sfs)
   sfs$records <- record_account(x$records, projected$used, x$screened$sites)

@@ -54,7 +54,8 @@ records that rule with the depths and inbreeding, and fits put the model through
 The spectrum is also kept in parts, one for each block of the genome, so that standard errors and
 tests allow for linkage. Blocks hold equal lengths of sequence, and RAD loci and short scaffolds
 stay whole. By default there is one for each contig or each 5,000 SNPs, whichever gives more, up
-to about 100; fewer than five contigs are cut into at least 10.
+to about 100; fewer than five contigs are cut into at least 10. A file of short loci lacks those
+with no SNP, so blocks leave room for as many as the others imply.
 
 Blocks remember where they lie, so spectra from one genome, such as those of synonymous and
 nonsynonymous sites, are compared region by region. That is exact if they are cut alike, with
@@ -89,8 +90,8 @@ SNPs that were removed beforehand cannot be seen, and what to do depends on why 
 \item \strong{Regardless of frequency}, as for missing calls, or by thinning to one SNP for each locus:
 multiply \code{sequence_length} by the share of SNPs that this step kept.
 \item \strong{For their frequency}, as by a least minor allele count or \code{QUAL}: leave the length alone.
-The fit allows for those SNPs, and for the ones that are screened out here. Shrinking the length
-as well counts the loss twice, which doubles every size and time if half the SNPs went.
+The fit allows for those SNPs, and for the ones that are screened out here. Shrinking the
+length as well counts the loss twice, which doubles every size and time if half the SNPs went.
 }
 
 \code{vignette("data", package = "demefit")} works through both for RAD data.

@@ -66,7 +66,7 @@ calls, or estimates it if a spectrum with no such record shows inbreeding. \code
 as \verb{F_<population>}, and \code{FALSE} takes it to be 0. Numbers fix it: one for all populations, one
 for each, or a named vector for some.}
 
-\item{sample_sizes}{The gene copies to fit, as in \code{\link[=marginal_sfs]{marginal_sfs()}}. \code{NULL} leaves that to the fit.}
+\item{sample_sizes}{The gene copies to fit, as in \code{\link[=marginal_sfs]{marginal_sfs()}}. \code{NULL} lets the fit choose.}
 
 \item{sequence_length}{For allele counts, as in \code{\link[=as_sfs.demefit_counts]{as_sfs.demefit_counts()}}.}
 }

@@ -106,3 +106,17 @@ test_that("edited allele counts give an error, never a crash", {
   x$position[5] <- NA
   expect_error(as_sfs(x), class = "demefit_error_damaged")
 })
+
+test_that("blocks of short loci show the variance of the number of SNPs, empty loci included", {
+  withr::local_seed(1)
+  counts <- flawed_counts(as_sfs(c(0, 4000 / 1:5, 0), "a"), flaws("a"))
+  counts$calls <- NULL
+  snps <- nrow(counts$derived)
+  for (loci in c(1e9, snps, snps / 2)) {
+    counts$contig <- as.integer(factor(sort(sample.int(loci, snps, replace = TRUE))))
+    counts$contigs <- sprintf("locus%05d", seq_len(max(counts$contig)))
+    counts$position <- as.double(sequence(tabulate(counts$contig)))
+    totals <- colSums(as_sfs(counts, sample_sizes = 6, blocks = 300)$blocks)
+    expect_equal(stats::var(totals) / mean(totals), 1, tolerance = 0.2)
+  }
+})

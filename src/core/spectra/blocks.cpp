@@ -1,8 +1,8 @@
 #include "core/spectra/blocks.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
-#include <limits>
 #include <numeric>
 #include <random>
 #include <stdexcept>
@@ -47,14 +47,22 @@ bool is_whole(const Genome& genome) {
          *std::max_element(genome.lengths.begin(), genome.lengths.end()) >= 1;
 }
 
+// A draw from the exponential distribution. The same data must always give the same blocks.
+class FixedExponential {
+ public:
+  double operator()() { return -std::log((static_cast<double>(stream_()) + 0.5) / 0x1p32); }
+
+ private:
+  std::mt19937 stream_;  // NOLINT
+};
+
 // The sequence before each SNP. A gap far above the rest, such as a centromere or what lies before
 // an extracted region, was probably not surveyed, and is shortened.
 std::vector<double> surveyed_gaps(const Genome& genome) {
   std::vector<double> gaps(genome.contigs.size());
   if (genome.positions.empty()) {
     // Exponential gaps give blocks the Poisson variation in SNP numbers that unlinked sites have.
-    std::mt19937 fixed_stream;  // NOLINT: the same data must always give the same blocks
-    for (double& gap : gaps) gap = -std::log((static_cast<double>(fixed_stream()) + 0.5) / 0x1p32);
+    std::generate(gaps.begin(), gaps.end(), FixedExponential());
     return gaps;
   }
   for (std::size_t i = 0; i < gaps.size(); ++i) {
@@ -70,6 +78,24 @@ std::vector<double> surveyed_gaps(const Genome& genome) {
   return gaps;
 }
 
+// A file of short loci lacks those with no SNP, so blocks with equally many of its loci would hide
+// some of the variance of theta, and all of it if each locus has one SNP. This is the share of loci
+// that it lacks, by Chao's estimate from those with one SNP and with two; or 0 for any other file.
+double unseen_share(const Genome& genome, double shortest) {
+  if (shortest == 0) return 0;
+  std::array<double, 3> loci{};  // with 1, 2, and more
+  for (std::size_t begin = 0, end = 1; end <= genome.contigs.size(); ++end) {
+    if (genome.positions[end - 1] >= shortest) return 0;
+    if (end < genome.contigs.size() && !starts_contig(genome, end)) continue;
+    ++loci[std::min<std::size_t>(end - begin - 1, 2)];
+    begin = end;
+  }
+  const double seen = loci[0] + loci[1] + loci[2];
+  const double unseen = loci[0] * (loci[0] - 1) / (2 * loci[1] + 2);
+  // Beyond this share the variance hardly grows.
+  return seen < many_blocks / 2.0 ? 0 : std::min(unseen / (seen + unseen), 0.99);
+}
+
 // A contig of unknown length counts as at least `shortest`, so that RAD loci count alike.
 Layout lay_out(const Genome& genome, double shortest) {
   Layout layout;
@@ -82,12 +108,15 @@ Layout lay_out(const Genome& genome, double shortest) {
     return layout;
   }
   layout.sites = surveyed_gaps(genome);
+  const double rate = -std::log(unseen_share(genome, shortest));
+  FixedExponential exponential;
   double start = 0;
   double reached = 0;
   for (std::size_t i = 0; i < layout.sites.size(); ++i) {
     layout.sites[i] = reached += layout.sites[i];
     if (i + 1 < layout.sites.size() && !starts_contig(genome, i + 1)) continue;
-    start = reached = std::max(reached, start + shortest);
+    const double unseen_loci = std::floor(exponential() / rate);
+    start = reached = std::max(reached, start + shortest * (1 + unseen_loci));
     layout.ends.push_back(reached);
   }
   return layout;
