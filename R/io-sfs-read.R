@@ -14,8 +14,10 @@
 #'
 #' The axes of a labelled fastsimcoal2 table are named after its demes, the lower number first:
 #' `deme1` and `deme3` for `_jointDAFpop3_1.obs`. Where the labels name other demes, the file's name
-#' decides, as in fastsimcoal2. A deme with no sample has no axis. A model that does not use such names takes the
-#' axes in order. A blueprint's `popid` names the population, and bins that it leaves out of the
+#' decides, as in fastsimcoal2. A deme with no sample has no axis. A model that does not use such
+#' names takes the axes in order.
+#'
+#' A blueprint's `popid` names the population, and bins that it leaves out of the
 #' estimation are masked. One line or column of numbers is read as ANGSD's; for one folded
 #' population of n copies it may also hold just the minor counts from 0, or from 1, to n/2.
 #'

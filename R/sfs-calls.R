@@ -92,8 +92,8 @@ pool_calls <- function(x, y) {
     return(x$calls %||% y$calls)
   }
   if (!all(known)) {
-    records[[which(!known)]] <- blank_calls(x)
-    records[[which(!known)]][c("called", "ploidy")] <- records[[which(known)]][c("called", "ploidy")]
+    shared <- c("called", "ploidy")
+    records[[which(!known)]] <- replace(blank_calls(x), shared, records[[which(known)]][shared])
   }
   check_poolable(records[[1L]], records[[2L]])
   share <- sum(x) / (sum(x) + sum(y))

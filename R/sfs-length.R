@@ -15,8 +15,8 @@
 #' * **Regardless of frequency**, as for missing calls, or by thinning to one SNP for each locus:
 #'   multiply `sequence_length` by the share of SNPs that this step kept.
 #' * **For their frequency**, as by a least minor allele count or `QUAL`: leave the length alone.
-#'   The fit allows for those SNPs, and for the ones that are screened out here. Shrinking the length
-#'   as well counts the loss twice, which doubles every size and time if half the SNPs went.
+#'   The fit allows for those SNPs, and for the ones that are screened out here. Shrinking the
+#'   length as well counts the loss twice, which doubles every size and time if half the SNPs went.
 #'
 #' `vignette("data", package = "demefit")` works through both for RAD data.
 #' @rdname as_sfs.demefit_counts

@@ -18,17 +18,18 @@ screen_counts <- function(x, call) {
   check_correctable(calls, sum(x$copies), any(passed), call)
   x$derived <- x$derived * passed
   x$called <- x$called * passed
-  x$screened <- list(sites = sum(!passed), copies = copies, weights = site_weights(calls, copies, passes))
+  weights <- site_weights(calls, copies, passes)
+  x$screened <- list(sites = sum(!passed), copies = copies, weights = weights)
   x
 }
 
 # Sites with more called `copies` pass the rule more often, and these weights undo that. Under a
 # constant size, the chance that the minor count is at least c goes as log(copies / (c - 1/2) - 1).
-# Other histories make it about a power of that, which shows in how many sites a stricter rule loses.
+# Other histories make it about a power of that, which shows in what a stricter rule loses.
 site_weights <- function(calls, copies, passes) {
   chance <- \(rule, copies) log(pmax.int(copies / (least_copies(rule) - 0.5) - 1, 1.2))
-  stricter <- calls
-  stricter[c("least_count", "least_reads")] <- ceiling(1.5 * c(calls$least_count, calls$least_reads))
+  limits <- c("least_count", "least_reads")
+  stricter <- replace(calls, limits, ceiling(1.5 * unlist(calls[limits])))
   passed <- passes(calls)
   usual <- mean(copies[passed])
   power <- log((sum(passes(stricter)) + 1) / (sum(passed) + 1)) /
@@ -45,7 +46,7 @@ check_correctable <- function(calls, copies, any_passed, call) {
       "No correction exists for these samples. Only a SNP with {least} called cop{?y/ies}{reads} of
        each allele is sure to be in the file, and they have {copies} gene copies in all.",
       i = "Use more of the file's samples, or calls that were not filtered on frequency.",
-      i = "{.code count_alleles(correct = FALSE)} gives the plain counts, but a fit to them is biased."
+      i = "{.code count_alleles(correct = FALSE)} gives the plain counts, which bias a fit."
     ), "uncorrectable", call)
   }
   if (least > 1 && copies <= 3 * least) {

@@ -65,7 +65,7 @@ marginalize_sfs <- function(x, keep = NULL, over = NULL) {
   if (!length(axes)) abort("At least one population must remain.", "populations", environment())
   if (length(axes) < length(shape) && is_screened(x$calls)) {
     abort(c(
-      "The sites were screened by their counts in all populations, so a fit to some would be wrong.",
+      "The sites were screened by their counts in all populations, so a fit to fewer is wrong.",
       i = "Make it from the allele counts: {.code as_sfs(counts, populations = )}."
     ), "screened", environment())
   }

@@ -8,7 +8,7 @@ alarm_level <- 3.5
 # `asked` says that the fit allows for inbreeding in any case.
 read_signs <- function(data, asked) {
   data <- unclass(data)
-  counts <- data$counts + 0
+  counts <- data$counts
   mask <- if (data$folded) data$mask & !beyond_fold(dim(counts)) else data$mask
   sites <- cpp_minor_counts(counts, mask, FALSE)
   excess <- cpp_even_excess(counts, mask, 1)
@@ -51,81 +51,86 @@ rare_dispersion <- function(blocks, mask) {
 rare_cause <- function(sites, copies, least, zigzag, asked, dispersion) {
   seen <- which(!is.na(sites))
   first <- seen[seen >= least][1L]
-  if (is.na(first) || !all((first + 1:2) %in% seen)) {
-    return(list(least_count = least, inbred = zigzag && least == 1L))
+  if (!all((first + 0:2) %in% seen)) {
+    return(list(least_count = least, inbred = zigzag & least == 1L))
   }
-  peak <- end_of_rise(sites, first)
+  rise <- first_rise(sites, first, dispersion)
+  only_empty <- list(least_count = least, inbred = FALSE)
+  if (!any(zigzag, rise$clear, least > 1L & rise$peak > first)) {
+    return(only_empty)
+  }
+  seen <- seen[seen <= max(2L * rise$peak + 3L, 7L)]
+  cause <- closest_cause(sites[seen], seen, copies, rise$peak, asked, dispersion)
+  # Hybrids of long-divided parents can rise from 1 too, but gently, and then fall as a bell does.
+  bell <- !zigzag & (cause$misfit > 2 * length(seen) | copies < 14L)
+  # Hidden structure breaks the bound on even counts too, by a spike that neither flaw explains.
+  spike <- cause$misfit > 0.3 * cause$clean_misfit
+  if (all(least == 1L, !rise$steep, bell | spike)) {
+    return(only_empty)
+  }
+  # Wholly inbred lines have no odd counts at all.
+  if (least == 2L && sites[3L] == 0) least <- 1L
+  list(
+    least_count = max(cause$least_count, least, if (!cause$inbred) rise$peak), inbred = cause$inbred
+  )
+}
+
+# Where the `sites` that start at the count `first` stop rising, and how sure that rise is. A bump
+# further on is no sign of a filter: admixture and divergence make those.
+first_rise <- function(sites, first, dispersion) {
+  for (peak in first:length(sites)) {
+    ahead <- sites[peak:min(2L * peak + 2L, length(sites))]
+    if (isTRUE(sites[peak] >= max(0.9 * ahead, 0.2 * sites, na.rm = TRUE))) break
+  }
+  # By how many standard errors the count `low` is below a `share` of the count `high`.
   below <- function(low, high, share) {
     (share * sites[high] - sites[low]) / sqrt(dispersion * (share^2 * sites[high] + sites[low]) + 1)
   }
-  # A bump further on is no sign of a filter: admixture and divergence make those.
-  rises <- below(first, peak, 0.8) > 4 && below(first + 1L, first, 1) < 2
-  if (!zigzag && !rises && (least == 1L || peak == first)) {
-    return(list(least_count = least, inbred = FALSE))
-  }
-  seen <- seen[seen <= max(2L * peak + 3L, 7L)]
-  cause <- closest_cause(sites[seen], seen, copies, peak, asked, dispersion)
-  # Hybrids of long-divided parents can rise from 1 too, but gently, and then fall as a bell does.
-  steep <- least > 1L || below(first, first + 1L, 0.35) > 2
-  bell <- !zigzag && (cause$misfit > 2 * length(seen) || copies < 14L)
-  # Hidden structure breaks the bound too, by a spike that neither flaw explains.
-  if (!steep && (bell || cause$misfit > 0.3 * cause$clean_misfit)) {
-    return(list(least_count = 1L, inbred = FALSE))
-  }
-  if (!cause$inbred) cause$least_count <- max(cause$least_count, peak)
-  # Only wholly inbred lines have no singletons, and then they have no odd counts at all.
-  if (!(least == 2L && sites[3L] == 0)) cause$least_count <- max(cause$least_count, least)
-  cause[c("least_count", "inbred")]
-}
-
-# The first count from `first` on that has about as many sites as any of the next few.
-end_of_rise <- function(sites, first) {
-  for (count in first:length(sites)) {
-    ahead <- sites[count:min(2L * count + 2L, length(sites))]
-    if (isTRUE(sites[count] >= max(0.9 * ahead, 0.2 * sites, na.rm = TRUE))) break
-  }
-  count
+  list(
+    peak = peak, clear = isTRUE(below(first, peak, 0.8) > 4 && below(first + 1L, first, 1) < 2),
+    steep = below(first, first + 1L, 0.35) > 2
+  )
 }
 
 # The simplest flaws that give the `sites` at the minor `counts`, out of a grid. A clean spectrum
 # falls as a power of the count; inbreeding doubles some of its copies; a filter removes the counts
 # below an edge; and projection then keeps a share of the copies.
 closest_cause <- function(sites, counts, copies, peak, asked, dispersion) {
-  shapes <- expand.grid(power = seq(0, 2, 0.2), doubled = c(0:9 / 10, 0.95, 1))
+  shapes <- expand.grid(power = seq(0, 2, 0.2), doubled = c(0:19 / 20, 1), mirrored = 0:1)
+  inbred <- shapes$doubled > 0
   shares <- c(1, 0.98, 19:10 / 20, 4:2 / 10)
   reach <- \(share) ceiling((max(counts) + 4 * sqrt(max(counts) * (1 - share))) / share)
   unfiltered <- inbred_shapes(shapes, reach(min(shares)))
-  # The other allele's side of the fold, which no flaw touches.
-  mirror <- 1 + outer(counts / (copies - counts), shapes$power, `^`)
+  # The other allele's side of the fold adds much in one population, and little among several.
+  mirror <- 1 + t(shapes$mirrored * t(outer(counts / (copies - counts), shapes$power, `^`)))
   # The shapes are rough, so no count is trusted to better than 3%.
   weights <- 1 / (dispersion * (sites + 1) + (0.03 * pmax(sites, 0.5 * max(sites)))^2)
-  best <- list(score = Inf)
+  misfits <- function(means) {
+    means <- means * mirror
+    sum(weights * sites^2) - colSums(weights * sites * means)^2 / colSums(weights * means^2)
+  }
+  unmasked <- misfits(unfiltered[counts, ])
+  best <- list(score = min(unmasked[inbred]) + 4 * !asked, misfit = min(unmasked[inbred]))
+  best[c("inbred", "least_count")] <- list(TRUE, 1L)
   for (share in shares) {
     sources <- seq_len(reach(share))
     thinning <- outer(counts, sources, stats::dbinom, prob = share)
     whole <- thinning %*% unfiltered[sources, ]
-    edges <- unique(pmax(1, round(peak * seq(0.4, 1.3, length.out = 10L) / share)))
-    for (edge in unique(c(if (share == 1) c(1, peak), edges[edges > 1 & edges < max(sources)]))) {
+    edges <- unique(round(peak * c(1, seq(0.4, 1.3, length.out = 10L)) / share))
+    for (edge in unique(pmax(edges[edges < max(sources)], 2))) {
       rare <- seq_len(edge - 1)
       lost <- thinning[, rare, drop = FALSE] %*% unfiltered[rare, , drop = FALSE]
-      means <- (whole - lost) * mirror
-      misfit <- sum(weights * sites^2) - colSums(weights * sites * means)^2 / colSums(weights * means^2)
-      inbred <- shapes$doubled > 0
-      # Each flaw must earn its place, and one of them must be there.
-      score <- misfit + (if (edge > 1) 12 else 4) * (inbred & !asked) + 6 * (edge > 1) + 2 * (share < 1)
-      if (edge == 1) clean_misfit <- min(misfit[!inbred])
-      score[is.na(score) | (edge == 1 & !inbred)] <- Inf
+      misfit <- misfits(whole - lost)
+      # A filter has more freedom than inbreeding, and masks cost much, so it must fit far better.
+      score <- 2 * (1 + asked) * (misfit + 2 + 12 * (inbred & !asked) + (share < 1))
       i <- which.min(score)
-      if (score[i] < best$score) {
-        depleted <- counts[lost[, i] > 0.02 * whole[, i]]
-        best <- list(
-          score = score[i], misfit = misfit[i], inbred = inbred[i],
-          least_count = min(max(depleted, 0L) + 1L, max(counts))
-        )
-      }
+      if (score[i] >= best$score) next
+      depleted <- counts[lost[, i] > 0.02 * whole[, i]]
+      least <- min(max(depleted, 0L) + 1L, max(counts))
+      best <- list(score = score[i], misfit = misfit[i], inbred = inbred[i], least_count = least)
     }
   }
-  c(best, clean_misfit = clean_misfit)
+  c(best, clean_misfit = min(unmasked[!inbred]))
 }
 
 # A column for each of `shapes`, with the sites at the counts 1 to `most` of a large sample.

@@ -24,8 +24,8 @@ with_signs <- function(data, asked) {
     calls$least_count <- signs$least_count
   }
   data$calls <- calls
-  news <- setdiff(calls_sentences(data), before)
-  if (length(news)) cli::cli_inform("{paste(news, collapse = ' ')}", class = "demefit_message_filter")
+  news <- paste(setdiff(calls_sentences(data), before), collapse = " ")
+  if (nzchar(news)) cli::cli_inform("{news}", class = "demefit_message_filter")
   data
 }
 
@@ -77,7 +77,8 @@ calls_model <- function(data, inbreeding, call) {
     "Count fewer individuals, or fit pairs of populations with `marginal_sfs()`", call
   )
   names <- paste0("F_", population_labels(data))[is.na(allowed)]
-  step <- list(inputs = names, inbreeding = allowed, design = design, cache = new.env(FALSE, emptyenv()))
+  cache <- rlang::new_environment()
+  step <- list(inputs = names, inbreeding = allowed, design = design, cache = cache)
   each <- \(value) rep(value, length(names))
   list(
     sizes = sizes, steps = list(structure(step, class = "demefit_calls")),
@@ -127,15 +128,16 @@ calls_notes <- function(data) {
   }
   allowed <- calls$allowed %||% calls$inbreeding
   labels <- population_labels(data)
+  estimated <- labels[is.na(allowed)]
   given <- !is.na(allowed) & !mapply(identical, allowed, as.double(calls$inbreeding))
   notes <- c(
     calls_sentences(data),
-    if (anyNA(allowed)) paste0("Inbreeding was estimated in ", and_list(labels[is.na(allowed)]), "."),
+    if (anyNA(allowed)) sprintf("Inbreeding was estimated in %s.", and_list(estimated)),
     if (any(given)) {
       paste0("As asked, inbreeding was fixed at ", and_list(paste(
         format_estimates(allowed[given]), "in", labels[given]
       )), ".")
     }
   )
-  stats::setNames(notes, rep(if (isTRUE(calls$noticed) && has_rule(calls)) "!" else "i", length(notes)))
+  stats::setNames(notes, rep("i", length(notes)))
 }

@@ -61,19 +61,24 @@ mild <- function(sizes) {
   expected_sfs("split_mig", sizes, values)
 }
 inbred <- function(x, inbreeding) {
-  step <- demefit:::calls_model(x, rep(inbreeding, length(dim(x))), NULL)$steps[[1]]
-  as_sfs(array(demefit:::observe(step, cbind(c(x$counts)), NULL), dim(x)))
+  cells <- cbind(c(x$counts))
+  for (step in demefit:::calls_model(x, rep(inbreeding, length(dim(x))), NULL)$steps) {
+    cells <- demefit:::observe(step, cells, NULL)
+  }
+  as_sfs(array(cells, dim(x)))
 }
 filtered <- function(x, least) {
   x[is.na(as.array(mask_sfs(x, min_count = least)))] <- 0
   x
 }
-flawed <- expand.grid(kept = c(1, 0.9, 0.7, 0.5), least = c(1, 2, 3, 6), inbreeding = c(0, 0.3, 0.5, 0.8))
-flawed <- subset(flawed, ifelse(inbreeding > 0, least %in% c(1, 3) & kept %in% c(1, 0.7), least > 1))
+flawed <- rbind(
+  expand.grid(kept = c(1, 0.9, 0.7, 0.5), least = c(2, 3, 6), inbreeding = 0),
+  expand.grid(kept = c(1, 0.7), least = c(1, 3), inbreeding = c(0.3, 0.5, 0.8))
+)
 for (copies in list(40, c(30, 20))) {
   for (row in split(flawed, seq_len(nrow(flawed)))) {
     found <- replicate(sets / 10, {
-      x <- filtered(if (row$inbreeding > 0) inbred(mild(copies), row$inbreeding) else mild(copies), row$least)
+      x <- filtered(inbred(mild(copies), row$inbreeding), row$least)
       signs(drawn(project_sfs(x, round(copies * row$kept)), 20000))
     })
     name <- sprintf(

@@ -16,7 +16,7 @@ test_that("a screened spectrum is what its record makes of the ideal one, at its
     means <- observed_means(x, \(sizes) ideal_cells(sizes)$counts)[!x$mask] * enough
     expect_equal(sum(x), sum(means), tolerance = 0.02)
     expect_lt(mean((x$counts[!x$mask] - means)^2 / means), 1.3)
-    expect_identical(sum(x$records[c("used", "too_rare", "too_few_calls")]), counts$records[["snp"]])
+    expect_equal(sum(x$records[c("used", "too_rare", "too_few_calls")]), counts$records[["snp"]])
   }
 })
 
@@ -36,7 +36,8 @@ test_that("populations without a flaw give the plain spectrum", {
   counts <- some_counts(flaws(c("pop1", "pop2"), inbreeding = c(0, 0.5)), theta = 500)
   plain <- counts
   plain$calls <- NULL
-  expect_identical(as_sfs(counts, sample_sizes = c(pop1 = 8)), as_sfs(plain, sample_sizes = c(pop1 = 8)))
+  first <- \(counts) as_sfs(counts, sample_sizes = c(pop1 = 8))
+  expect_identical(first(counts), first(plain))
   inbred <- as_sfs(counts, sample_sizes = c(8, 8))
   expect_identical(inbred$counts, as_sfs(plain, sample_sizes = c(8, 8))$counts)
   expect_identical(inbred$calls$inbreeding, c(pop1 = 0, pop2 = 0.5))
@@ -45,7 +46,7 @@ test_that("populations without a flaw give the plain spectrum", {
 test_that("a filter that is too strict for the samples is refused", {
   withr::local_seed(4)
   counts <- some_counts(flaws(c("pop1", "pop2"), 8L), theta = 500)
-  expect_error(as_sfs(counts, "pop2"), "No correction exists", class = "demefit_error_uncorrectable")
+  expect_error(as_sfs(counts, "pop2"), "No correction", class = "demefit_error_uncorrectable")
   expect_warning(as_sfs(counts, sample_sizes = c(12, 10)), class = "demefit_warning_uncorrectable")
   counts$calls$least_reads <- 3L
   expect_error(as_sfs(counts), class = "demefit_error_damaged")
@@ -54,7 +55,8 @@ test_that("a filter that is too strict for the samples is refused", {
 test_that("a mask stands for the rule where all called copies would be too many to model", {
   withr::local_seed(5)
   cells <- array(0.1, c(41, 41, 41))
-  x <- as_sfs(flawed_counts(as_sfs(cells, letters[1:3]), flaws(letters[1:3], 3L)), sample_sizes = c(6, 6, 6))
+  counts <- flawed_counts(as_sfs(cells, letters[1:3]), flaws(letters[1:3], 3L))
+  x <- as_sfs(counts, sample_sizes = c(6, 6, 6))
   expect_identical(x$mask, mask_sfs(as_sfs(array(1, dim(x))), min_count = 3)$mask)
   expect_identical(calls_model(x, NULL, NULL)$sizes, c(6L, 6L, 6L))
 })
@@ -71,7 +73,8 @@ test_that("spectra that are made from a screened one carry the right record", {
     same(project_sfs(x, sizes), small)
     same(project_sfs(fold_sfs(x), sizes), fold_sfs(small))
   }
-  same(as_sfs(x, 2:1 |> sprintf(fmt = "pop%d")), as_sfs(counts, sample_sizes = c(pop2 = 10, pop1 = 12), sequence_length = 1e5))
+  swapped <- as_sfs(counts, sample_sizes = c(pop2 = 10, pop1 = 12), sequence_length = 1e5)
+  same(as_sfs(x, c("pop2", "pop1")), swapped)
   changed <- x
   changed[5, 5] <- NA
   made <- list(
@@ -87,7 +90,7 @@ test_that("spectra that are made from a screened one carry the right record", {
 
 test_that("only spectra of like calls are added, and their records are averaged", {
   made <- \(called = 8, ...) recorded_sfs(6, flaws("a", ...), list(called))
-  sum <- made(least_count = 2L, inbreeding = 0.3) + 3 * made(c(6, 10), least_count = 2L, inbreeding = 0.4)
+  sum <- made(8, 2L, inbreeding = 0.3) + 3 * made(c(6, 10), 2L, inbreeding = 0.4)
   expect_equal(sum$calls$inbreeding, c(a = 0.375))
   expect_equal(sum$calls$called[[1]][c(7, 9, 11)], c(0.375, 0.25, 0.375))
   plain <- as_sfs(rep(1, 7), "a")
@@ -114,5 +117,6 @@ test_that("a screened spectrum is written with a mask, or not at all", {
   expect_error(write_sfs(x, file, "angsd"), class = "demefit_error_screened")
   shallow <- recorded_sfs(8, flaws("a", least_reads = 3L, depths = 1), list(12))
   expect_error(write_sfs(shallow, file), class = "demefit_error_screened")
-  expect_no_message(write_sfs(recorded_sfs(8, flaws("a", inbreeding = 0.3), list(12)), file, "angsd"))
+  inbred <- recorded_sfs(8, flaws("a", inbreeding = 0.3), list(12))
+  expect_no_message(write_sfs(inbred, file, "angsd"))
 })

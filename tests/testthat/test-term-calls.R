@@ -17,7 +17,8 @@ test_that("the map agrees with a list of all that can be seen of a site", {
   )
   for (case in cases) {
     sizes <- case[[1L]]
-    data <- recorded_sfs(sizes, do.call(flaws, c(list(letters[seq_along(sizes)]), case[-(1:2)])), case[[2L]])
+    calls <- do.call(flaws, c(list(letters[seq_along(sizes)]), case[-(1:2)]))
+    data <- recorded_sfs(sizes, calls, case[[2L]])
     for (x in list(c(0.1, 0.3, 0.02, 0.2), c(0.8, 0.95, 0.5, 0.4))) {
       x <- x[seq_along(sizes)]
       expect_equal(
@@ -53,7 +54,8 @@ test_that("large samples keep their accuracy", {
 
 test_that("the engine is asked for no more copies than the flaws need", {
   sizes <- function(...) {
-    calls_model(recorded_sfs(c(5, 8), flaws(c("a", "b"), ...), list(c(6, 20), 12)), NULL, NULL)$sizes
+    data <- recorded_sfs(c(5, 8), flaws(c("a", "b"), ...), list(c(6, 20), 12))
+    calls_model(data, NULL, NULL)$sizes
   }
   expect_identical(sizes(inbreeding = 0.5), c(5L, 8L))
   expect_identical(sizes(depths = c(0.5, 0.5)), c(5L, 8L))

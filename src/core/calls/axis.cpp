@@ -23,10 +23,10 @@ std::vector<double> pair_chances(const Population& population) {
   for (std::size_t k = (size + 1) / 2; k < population.called.size(); ++k) {
     for (std::size_t pairs = size > k ? size - k : 0; 2 * pairs <= size; ++pairs) {
       const std::size_t singles = size - 2 * pairs;
-      chances[pairs] += population.called[k] *
-                        std::exp(log_choose(k, pairs) + log_choose(k - pairs, singles) +
-                                 static_cast<double>(singles) * std::log(2.0) -
-                                 log_choose(2 * k, size));
+      chances[pairs] +=
+          population.called[k] *
+          std::exp(log_choose(k, pairs) + log_choose(k - pairs, singles) +
+                   static_cast<double>(singles) * std::log(2.0) - log_choose(2 * k, size));
     }
   }
   return chances;

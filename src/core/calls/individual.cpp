@@ -129,7 +129,8 @@ Individual inbred(Individual individual, double inbreeding) {
   for (Outcome& outcome : individual) {
     const std::vector<double> given = outcome.chances;
     for (std::size_t u = 0; u <= ploidy; ++u) {
-      outcome.chances[u] = std::inner_product(given.begin(), given.end(), genotypes[u].begin(), 0.0);
+      outcome.chances[u] =
+          std::inner_product(given.begin(), given.end(), genotypes[u].begin(), 0.0);
     }
   }
   return individual;

@@ -24,7 +24,8 @@ std::size_t settle(Population& population, bool screened) {
   const std::size_t ploidy = population.ploidy;
   for (std::size_t k = 0; k < called.size() && k * ploidy < population.size; ++k) called[k] = 0;
   while (!called.empty() && called.back() == 0) called.pop_back();
-  const std::size_t needed = screened || ploidy > 2 ? (called.size() - 1) * ploidy : population.size;
+  const std::size_t needed =
+      screened || ploidy > 2 ? (called.size() - 1) * ploidy : population.size;
   if (called.empty() || population.ideal < needed) {
     throw std::invalid_argument("The record of the calls does not fit the spectrum.");
   }
@@ -104,7 +105,8 @@ void Observer::apply(const Map& map, const double* ideal, double* observed) cons
     std::reverse(lost.begin(), lost.end());
     map.chains[1].add_to(cells.data(), lost.data());
     for (std::size_t i = 0; i < count; ++i) {
-      observed[i] = std::max(observed[i] - lost[count - 1 - i] + twice[i], least_share * observed[i]);
+      observed[i] =
+          std::max(observed[i] - lost[count - 1 - i] + twice[i], least_share * observed[i]);
     }
   }
   observed[0] = observed[count - 1] = 0;

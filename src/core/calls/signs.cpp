@@ -31,8 +31,8 @@ class Zigzag {
       moments_[i] = counts[i] * scale;
       // A count beyond the middle repeats one before it.
       const double repeats = 2 * (first + length - 1) >= copies ? 2 : 1;
-      variances_[i] = (repeats * dispersion * (counts[i] + 1) + std::pow(slack * counts[i], 2)) *
-                      scale * scale;
+      variances_[i] =
+          (repeats * dispersion * (counts[i] + 1) + std::pow(slack * counts[i], 2)) * scale * scale;
       scale *= static_cast<double>(j + 1) / static_cast<double>(copies - j);
     }
     double odds = 0.4 * static_cast<double>(first) / static_cast<double>(copies);
