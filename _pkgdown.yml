@@ -26,6 +26,7 @@ reference:
       - demography
       - exponential
       - set_size
+      - add_site_class
       - builtin_models
       - read_demes
       - write_demes

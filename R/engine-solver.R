@@ -15,10 +15,11 @@ new_solver <- function(model, sample_sizes, sample_times = NULL, gamma = 0, h = 
   populations <- sampled_populations(model, sample_sizes, call)
   solver <- list(
     populations = populations, shape = as.integer(sample_sizes + 1),
-    times = vector("list", length(populations)), gamma = NULL, h = NULL,
+    times = vector("list", length(populations)), gamma = NULL, h = NULL, factors = NULL,
     events = .subset2(model, "events"), definitions = .subset2(model, "definitions"),
     all_populations = .subset2(model, "all_populations"), parameters = .subset2(model, "parameters")
   )
+  solver$classes <- .subset2(model, "classes")
   if (!is.null(sample_times)) solver <- with_sample_times(solver, model, sample_times, call)
   if (!neutral) solver <- with_selection(solver, model, gamma, h, call)
   solver
@@ -77,6 +78,9 @@ solver_cost <- function(solver, point, tolerance = 1e-4) {
   if (!is.null(solver$fun)) {
     return(1e-4 + 1e-6 * cells)
   }
+  if (!is.null(solver$classes)) {
+    return(class_cost(solver, point, tolerance))
+  }
   cpp_solver_cost(solver, solver$marginals, point, tolerance, memory_limit())
 }
 
@@ -123,6 +127,9 @@ with_sample_times <- function(solver, model, times, call) {
 solve_spectra <- function(solver, points, tolerance = 1e-4, plan = NULL, call = caller_env()) {
   if (!is.null(solver$fun)) {
     return(function_spectra(solver, as.matrix(points), call))
+  }
+  if (!is.null(solver$classes)) {
+    return(class_spectra(solver, points, tolerance, plan, call))
   }
   cells <- solver_cells(solver)
   if (!is.na(cells)) check_cells(cells, NCOL(points), call)

@@ -74,7 +74,9 @@ quantity_values.demefit_formulas <- function(quantities, points, rows) {
   values
 }
 
-kept_row <- function(name) formula_row(name, as.symbol(name), "none", "as in the model")
+kept_row <- function(name, about = NA) {
+  formula_row(name, as.symbol(name), "none", if (is.na(about)) "as in the model" else about)
+}
 
 # The same for a parameter that the data brought, if it is one.
 flaw_row <- function(name, populations) {
@@ -102,7 +104,8 @@ model_rows <- function(model, reference, generation_time) {
   terms <- terms[unique(group)]
   converted <- Map(converted_rows, split(values, group), terms, list(units))
   others <- setdiff(names, terms)
-  kept <- lapply(others, \(x) list(kept_row(x)))
+  about <- c(character(), class_descriptions(model))
+  kept <- lapply(others, \(x) list(kept_row(x, unname(about[x]))))
   join_lists(c(converted, kept)[order(match(c(terms, others), names))])
 }
 

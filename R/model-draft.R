@@ -25,7 +25,8 @@ open_draft <- function(model, population, arg = caller_arg(population), call = c
 }
 
 finish_draft <- function(draft) {
-  extend_model(draft$model, draft[present_fields], draft[change_fields])
+  model <- extend_model(draft$model, draft[present_fields], draft[change_fields])
+  with_classes(model, .subset2(draft$model, "classes"))
 }
 
 # What holds before the first step.

@@ -16,6 +16,7 @@ model_graph <- function(model, params, reference_size = NULL, generation_time = 
     }, "numeric", how = "replace")
     reference_size <- reference_size %||% root_size(graph)
   }
+  graph <- note_classes(graph, model, scope)
   if (is.null(reference_size)) graph else rescale_graph(graph, reference_size, generation_time)
 }
 

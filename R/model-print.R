@@ -9,7 +9,7 @@ format.demefit_model <- function(x, ...) {
   x <- open_model(x)
   title <- paste(c("<demefit_model>", x$name, "of", toString(x$populations)), collapse = " ")
   history <- if (!is.null(x$draft)) format_steps else if (is.null(x$graph)) format_template
-  c(title, (history %||% format_graph)(x), format_parameters(x))
+  c(title, (history %||% format_graph)(x), format_classes(x), format_parameters(x))
 }
 
 format_value <- function(x) {

@@ -47,6 +47,7 @@ const Word kSize = "size", kGrowth = "growth", kRates = "rates", kShare = "share
 // Those of a model, and those that a solver adds.
 const Word kEvents = "events", kDefinitions = "definitions", kAllPopulations = "all_populations";
 const Word kPopulations = "populations", kTimes = "times", kGamma = "gamma", kDominance = "h";
+const Word kFactors = "factors";
 
 template <class Enum, std::size_t Count>
 Enum read_choice(SEXP string, const Word (&choices)[Count], const Word& field) {
@@ -132,6 +133,13 @@ class Reader {
     for (R_xlen_t i = 0; i < Rf_xlength(names_); ++i) {
       stated_.program.selection.push_back({value(VECTOR_ELT(gamma, i)), value(VECTOR_ELT(h, i))});
     }
+  }
+
+  void read_factors() {
+    if (Rf_isNull(model_[kFactors])) return;
+    SEXP factors = model_.vector(kFactors, VECSXP, 2);
+    stated_.program.size_factor = value(VECTOR_ELT(factors, 0));
+    stated_.program.migration_factor = value(VECTOR_ELT(factors, 1));
   }
 
   StatedProgram take() { return std::move(stated_); }
@@ -320,6 +328,7 @@ StatedProgram read_solver(SEXP solver) {
   Reader reader(solver);
   reader.read_samples();
   reader.read_selection();
+  reader.read_factors();
   return reader.take();
 }
 

@@ -360,12 +360,36 @@ class Resolver {
   History history_;
 };
 
-}  // namespace
-
-History resolve_history(const Program& program, const double* values) {
+History resolve_events(const Program& program, const double* values) {
   if (!program.runs_backward()) return Resolver(program, values).resolve();
   const ForwardProgram forward = run_forward(program, values);
   return Resolver(forward.program, forward.values.data()).resolve();
+}
+
+void apply_factors(double size, double migration, History& history) {
+  if (!(size > 0 && migration >= 0 && std::isfinite(size + migration))) {
+    throw InvalidHistory("A class of sites has a factor that is out of range.");
+  }
+  const auto scale = [size](Population& population) {
+    const SizeCurve curve = population.size;
+    population.size = SizeCurve(size * curve.start(), size * curve.end(), curve.shape());
+  };
+  scale(history.root);
+  for (Stage& stage : history.stages) {
+    std::for_each(stage.populations.begin(), stage.populations.end(), scale);
+    for (double& rate : stage.migration) rate *= migration;
+    if (migration == 0) std::fill(stage.forces.donors.begin(), stage.forces.donors.end(), Axes{0});
+  }
+}
+
+}  // namespace
+
+History resolve_history(const Program& program, const double* values) {
+  History history = resolve_events(program, values);
+  if (program.size_factor >= 0) {
+    apply_factors(values[program.size_factor], values[program.migration_factor], history);
+  }
+  return history;
 }
 
 void check_events(const Program& program, const double* values) {

@@ -80,6 +80,9 @@ struct Program {
   std::vector<Sample> samples;
   std::vector<Selection> selection;  // One for each population, or none.
   BackwardHistory backward;          // In place of `events`, if it has demes.
+  // For a class of sites, the factors on every size and on every migration rate; otherwise -1.
+  int size_factor = -1;
+  int migration_factor = -1;
 
   bool runs_backward() const { return !backward.demes.empty(); }
 
