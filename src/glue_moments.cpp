@@ -13,7 +13,7 @@ namespace {
 namespace moments = demefit::moments;
 
 // A plan is the guide's values, followed by the fields of its effort.
-constexpr int kEffortFields = 5;
+constexpr int kEffortFields = 6;
 
 std::optional<moments::Guide> read_guide(SEXP plan, const moments::Points& points) {
   if (Rf_isNull(plan) || points.count == 0) return std::nullopt;
@@ -32,9 +32,10 @@ std::optional<moments::Guide> read_guide(SEXP plan, const moments::Points& point
     return static_cast<int>(field(i, least, most));
   };
   const int family = whole(0, 0, 1);
-  return moments::Guide{REAL(plan),
-                        moments::Effort{static_cast<moments::Family>(family), field(1, 1, 1000),
-                                        whole(2, 0, 50), whole(3, 0, 50), whole(4, family, 500)}};
+  return moments::Guide{
+      REAL(plan),
+      moments::Effort{static_cast<moments::Family>(family), field(1, 1, 1000), whole(2, -1, 50),
+                      whole(3, 0, 50), field(4, 1, 1000), whole(5, family, 500)}};
 }
 
 Rcpp::NumericVector write_plan(const double* values, std::size_t size,
@@ -42,7 +43,7 @@ Rcpp::NumericVector write_plan(const double* values, std::size_t size,
   std::vector<double> plan(values, values + size);
   plan.insert(plan.end(),
               {static_cast<double>(effort.family), effort.depth, 1.0 * effort.refinement,
-               1.0 * effort.implicit_refinement, 1.0 * effort.powers});
+               1.0 * effort.implicit_refinement, effort.series_depth, 1.0 * effort.powers});
   return Rcpp::wrap(plan);
 }
 

@@ -48,7 +48,7 @@ test_that("selection with migration matches the naive twin, in both bases", {
     solver <- new_solver(diverged(flows), c(4, 3), gamma = case$gamma, h = case$h)
     computed <- solve_spectra(solver, numeric(), 1e-6, plan = "first")
     expect_lt(contract_error(computed, naive_sfs(state, c(4, 3))), 1e-6)
-    expect_identical(rev(attr(computed, "plan"))[5L], case$basis)
+    expect_identical(rev(attr(computed, "plan"))[6L], case$basis)
   }
 })
 

@@ -137,8 +137,11 @@ test_that("a damaged model, solver or plan is an error that names the field", {
   solver <- new_solver(model, 4)
   expect_error(solve_spectra(replace(solver, "shape", list(NA_integer_)), values), "damaged.*shape")
   plan <- attr(solve_spectra(solver, values, plan = "first"), "plan")
-  for (i in length(plan) - 0:4) {
+  for (i in length(plan) - 0:5) {
     expect_error(solve_spectra(solver, values, plan = replace(plan, i, NaN)), "damaged")
+  }
+  for (copies in list(matrix(-1L), matrix(0L), matrix(4), matrix(0L, 1L, 0L))) {
+    expect_error(solve_spectra(c(solver, list(marginals = copies)), values), "damaged")
   }
   twice <- add_split(demography("A"), "A", c("A", "B")) |> add_epoch(0.1) |> add_sample("A", "old")
   twice$events[[length(twice$events)]]$population <- "B"

@@ -1,20 +1,29 @@
 #include "core/moments/branch.h"
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 #include <utility>
 
 #include "core/runtime/interrupt.h"
+#include "core/runtime/simd.h"
 
 namespace demefit::moments {
 namespace {
 
 // Layer j holds the moments of b_j(Y) times the old basis, and follows from the two before it.
+template <std::ptrdiff_t Width>
 class Layers {
  public:
-  Layers(std::vector<double> state, const IndexSet& set, const std::vector<double>& weights,
+  Layers(std::vector<double> state, const IndexSet& set, const Stage* const* stages,
          const Basis& basis)
-      : set_(set), weights_(weights), basis_(basis), now_(std::move(state)), other_(now_.size()) {}
+      : set_(set), basis_(basis), now_(std::move(state)), other_(now_.size()) {
+    for (int axis = 0; axis < set.axes(); ++axis) {
+      Source source{axis, {}};
+      for (int lane = 0; lane < Width; ++lane) source.weight[lane] = stages[lane]->weights[axis];
+      if (source.weight != Lanes{}) sources_.push_back(source);
+    }
+  }
 
   int layer() const { return layer_; }
   const std::vector<double>& moments() const { return now_; }
@@ -27,65 +36,93 @@ class Layers {
     set_.for_each_row([&](int* k, IndexSet::Row row) {
       const int length = std::min(row.length, max_degree + 1 - std::accumulate(k, k + last, 0));
       if (length <= 0) return;
-      double* out = other_.data() + row.start;
-      for (int t = 0; t < length; ++t) out[t] *= keep;
-      for (int i = 0; i < last; ++i) {
-        if (weights_[i] != 0) add_across_rows(k, i, weights_[i] * scale, length, out);
+      double* out = other_.data() + row.start * Width;
+      for (int t = 0; t < length * Width; ++t) out[t] *= keep;
+      for (const Source& source : sources_) {
+        if (source.axis < last) {
+          add_across_rows(k, source, scale, length, out);
+        } else {
+          add_along_row(row, source.weight, scale, length, out);
+        }
       }
-      if (weights_[last] != 0) add_along_row(row, weights_[last] * scale, length, out);
     });
     std::swap(now_, other_);
     ++layer_;
   }
 
  private:
-  void add_across_rows(int* k, int axis, double weight, int length, double* out) const {
+  using Lanes = std::array<double, Width>;
+
+  struct Source {
+    int axis;
+    Lanes weight;
+  };
+
+  static void add(const Lanes& weight, double factor, const double* __restrict in,
+                  double* __restrict out) {
+    for (int lane = 0; lane < Width; ++lane) out[lane] += weight[lane] * factor * in[lane];
+  }
+
+  void add_across_rows(int* k, const Source& source, double scale, int length, double* out) const {
+    const int axis = source.axis;
+    const Lanes weight = source.weight;
     for (const int shift : {-1, 1}) {
-      const double factor = weight * (shift > 0 ? basis_.up(k[axis]) : basis_.down(k[axis]));
+      const double factor = scale * (shift > 0 ? basis_.up(k[axis]) : basis_.down(k[axis]));
+      if (factor == 0) continue;
       k[axis] += shift;
       const IndexSet::Row row = set_.find(k);
       k[axis] -= shift;
-      const double* in = now_.data() + row.start;
-      for (int t = 0; t < std::min(length, row.length); ++t) out[t] += factor * in[t];
+      const double* in = now_.data() + row.start * Width;
+      for (int t = 0; t < std::min(length, row.length); ++t)
+        add(weight, factor, in + t * Width, out + t * Width);
     }
   }
 
-  void add_along_row(IndexSet::Row row, double weight, int length, double* out) const {
-    const double* in = now_.data() + row.start;
-    for (int t = 0; t < length; ++t) {
-      const double above = t + 1 < row.length ? basis_.up(t) * in[t + 1] : 0;
-      out[t] += weight * (t > 0 ? above + basis_.down(t) * in[t - 1] : above);
+  void add_along_row(IndexSet::Row row, const Lanes weight, double scale, int length,
+                     double* out) const {
+    const double* in = now_.data() + row.start * Width;
+    for (int t = 0; t < length; ++t, in += Width, out += Width) {
+      const double* above = t + 1 < row.length ? in + Width : in;
+      const double* below = t > 0 ? in - Width : in;
+      const double up = t + 1 < row.length ? basis_.up(t) : 0;
+      const double down = basis_.down(t);
+      Lanes sum;
+      for (int lane = 0; lane < Width; ++lane) sum[lane] = up * above[lane] + down * below[lane];
+      add(weight, scale, sum.data(), out);
     }
   }
 
   const IndexSet& set_;
-  const std::vector<double>& weights_;
   const Basis& basis_;
+  std::vector<Source> sources_;
   std::vector<double> now_;
   std::vector<double> other_;
   int layer_ = 0;
 };
 
-}  // namespace
-
-std::vector<double> branch(const std::vector<double>& state, const IndexSet& from,
-                           const IndexSet& to, const std::vector<double>& weights,
-                           const Basis& basis) {
+template <std::ptrdiff_t Width>
+std::vector<double> add_axis(const std::vector<double>& state, const IndexSet& from,
+                             const IndexSet& to, const Stage* const* stages, const Basis& basis) {
   constexpr std::size_t kLongLayer = 10000;
-  std::vector<double> out(to.size());
-  Layers layers(state, from, weights, basis);
-  const auto copy = [&](const int* k, std::ptrdiff_t start, int length) {
-    const IndexSet::Row old = from.find(k + 1);
-    std::copy_n(layers.moments().data() + old.start, std::min(length, old.length), &out[start]);
-  };
+  std::vector<double> out(to.size() * Width);
+  Layers<Width> layers(state, from, stages, basis);
   to.for_each_row([&](const int* k, IndexSet::Row row) {
     if (k[0] > layers.layer()) {
       if (from.size() > kLongLayer) check_interrupt();
       layers.next(to.bounds().total - k[0]);
     }
-    copy(k, row.start, row.length);
+    const IndexSet::Row old = from.find(k + 1);
+    std::copy_n(layers.moments().data() + old.start * Width,
+                std::min(row.length, old.length) * Width, &out[row.start * Width]);
   });
   return out;
+}
+
+}  // namespace
+
+std::vector<double> branch(const std::vector<double>& state, int width, const IndexSet& from,
+                           const IndexSet& to, const Stage* const* stages, const Basis& basis) {
+  return (width == 1 ? add_axis<1> : add_axis<kLanes>)(state, from, to, stages, basis);
 }
 
 }  // namespace demefit::moments

@@ -8,9 +8,9 @@
 
 namespace demefit::moments {
 
-// The moments on `to`, whose first axis is new and has frequency Y = sum of weights[i] y_i.
-std::vector<double> branch(const std::vector<double>& state, const IndexSet& from,
-                           const IndexSet& to, const std::vector<double>& weights,
-                           const Basis& basis);
+// The moments on `to`, whose first axis is new and has frequency Y = sum of weights[i] y_i. Each
+// of the `width` lanes has its own stage.
+std::vector<double> branch(const std::vector<double>& state, int width, const IndexSet& from,
+                           const IndexSet& to, const Stage* const* stages, const Basis& basis);
 
 }  // namespace demefit::moments

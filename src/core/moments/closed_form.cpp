@@ -1,6 +1,7 @@
 // One neutral population alone. Drift is diagonal, so each moment decays at its own rate, and new
 // mutations add an integral over time.
 #include <algorithm>
+#include <array>
 #include <boost/math/quadrature/gauss.hpp>
 #include <cmath>
 
@@ -49,31 +50,38 @@ struct MutationIntegrals {
   }
 };
 
-}  // namespace
-
-void evolve_closed_form(const GroupEpoch& group, std::vector<double>& state) {
+// Each moment of degree k on the axis is multiplied by decay[k], and gains gain[k] at the origin of
+// the other axes. Both tables are by degree and then by lane.
+void fill_lane(const GroupEpoch& group, int lane, double* decay, double* gain) {
   constexpr double kGone = 200;
-  const SizeCurve& size = group.population(0).size;
-  const double duration = group.epoch.duration;
+  const SizeCurve& size = group.population(0, lane).size;
+  const double duration = group.duration(lane);
   const double drift = duration * size.drift(1);
-  std::vector<double> decay(group.plan.degree + 1);
-  std::vector<double> gain(group.plan.degree + 1, duration);
-  if (size.changes()) run_kernel<MutationIntegrals>(group.simd, size, duration, gain);
-  for (int k = 0; k <= group.plan.degree; ++k) {
+  std::vector<double> integrals;
+  if (size.changes() && duration > 0) {
+    integrals.resize(group.plan.degree + 1);
+    run_kernel<MutationIntegrals>(group.simd, size, duration, integrals);
+  }
+  for (int k = 0; k <= group.plan.degree; ++k, decay += group.width, gain += group.width) {
     const double exponent = k > 1 ? Basis::pairs(k) * drift : 0;
     // Whichever of the kept and the lost share is the smaller must be found directly.
     double lost = 1;
     if (exponent < 1) {
       lost = -std::expm1(-exponent);
-      decay[k] = 1 - lost;
+      *decay = 1 - lost;
     } else if (exponent < kGone) {
-      decay[k] = std::exp(-exponent);
-      lost = 1 - decay[k];
+      *decay = std::exp(-exponent);
+      lost = 1 - *decay;
     }
-    if (k > 1 && !size.changes()) gain[k] = lost * size.end() / Basis::pairs(k);
-    gain[k] *= group.basis.mutation(k);
+    *gain = duration;
+    if (k > 1) *gain = integrals.empty() ? lost * size.end() / Basis::pairs(k) : integrals[k];
+    *gain *= group.basis.mutation(k);
   }
+}
 
+template <std::ptrdiff_t Width>
+void decay_and_gain(const GroupEpoch& group, const double* decay, const double* gain,
+                    double* state) {
   const int axis = group.plan.axes[0];
   const int last = group.set.axes() - 1;
   group.set.for_each_row([&](const int* k, IndexSet::Row row) {
@@ -81,17 +89,35 @@ void evolve_closed_form(const GroupEpoch& group, std::vector<double>& state) {
     for (int i = 0; i < last && elsewhere != 0; ++i) {
       if (i != axis) elsewhere *= group.basis.at_origin(k[i]);
     }
-    double* moments = state.data() + row.start;
+    double* moments = state + row.start * Width;
     if (axis == last) {
-      for (int t = 0; t < row.length; ++t) moments[t] = decay[t] * moments[t] + elsewhere * gain[t];
+      for (int t = 0; t < row.length * Width; ++t)
+        moments[t] = decay[t] * moments[t] + elsewhere * gain[t];
       return;
     }
-    const double factor = decay[k[axis]];
-    for (int t = 0; t < row.length; ++t) moments[t] *= factor;
+    std::array<double, Width> factor;
+    std::copy_n(decay + k[axis] * Width, Width, factor.begin());
+    for (int t = 0; t < row.length; ++t) {
+      for (int lane = 0; lane < Width; ++lane) moments[t * Width + lane] *= factor[lane];
+    }
     for (int t = 0; t < std::min(row.length, 2) && elsewhere != 0; ++t) {
-      moments[t] += elsewhere * group.basis.at_origin(t) * gain[k[axis]];
+      for (int lane = 0; lane < Width; ++lane) {
+        moments[t * Width + lane] +=
+            elsewhere * group.basis.at_origin(t) * gain[k[axis] * Width + lane];
+      }
     }
   });
+}
+
+}  // namespace
+
+void evolve_closed_form(const GroupEpoch& group, std::vector<double>& state) {
+  const std::size_t size = (group.plan.degree + std::size_t{1}) * group.width;
+  std::vector<double> tables(2 * size);
+  double* decay = tables.data();
+  double* gain = decay + size;
+  for (int lane = 0; lane < group.width; ++lane) fill_lane(group, lane, decay + lane, gain + lane);
+  (group.width == 1 ? decay_and_gain<1> : decay_and_gain<kLanes>)(group, decay, gain, state.data());
 }
 
 }  // namespace demefit::moments

@@ -56,7 +56,7 @@ struct Contour {
     double* moments = state.data();
     const double* mutation = fibres.mutation.data();
     for (const TimeStep& step : group.plan.steps) {
-      const double time = (step.from - step.to) * group.epoch.duration;
+      const double time = (step.from - step.to) * group.duration();
       const Pack<W> drift[2] = {time / group.population(0).size.end(),
                                 time / group.population(1).size.end()};
       for (const Fibre& fibre : fibres.list) {

@@ -13,8 +13,9 @@ namespace demefit::moments {
 struct Effort {
   Family family = Family::kLegendre;
   double depth = 0;             // Moments that weigh less than exp(-depth) are left out.
-  int refinement = 0;           // Each one multiplies the explicit steps.
+  int refinement = 0;           // Each one multiplies the steps of the last two methods. From -1.
   int implicit_refinement = 0;  // The same for the other methods' steps.
+  double series_depth = 0;      // A series leaves an error of exp(-series_depth).
   int powers = 0;               // The highest degree, for Family::kPowers.
 
   int degree(const Lineages& lineages) const {

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "core/history/ancestry.h"
 #include "core/moments/pass.h"
 #include "core/runtime/parallel.h"
 
@@ -43,6 +44,16 @@ double difference(const double* coarse, const double* fine, const Marginals& mar
   return largest;
 }
 
+// Whether a lineage is likely to migrate in the epoch. That spreads high degrees over the axes.
+bool mixes(const Stage& epoch, Axes group) {
+  for (const int into : list_axes(group)) {
+    double inflow = 0;
+    for (int from = 0; from < epoch.axes; ++from) inflow += epoch.rate(into, from);
+    if (inflow * epoch.duration > 1) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 ErrorControl::ErrorControl(const History& history, const Marginals& marginals,
@@ -55,9 +66,11 @@ ErrorControl::ErrorControl(const History& history, const Marginals& marginals,
   for (int i = 0; i < static_cast<int>(history.stages.size()); ++i) {
     const Stage& stage = history.stages[i];
     for (const Axes group : ancestors_.groups(i)) {
-      if (!stage.forces.lasts || is_exact(stage, group)) continue;
+      if (!stage.forces.lasts || is_exact(history, i, group, ancestors_)) continue;
       selected_ = selected_ || (stage.forces.selected & group) != 0;
-      (method_for(stage, group) == Method::kExplicit ? has_explicit_ : has_implicit_) = true;
+      const bool general = method_for(stage, group) == Method::kExplicit;
+      (general ? has_explicit_ : has_implicit_) = true;
+      mixes_ = mixes_ || (general && mixes(stage, group));
     }
   }
 }
@@ -66,21 +79,26 @@ Solution ErrorControl::at(const Effort& effort) {
   return {make_plan(history_, marginals_, effort, ancestors_, settings_.memory_limit), effort};
 }
 
+std::optional<Effort> ErrorControl::exact_effort() const {
+  if (selected_ || has_explicit_ || has_implicit_) return std::nullopt;
+  const double depth = -std::log(settings_.tolerance * kSmallestCell);
+  return Effort{Family::kLegendre, depth, 0, 0, depth};
+}
+
 double ErrorControl::seconds() {
-  const bool checked = selected_ || has_explicit_ || has_implicit_;
-  const Effort effort =
-      checked ? effort_at(powers_pay() ? Family::kPowers : Family::kLegendre, 1)
-              : Effort{Family::kLegendre, -std::log(settings_.tolerance * kSmallestCell)};
-  return pass_seconds(history_, marginals_, effort, ancestors_, settings_.memory_limit);
+  std::optional<Effort> effort = exact_effort();
+  if (!effort) effort = effort_at(powers_pay() ? Family::kPowers : Family::kLegendre, {1, 1});
+  return pass_seconds(history_, marginals_, *effort, ancestors_, settings_.memory_limit);
 }
 
 Solution ErrorControl::converge(double* spectrum) {
   std::optional<Solution> solution;
-  if (selected_ || has_explicit_ || has_implicit_) {
+  const std::optional<Effort> exact = exact_effort();
+  if (!exact) {
     if (powers_pay()) solution = converge_in(Family::kPowers, spectrum);
     if (!solution) solution = converge_in(Family::kLegendre, spectrum);
   } else {
-    solution = at({Family::kLegendre, -std::log(settings_.tolerance * kSmallestCell)});
+    solution = at(*exact);
     if (!std::isfinite(run(*solution, spectrum))) solution.reset();
   }
   if (!solution) throw InvalidHistory(kUnreached);
@@ -89,18 +107,25 @@ Solution ErrorControl::converge(double* spectrum) {
 
 // Each round cuts the error of the degree and of the steps about eightfold. The first is set so
 // that random models mostly pass at the second.
-Effort ErrorControl::effort_at(Family family, int round) const {
+Effort ErrorControl::effort_at(Family family, Rounds rounds) const {
   const double tighter = std::log(1e-4 / settings_.tolerance);
-  const double depth = std::max((has_explicit_ ? 7 : 12) + tighter, 6.0) + 2.5 * round;
-  const int refinement = std::max(0, static_cast<int>(std::floor(tighter / 2 + 1.5))) + round;
+  double depth = std::max((has_explicit_ ? 7 : 12) + tighter, 6.0) + 2.5 * rounds.degree;
+  if (has_dear_degrees()) {
+    depth = std::max((mixes_ ? 9 : 7.5) + (tighter < 0 ? 0.5 : 0.75) * tighter, 4.5) +
+            1.5 * rounds.degree;
+  }
+  const int growths = static_cast<int>(std::floor(tighter / 2 + 1.5));
+  Effort effort{family, depth};
+  effort.refinement = std::max(selected_ ? 0 : -1, growths) + rounds.steps;
   // Beside explicit steps the others cost little, so they are made too fine to matter.
-  Effort effort{family, depth, refinement, refinement + (has_explicit_ ? 2 : 0)};
+  effort.implicit_refinement = std::max(0, growths) + rounds.steps + (has_explicit_ ? 2 : 0);
+  effort.series_depth = std::max(15.5 + tighter, 10.0) + 2 * rounds.steps;
   if (family == Family::kPowers) {
-    const int powers = powers_needed(history_, marginals_, depth + 12);
-    effort.powers = powers > 0 ? powers + round : 0;
+    const int powers = powers_needed(history_, marginals_, effort.depth + 12);
+    effort.powers = powers > 0 ? powers + rounds.steps : 0;
   } else if (selected_) {
     // Branching gives the number of lineages a longer tail.
-    effort.depth *= 2 + 0.3 * round;
+    effort.depth *= 2 + 0.3 * rounds.degree;
   }
   return effort;
 }
@@ -113,9 +138,9 @@ double ErrorControl::allowed_gap() const {
 
 // Powers lose digits to cancellation, so they must save much to be worth it.
 bool ErrorControl::powers_pay() {
-  const int powers = effort_at(Family::kPowers, 1).powers;
+  const int powers = effort_at(Family::kPowers, {1, 1}).powers;
   if (powers == 0) return false;
-  const Effort legendre = effort_at(Family::kLegendre, 1);
+  const Effort legendre = effort_at(Family::kLegendre, {1, 1});
   int degree = legendre.degree(ancestors_.at_root());
   for (int i = static_cast<int>(history_.stages.size()) - 1; i >= 0; --i) {
     for (const Axes group : ancestors_.groups(i)) {
@@ -126,48 +151,64 @@ bool ErrorControl::powers_pay() {
 }
 
 double ErrorControl::run(const Solution& solution, double* spectrum) const {
-  return run_pass(history_, solution.plan, marginals_, settings_.simd, spectrum);
+  Lane lane{&history_, spectrum};
+  run_pass(&lane, 1, solution.plan, marginals_, settings_.simd);
+  return lane.total;
 }
 
-// Returns the second spectrum's total.
-double ErrorControl::run_both(const Solution& first, double* coarse, const Solution& second,
-                              double* fine) const {
-  constexpr double kWorthAThread = 2e4;
-  double total = 0;
-  const auto pass = [&](std::size_t i) { i == 0 ? total = run(second, fine) : run(first, coarse); };
+void ErrorControl::run_both(const Solution& first, double* coarse, const Solution& second,
+                            double* fine) const {
+  constexpr double kWorthAThread = 3e-4;
+  const auto pass = [&](std::size_t i) { i == 0 ? run(second, fine) : run(first, coarse); };
   const bool fits = first.plan.bytes + second.plan.bytes <= settings_.memory_limit;
-  if (fits && first.plan.work > kWorthAThread) {
+  if (fits && first.plan.seconds > kWorthAThread) {
     parallel_for(2, pass);
   } else {
     pass(0);
     pass(1);
   }
-  return total;
 }
 
 std::optional<Solution> ErrorControl::converge_in(Family family, double* spectrum) {
   constexpr int kMostRounds = 14;
   const bool powers = family == Family::kPowers;
   std::vector<double> coarse;
+  bool has_coarse = false;
   double gap_before = HUGE_VAL;
-  for (int round = 1; round < kMostRounds; ++round) {
-    const Effort effort = effort_at(family, round);
+  for (Rounds rounds{1, 1}; rounds.steps < kMostRounds; ++rounds.degree) {
+    const Effort effort = effort_at(family, rounds);
     if (powers && effort.powers == 0) break;
     Solution solution = at(effort);
-    coarse.resize(cell_count(marginals_));
-    const double total =
-        round > 1 ? run(solution, spectrum)
-                  : run_both(at(effort_at(family, 0)), coarse.data(), solution, spectrum);
-    const double gap =
-        total < 0 ? HUGE_VAL
-                  : difference(coarse.data(), spectrum, marginals_, effort.implicit_refinement);
+    if (has_coarse) {
+      run(solution, spectrum);
+    } else {
+      coarse.resize(cell_count(marginals_));
+      run_both(at(effort_at(family, {rounds.degree - 1, 0})), coarse.data(), solution, spectrum);
+    }
+    const double gap = difference(coarse.data(), spectrum, marginals_, effort.implicit_refinement);
     if (gap < allowed_gap()) return solution;
     // Powers that have stopped gaining are lost in cancellation.
-    if (powers && round > 3 && gap >= gap_before) break;
+    if (powers && rounds.steps > 3 && gap >= gap_before) break;
+    const double skipped = rounds.degree == 1 ? rounds_to_skip(gap) : 0;
+    has_coarse = skipped == 0;
+    if (has_coarse) ++rounds.steps;
+    rounds.degree += skipped;
     gap_before = gap;
     std::copy_n(spectrum, coarse.size(), coarse.begin());
   }
   return std::nullopt;
+}
+
+// Where degrees are dear, a wide gap between the first two passes is put down to the degree. The
+// next two have the same steps, at the degree where that gap should have closed.
+double ErrorControl::rounds_to_skip(double gap) {
+  constexpr double kFallInARound = 2.5;  // Of the logarithm of the gap.
+  constexpr double kWildGap = 10;
+  const Lineages sample = ancestors_.at(static_cast<int>(history_.stages.size()), ~Axes{0});
+  if (!has_dear_degrees() || effort_at(Family::kLegendre, {0, 0}).degree(sample) >= sample.most)
+    return 0;
+  const double rounds = std::log(std::min(gap, kWildGap) / allowed_gap()) / kFallInARound;
+  return rounds > 1.5 ? rounds - 1 : 0;
 }
 
 }  // namespace demefit::moments

@@ -29,6 +29,9 @@ class ErrorControl {
 
   Solution at(const Effort& effort);
 
+  // The effort of the one pass that is enough, where every method is exact in time.
+  std::optional<Effort> exact_effort() const;
+
   // Raises the effort until two passes in a row agree, and writes the finer one's spectrum. Where
   // every method is exact in time, one pass is enough. Throws InvalidHistory or TooLarge.
   Solution converge(double* spectrum);
@@ -37,12 +40,19 @@ class ErrorControl {
   double seconds();
 
  private:
-  Effort effort_at(Family family, int round) const;
+  // How often the degree and the steps have been raised.
+  struct Rounds {
+    double degree;
+    int steps;
+  };
+
+  Effort effort_at(Family family, Rounds rounds) const;
+  bool has_dear_degrees() const { return has_explicit_ && !selected_; }
+  double rounds_to_skip(double gap);
   double allowed_gap() const;
   bool powers_pay();
   double run(const Solution& solution, double* spectrum) const;
-  double run_both(const Solution& first, double* coarse, const Solution& second,
-                  double* fine) const;
+  void run_both(const Solution& first, double* coarse, const Solution& second, double* fine) const;
   std::optional<Solution> converge_in(Family family, double* spectrum);
 
   const History& history_;
@@ -50,6 +60,7 @@ class ErrorControl {
   const Settings& settings_;
   LineageBounds ancestors_;
   bool selected_;
+  bool mixes_ = false;
   bool has_explicit_ = false;
   bool has_implicit_ = false;  // Or a contour that needs a check.
 };

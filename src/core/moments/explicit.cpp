@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 
-#include "core/moments/generator.h"
-#include "core/moments/steppers.h"
+#include "core/moments/row_generator.h"
+#include "core/moments/sparse_generator.h"
 #include "core/runtime/interrupt.h"
 
 namespace demefit::moments {
@@ -40,78 +40,101 @@ struct Phis {
   }
 };
 
+template <class Generator>
 class Krogstad {
  public:
-  Krogstad(const GroupEpoch& group, const std::vector<double>& state)
+  Krogstad(const GroupEpoch& group, std::vector<double>& state)
       : group_(group),
-        fibres_(*group.plan.fibres),
-        order_(fibres_.order),
         generator_(group),
-        work_(kVectors, order_.count(fibres_.max_degree + generator_.reach())) {
-    std::ptrdiff_t start = kLanes;
-    for (const Fibre& fibre : fibres_.list) {
-      starts_.push_back(start);
-      start += Vectors::room(order_.count(fibre.degree + generator_.reach()));
-    }
-    moments_.resize(start);
-    for_each_moment([&](int position, double& moment) { moment = state[position]; });
+        moments_(group, generator_, state),
+        work_(kVectors, generator_.count(group.plan.degree + generator_.reach())),
+        frozen_(static_cast<std::size_t>(group.axes()) * group.width),
+        drifts_{frozen_, frozen_, frozen_} {
+    run_kernel<Krogstad>(group.simd, *this);
+    moments_.store(state);
   }
 
-  // Calls visit(position in the state, moment).
-  template <class Visit>
-  void for_each_moment(const Visit& visit) {
-    for (std::size_t f = 0; f < starts_.size(); ++f) {
-      const Fibre& fibre = fibres_.list[f];
-      for (int p = 0; p < order_.count(fibre.degree); ++p) {
-        visit(fibres_.positions[fibre.start + p], moments_[starts_[f] + p]);
-      }
-    }
-  }
-
-  // The steps' degrees never fall, so what is above the first one's need be cleared only once.
   template <int W>
   DEMEFIT_INLINE static void run(Krogstad& self) {
-    const std::vector<TimeStep>& steps = self.group_.plan.steps;
-    for (const TimeStep& step : steps) {
-      const int degree = std::min(step.degree, self.fibres_.max_degree);
+    for (const TimeStep& step : self.group_.plan.steps) {
+      const int degree = std::min(step.degree, self.group_.plan.degree);
       self.prepare<W>(step, degree);
-      for (std::size_t f = 0; f < self.starts_.size(); ++f) {
-        const Fibre& fibre = self.fibres_.list[f];
-        double* moments = self.moments_.data() + self.starts_[f];
-        if (&step == steps.data()) self.clear(moments, degree, fibre.degree);
-        self.advance<W>(step, std::min(degree, fibre.degree), fibre.mutation, moments);
+      for (std::size_t f = 0; f < self.moments_.size(); ++f) {
+        const Fibre& fibre = self.generator_.fibres()[f];
+        self.advance<W>(step.from - step.to, fibre, std::min(degree, fibre.degree),
+                        self.moments_[f]);
       }
       check_interrupt();
     }
   }
 
  private:
-  enum Vector { kRest, kEven, kOdd, kFirst, kMiddle, kPhi, kVectors = kPhi + 4 };
+  enum Vector { kEven, kOdd, kFirst, kMiddle, kPhi, kVectors = kPhi + 4 };
 
-  // What one stage needs to turn the rest of the generator into the next stage's moments.
+  // Turns the rest of the generator at one stage into the next stage's moments.
+  template <int W>
   struct StageUpdate {
     int stage;
     double time;
-    double mutation;
     const double* moments;
     double* next;
+    double* work;
+    std::ptrdiff_t stride;
+
+    DEMEFIT_INLINE void operator()(std::ptrdiff_t p, const Pack<W>& slope) const {
+      using P = Pack<W>;
+      const auto at = [&](int which) DEMEFIT_LAMBDA { return work + which * stride + p; };
+      const auto load = [&](int which) DEMEFIT_LAMBDA { return P::load(at(which)); };
+      const P rest = slope * time;
+      if (stage == 0) {
+        rest.store(at(kFirst));
+        (load(kPhi) * P::load(moments + p) + load(kPhi + 1) * rest * 0.5).store(next + p);
+        return;
+      }
+      const P change = rest - load(kFirst);
+      if (stage == 1) {
+        change.store(at(kMiddle));
+        (load(kOdd) + load(kPhi + 2) * change).store(next + p);
+        return;
+      }
+      const Phis<W> phis =
+          Phis<W>{load(kPhi), load(kPhi + 1), load(kPhi + 2), load(kPhi + 3)}.at_twice();
+      if (stage == 2) {
+        const P euler = phis.zero * P::load(moments + p) + phis.one * load(kFirst);
+        (euler + (phis.two * 2.0 - phis.three * 4.0) * (load(kMiddle) + change)).store(at(kMiddle));
+        (euler + phis.two * change * 2.0).store(next + p);
+      } else {
+        (load(kMiddle) + (phis.three * 4.0 - phis.two) * change).store(next + p);
+      }
+    }
   };
 
-  void clear(double* moments, int above, int top) const {
-    if (above < top) std::fill(moments + order_.count(above), moments + order_.count(top), 0.0);
+  // The diagonal takes drift at its strength in the middle of the step.
+  void find_drifts(const TimeStep& step) {
+    const std::array<double, 3> times{step.from, (step.from + step.to) / 2, step.to};
+    for (int i = 0, place = 0; i < group_.axes(); ++i) {
+      for (int lane = 0; lane < group_.width; ++lane, ++place) {
+        for (int t = 0; t < 3; ++t) {
+          drifts_[t][place] = group_.duration(lane) / group_.population(i, lane).size.at(times[t]);
+        }
+        frozen_[place] = (1 + kDamping * group_.basis.coalescing()) * drifts_[1][place];
+      }
+    }
+    generator_.set_diagonal(frozen_.data());
+    if (!group_.plan.changing) generator_.set_drift(drifts_[0].data(), frozen_.data());
   }
 
   // Stores the phi functions of half the step.
   template <int W>
   DEMEFIT_INLINE void prepare(const TimeStep& step, int degree) {
-    const double half = (step.from - step.to) * group_.epoch.duration / 2;
-    generator_.freeze_diagonal((step.from + step.to) / 2);
+    const double half = (step.from - step.to) / 2;
+    find_drifts(step);
     const std::ptrdiff_t stride = work_.stride();
-    const int count = order_.count(degree);
+    const std::ptrdiff_t count = generator_.count(degree);
     double* phi = work_[kPhi];
-    generator_.diagonal<W>(degree, phi);
+    generator_.template diagonal<W>(degree, phi);
     Pack<W>(0.0).store(phi + count);
-    for (int p = 0; p < count; p += kLanes) {
+    for (std::ptrdiff_t p = 0; p < count; p += kLanes) {
       const Phis<W> phis = Phis<W>::at(Pack<W>::load(phi + p) * half);
       phis.zero.store(phi + p);
       phis.one.store(phi + stride + p);
@@ -121,81 +144,37 @@ class Krogstad {
   }
 
   template <int W>
-  DEMEFIT_INLINE void advance(const TimeStep& step, int degree, double mutation, double* moments) {
-    // Shells go in blocks that are long enough to run at full speed, and stay in the cache.
-    constexpr int kBlock = 500;
-    clear(work_[kEven], degree, degree + generator_.reach());
-    clear(work_[kOdd], degree, degree + generator_.reach());
-    const double time = (step.from - step.to) * group_.epoch.duration;
-    const double middle = (step.from + step.to) / 2;
-    const std::array<double, 4> times{step.from, middle, middle, step.to};
+  DEMEFIT_INLINE void advance(double time, const Fibre& fibre, int degree, double* moments) {
+    moments_.clear_reach(work_[kEven], degree);
+    moments_.clear_reach(work_[kOdd], degree);
     const std::array<double*, 5> stages{moments, work_[kOdd], work_[kEven], work_[kOdd], moments};
-    const int count = order_.count(degree);
     for (int stage = 0; stage < 4; ++stage) {
-      if (stage != 2) generator_.set_time(times[stage]);
-      const StageUpdate update{stage, time, mutation * time, moments, stages[stage + 1]};
-      int done = 0;
-      for (int first = 0, last = 0; last <= degree; ++last) {
-        if (last < degree && order_.count(last) < done + kBlock) continue;
-        generator_.apply<W>(stages[stage], first, last, degree, work_[kRest]);
-        const int ready = last < degree ? order_.count(last) / kLanes * kLanes : count;
-        finish<W>(update, done, ready);
-        done = ready;
-        first = last + 1;
+      if (stage != 2 && group_.plan.changing) {
+        generator_.set_drift(drifts_[(stage + 1) / 2].data(), frozen_.data());
       }
-      Pack<W>(0.0).store(update.next + count);
-    }
-  }
-
-  template <int W>
-  DEMEFIT_INLINE void finish(const StageUpdate update, int from, int to) {
-    using P = Pack<W>;
-    const std::ptrdiff_t stride = work_.stride();
-    const double* mutation = fibres_.mutation.data();
-    double* work = work_[0];
-    for (int p = from; p < to; p += kLanes) {
-      const auto at = [&](int which) DEMEFIT_LAMBDA { return work + which * stride + p; };
-      const auto load = [&](int which) DEMEFIT_LAMBDA { return P::load(at(which)); };
-      const P rest = load(kRest) * update.time + P::load(mutation + p) * update.mutation;
-      if (update.stage == 0) {
-        rest.store(at(kFirst));
-        (load(kPhi) * P::load(update.moments + p) + load(kPhi + 1) * rest * 0.5)
-            .store(update.next + p);
-        continue;
-      }
-      const P change = rest - load(kFirst);
-      if (update.stage == 1) {
-        change.store(at(kMiddle));
-        (load(kOdd) + load(kPhi + 2) * change).store(update.next + p);
-        continue;
-      }
-      const Phis<W> phis =
-          Phis<W>{load(kPhi), load(kPhi + 1), load(kPhi + 2), load(kPhi + 3)}.at_twice();
-      if (update.stage == 2) {
-        const P euler = phis.zero * P::load(update.moments + p) + phis.one * load(kFirst);
-        (euler + (phis.two * 2.0 - phis.three * 4.0) * (load(kMiddle) + change)).store(at(kMiddle));
-        (euler + phis.two * change * 2.0).store(update.next + p);
-      } else {
-        (load(kMiddle) + (phis.three * 4.0 - phis.two) * change).store(update.next + p);
-      }
+      const StageUpdate<W> update{stage,    time,          moments, stages[stage + 1],
+                                  work_[0], work_.stride()};
+      generator_.template apply<W>(stages[stage], fibre, degree, update);
+      Pack<W>(0.0).store(update.next + generator_.count(degree));
     }
   }
 
   const GroupEpoch& group_;
-  const Fibres& fibres_;
-  const Graded& order_;
   Generator generator_;
+  FibreMoments<Generator> moments_;
   Vectors work_;
-  AlignedVector moments_;
-  std::vector<std::ptrdiff_t> starts_;
+  std::vector<double> frozen_;
+  std::array<std::vector<double>, 3> drifts_;  // At the step's start, middle and end.
 };
 
 }  // namespace
 
 void evolve_explicitly(const GroupEpoch& group, std::vector<double>& state) {
-  Krogstad stepper(group, state);
-  run_kernel<Krogstad>(group.simd, stepper);
-  stepper.for_each_moment([&](int position, double moment) { state[position] = moment; });
+  if (group.plan.is_sparse(group.width)) {
+    const Krogstad<SparseGenerator> stepper(group, state);
+  } else {
+    const Krogstad<RowGenerator> stepper(group, state);
+  }
 }
 
 }  // namespace demefit::moments

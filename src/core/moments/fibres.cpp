@@ -6,28 +6,33 @@
 #include "core/runtime/simd.h"
 
 namespace demefit::moments {
-namespace {
 
-// The sum over axes i of mutation(k_i) times the other axes' basis functions at the origin.
-double mutation_source(const int* k, int axes, const Basis& basis) {
+// The sum over the group's axes i of mutation(k_i) times the other axes' functions at the origin.
+double mutation_source(const int* k, int axes, Axes group, const Basis& basis) {
   double at_origin = 1;
   double source = 0;
-  for (int i = 0; i < axes; ++i) {
-    source = source * basis.at_origin(k[i]) + at_origin * basis.mutation(k[i]);
+  for (int i = 0; i < axes && (at_origin != 0 || source != 0); ++i) {
+    if (k[i] == 0) continue;
+    source = source * basis.at_origin(k[i]) +
+             (has_axis(group, i) ? at_origin * basis.mutation(k[i]) : 0);
     at_origin *= basis.at_origin(k[i]);
   }
   return source;
 }
 
-}  // namespace
+bool counts_fixed_sites(const int* k, int axes) {
+  return std::all_of(k, k + axes, [](int each) { return each <= 1; }) &&
+         std::accumulate(k, k + axes, 0) % 2 == 1;
+}
 
 // below(i, s) is choose(s - 1 + m, m) for the m axes from i on, by Pascal's rule.
-Graded::Graded(int axes, int max_degree) : axes_(axes) {
+Graded::Graded(int axes, int max_degree, int multiple) : axes_(axes) {
   const int sums = max_degree + kBandReach + 2;
   below_.resize(static_cast<std::size_t>(sums) * axes);
   for (int sum = 1; sum < sums; ++sum) {
-    for (int i = axes - 1; i >= 0; --i) {
-      below_[sum * axes + i] = below(i, sum - 1) + (i + 1 < axes ? below(i + 1, sum) : 1);
+    below_[sum * axes + axes - 1] = (sum + multiple - 1) / multiple * multiple;
+    for (int i = axes - 2; i >= 0; --i) {
+      below_[sum * axes + i] = below(i, sum - 1) + below(i + 1, sum);
     }
   }
 }
@@ -48,7 +53,7 @@ Fibres::Fibres(const IndexSet& set, const std::vector<int>& axes, int degree, co
   mutation.resize(count + kLanes);
   int inner[kMaxAxes] = {};
   for (int p = 0; p < count; ++p, order.next(inner)) {
-    mutation[p] = mutation_source(inner, order.axes(), basis);
+    mutation[p] = mutation_source(inner, order.axes(), ~Axes{0}, basis);
   }
 
   positions.reserve(set.size());
@@ -84,14 +89,11 @@ Fibres::Fibres(const IndexSet& set, const std::vector<int>& axes, int degree, co
   });
 }
 
-// Neutral sites fix at rate 1/2. Moving that mass from (1, ..., 1) to (-1, ..., -1) takes 1 from
-// each moment whose indices are all 0 or 1 and have an odd sum.
 void Fibres::discard_fixed_sites() {
   discards_fixed = true;
   int k[kMaxAxes] = {};
   for (int p = 0; p < order.count(std::min(max_degree, order.axes())); ++p, order.next(k)) {
-    const bool corner = *std::max_element(k, k + order.axes()) == 1;
-    if (corner && std::accumulate(k, k + order.axes(), 0) % 2 == 1) mutation[p] -= 1;
+    if (counts_fixed_sites(k, order.axes())) mutation[p] -= 1;
   }
 }
 

@@ -13,11 +13,19 @@
 
 namespace demefit::moments {
 
+// The rate at which new mutations in the populations `group` add to the moment `k`.
+double mutation_source(const int* k, int axes, Axes group, const Basis& basis);
+
+// Neutral sites fix at rate 1/2. Moving that mass from (1, ..., 1) to (-1, ..., -1) takes 1 from
+// these moments: those whose indices are all 0 or 1 and have an odd sum.
+bool counts_fixed_sites(const int* k, int axes);
+
 // Orders multi-indices by their sum, then by the sum of all entries but the first, and so on.
 class Graded {
  public:
   Graded() = default;
-  Graded(int axes, int max_degree);
+  // Rows of two or more axes can be padded to a `multiple`. Counts then include the padding.
+  Graded(int axes, int max_degree, int multiple = 1);
 
   int axes() const { return axes_; }
 

@@ -1,12 +1,21 @@
-// The generator of the moments of any group, applied a few shells at a time. It is split into a
-// diagonal part, which a stepper takes exactly, and the rest.
+// What the two forms of a group's generator share, and the working copy of the moments that they
+// act on. Time is in fractions of the epoch, so each rate is multiplied by its duration.
 //
-// With G_i the moments of the derivative along axis i, migration into i from j is
-// M_ij (y_j - y_i) G_i. Summing F_j = sum_i M_ij G_i first leaves one product with y for each axis.
+// A generator is split into a diagonal part, which a stepper takes exactly, and the rest, which
+// includes new mutations. RowGenerator and SparseGenerator both have:
+//   fibres(), positions()     which moments of the state they take, in order of degree
+//   moments(degree)           how many a fibre has up to that degree
+//   slot(moment), count(degree)  where one is in the working copy, and how long that is
+//   reach()                   how many shells above its own a moment reads
+//   set_drift(now, frozen)    the drift of each axis and lane, and the part that the diagonal takes
+//   set_diagonal(frozen), diagonal(degree, out)
+//   apply(moments, fibre, degree, sink)
+// The last calls sink(p, pack) with the rest's result at p = 0, kLanes, ..., and may overhang.
 #pragma once
 
 #include <algorithm>
 #include <cstddef>
+#include <limits>
 #include <vector>
 
 #include "core/moments/steppers.h"
@@ -14,11 +23,61 @@
 
 namespace demefit::moments {
 
+// In the Legendre basis only drift goes into the diagonal. It acts locally in frequency, so the
+// error of a step stays in proportion to each cell; with migration's diagonal too, the smallest
+// cells' errors are hundreds of times larger.
+//
+// Powers take their whole diagonal, and long steps. Krogstad's scheme is then stable only if the
+// rest's eigenvalues are above -0.68 times the diagonal's size (tools/measure_engine.R). Adding
+// this share of the diagonal to one part and taking it from the other moves -1 to -0.6.
+constexpr double kDamping = 0.25;
+
+// What selection and immigration on one axis do to b_k, but for the term in the donor's frequency.
+struct AxisTerms {
+  Band band;        // In the rest.
+  double diagonal;  // In the diagonal.
+  double leaving;   // The coefficient of the derivative of b_{k-1}.
+
+  // With drift: the coefficient of b_k in the rest and in the diagonal, and for powers of b_{k-1}.
+  double own(int k, double now, double frozen) const {
+    return band[kBandReach] + Basis::pairs(k) * (frozen - now);
+  }
+  double taken(int k, double frozen) const { return diagonal - Basis::pairs(k) * frozen; }
+  double merging(int k, double now) const { return band[kBandReach - 1] + Basis::pairs(k) * now; }
+};
+
+class AxisForces {
+ public:
+  AxisForces(const GroupEpoch& group, int axis, int lane)
+      : basis_(group.basis),
+        gamma_(group.duration(lane) * group.population(axis, lane).gamma),
+        dominance_(group.population(axis, lane).dominance) {
+    for (int j = 0; j < group.axes(); ++j) inflow_ += group.rate(axis, j, lane);
+    inflow_ *= group.duration(lane);
+  }
+
+  AxisTerms at(int k) const {
+    Band band = gamma_ == 0 ? Band{} : basis_.selection(k, dominance_);
+    for (double& entry : band) entry *= gamma_;
+    const double own = band[kBandReach] - inflow_ * k;
+    const double diagonal = basis_.legendre() ? 0 : (1 + kDamping) * own;
+    band[kBandReach] = own - diagonal;
+    return {band, diagonal, k > 0 && basis_.legendre() ? -inflow_ : 0};
+  }
+
+ private:
+  const Basis& basis_;
+  double gamma_;
+  double dominance_;
+  double inflow_ = 0;
+};
+
 // Vectors of moments, with room on both sides for the packs that overhang them.
 class Vectors {
  public:
-  Vectors(std::ptrdiff_t count, int size) : stride_(room(size)), all_(kLanes + count * stride_) {}
-  static std::ptrdiff_t room(int size) { return (size / kLanes + 3) * std::ptrdiff_t{kLanes}; }
+  Vectors(std::ptrdiff_t count, std::ptrdiff_t size)
+      : stride_(room(size)), all_(kLanes + count * stride_) {}
+  static std::ptrdiff_t room(std::ptrdiff_t size) { return (size / kLanes + 3) * kLanes; }
   std::ptrdiff_t stride() const { return stride_; }
   double* operator[](std::ptrdiff_t which) { return all_.data() + kLanes + which * stride_; }
 
@@ -27,168 +86,63 @@ class Vectors {
   AlignedVector all_;
 };
 
-class Generator {
+// The state's moments, fibre by fibre, in a generator's order. The steps' degrees never fall, so
+// those above the first step's are left at 0.
+template <class Generator>
+class FibreMoments {
  public:
-  explicit Generator(const GroupEpoch& group);
-
-  // How many shells above its own a moment reads.
-  int reach() const { return selected_ ? kBandReach : 0; }
-
-  // Takes drift into the diagonal at its strength at time `back`.
-  void freeze_diagonal(double back);
-  // Sets the time at which the rest is applied.
-  void set_time(double back);
-
-  // The diagonal, up to degree `top`.
-  template <int W>
-  DEMEFIT_INLINE void diagonal(int top, double* out) const {
-    const Neighbours::Links* link = links(0);
-    for (const int* p = chunks(0); p != chunks(top + 1); ++p) {
-      Pack<W> sum = 0.0;
-      for (int i = 0; i < axes_; ++i, ++link) {
-        const Coefficients<W> c{table(i) + (*link)[kBandReach], table_size_};
-        sum = sum + c[kDiagonal] - c[kPairs] * drift_[i].frozen;
-      }
-      sum.store(out + *p);
+  FibreMoments(const GroupEpoch& group, const Generator& generator,
+               const std::vector<double>& state)
+      : generator_(generator), width_(group.width) {
+    std::ptrdiff_t start = kLanes;
+    for (const Fibre& fibre : generator.fibres()) {
+      starts_.push_back(start);
+      start += Vectors::room(generator.count(fibre.degree + generator.reach()));
     }
+    moments_.resize(start);
+    for_each_moment(group.plan.steps[0].degree, [&](std::ptrdiff_t outer, std::ptrdiff_t inner) {
+      copy(&state[outer], &moments_[inner]);
+    });
   }
 
-  // The rest, applied to `moments` of degree up to `top`, on the shells `first` to `last`. Shells
-  // must be asked for in order from 0.
-  template <int W>
-  DEMEFIT_INLINE void apply(const double* moments, int first, int last, int top, double* out) {
-    differentiate<W>(moments, first + 1, last + 1);
-    if (!selected_) return combine<W, false>(moments, first, last, 0, out);
-    while (first <= last) {
-      const int above = basis_.legendre() ? kBandReach : std::min(kBandReach, top - first);
-      const int end = basis_.legendre() ? last : std::min(last, top - above);
-      combine<W, true>(moments, first, end, above, out);
-      first = end + 1;
-    }
+  std::size_t size() const { return starts_.size(); }
+  double* operator[](std::size_t fibre) { return moments_.data() + starts_[fibre]; }
+
+  void store(std::vector<double>& state) const {
+    for_each_moment(
+        std::numeric_limits<int>::max(),
+        [&](std::ptrdiff_t outer, std::ptrdiff_t inner) { copy(&moments_[inner], &state[outer]); });
+  }
+
+  // Clears a work vector from `degree` up to what the generator reads.
+  void clear_reach(double* moments, int degree) const {
+    std::fill(moments + generator_.count(degree),
+              moments + generator_.count(degree + generator_.reach()), 0.0);
   }
 
  private:
-  enum Field {
-    kSlope,
-    kCarry,
-    kUp,
-    kDown,
-    kLeaving,
-    kPairs,
-    kDiagonal,
-    kBand,
-    kFields = kBand + 5
-  };
-
-  template <int W>
-  struct Coefficients {
-    const double* first;
-    std::ptrdiff_t stride;
-    DEMEFIT_INLINE Pack<W> operator[](int field) const {
-      return Pack<W>::load(first + field * stride);
-    }
-  };
-
-  struct Drift {
-    double frozen = 0;
-    double now = 0;
-  };
-
-  struct Outflow {
-    std::ptrdiff_t into;
-    double rate;
-  };
-
-  void fill_tables(int axis);
-  const double* table(int axis) const { return tables_.data() + table_size_ * kFields * axis; }
-  const int* chunks(int degree) const {
-    return neighbours_.position.data() + neighbours_.first_chunk[degree];
-  }
-  const Neighbours::Links* links(int degree) const {
-    return neighbours_.links.data() + neighbours_.first_chunk[degree] * axes_;
-  }
-
-  template <int W>
-  DEMEFIT_INLINE void differentiate(const double* moments, int first, int last) {
-    const std::ptrdiff_t axes = axes_;
-    const std::ptrdiff_t stride = sums_.stride();
-    const std::ptrdiff_t table_size = table_size_;
-    const double* tables = tables_.data();
-    double* derivatives = sums_[0];
-    const Neighbours::Links* link = links(first);
-    for (const int *p = chunks(first), *end = chunks(last + 1); p != end; ++p) {
-      for (std::ptrdiff_t i = 0; i < axes; ++i, ++link) {
-        const Coefficients<W> c{tables + table_size * kFields * i + (*link)[kBandReach],
-                                table_size};
-        double* derivative = derivatives + i * stride;
-        (c[kSlope] * Pack<W>::load(moments + (*link)[1]) +
-         c[kCarry] * Pack<W>::load(derivative + (*link)[0]))
-            .store(derivative + *p);
-      }
-    }
-    const int from = order_.count(first - 1) / kLanes * kLanes;
-    const int to = order_.count(last);
-    for (int j = 0; j < axes; ++j) {
-      double* summed = sums_[axes + j];
-      const Outflow* flows = outflows_[j].data();
-      const Outflow* end = flows + outflows_[j].size();
-      for (int p = from; p < to && flows != end; p += kLanes) {
-        Pack<W> sum = 0.0;
-        for (const Outflow* flow = flows; flow != end; ++flow) {
-          sum = sum + Pack<W>::load(derivatives + flow->into * stride + p) * flow->rate;
-        }
-        sum.store(summed + p);
-      }
+  void copy(const double* from, double* to) const {
+    if (width_ == 1) {
+      *to = *from;
+    } else {
+      std::copy_n(from, kLanes, to);
     }
   }
 
-  // Selection reads `above` shells higher up, and repeats the last of them if it needs more.
-  template <int W, bool Selected>
-  DEMEFIT_INLINE void combine(const double* moments, int first, int last, int above, double* out) {
-    using P = Pack<W>;
-    const std::ptrdiff_t axes = axes_;
-    const std::ptrdiff_t stride = sums_.stride();
-    const std::ptrdiff_t table_size = table_size_;
-    const double* tables = tables_.data();
-    const double* derivatives = sums_[0];
-    const Drift* drift = drift_.data();
-    const double coalescing = basis_.coalescing();
-    const Neighbours::Links* link = links(first);
-    for (const int *p = chunks(first), *end = chunks(last + 1); p != end; ++p) {
-      const P here = P::load(moments + *p);
-      P own = 0.0;
-      P sum = 0.0;
-      for (std::ptrdiff_t i = 0; i < axes; ++i, ++link) {
-        const Neighbours::Links& to = *link;
-        const Coefficients<W> c{tables + table_size * kFields * i + to[kBandReach], table_size};
-        const double* derivative = derivatives + i * stride;
-        const double* summed = derivative + axes * stride;
-        own = own + (c[kBand + 2] + c[kPairs] * (drift[i].frozen - drift[i].now));
-        sum = sum + (c[kUp] * P::load(summed + to[3]) + c[kDown] * P::load(summed + to[1]) +
-                     c[kLeaving] * P::load(derivative + to[1]));
-        if constexpr (Selected) {
-          const P one_below = c[kBand + 1] + c[kPairs] * (coalescing * drift[i].now);
-          const P next = above > 0 ? P::load(moments + to[3]) : here;
-          const P second = above > 1 ? P::load(moments + to[4]) : next;
-          sum = sum + (c[kBand] * P::load(moments + to[0]) + one_below * P::load(moments + to[1]) +
-                       c[kBand + 3] * next + c[kBand + 4] * second);
-        }
-      }
-      (sum + own * here).store(out + *p);
+  template <class Visit>
+  void for_each_moment(int degree, const Visit& visit) const {
+    for (std::size_t f = 0; f < starts_.size(); ++f) {
+      const Fibre& fibre = generator_.fibres()[f];
+      const int* position = generator_.positions() + fibre.start;
+      const int count = generator_.moments(std::min(degree, fibre.degree));
+      for (int p = 0; p < count; ++p) visit(position[p] * width_, starts_[f] + generator_.slot(p));
     }
   }
 
-  const GroupEpoch& group_;
-  const Basis& basis_;
-  const Neighbours& neighbours_;
-  const Graded& order_;
-  int axes_;
-  bool selected_ = false;
-  std::ptrdiff_t table_size_;
-  std::vector<double> tables_;
-  std::vector<Drift> drift_;
-  std::vector<std::vector<Outflow>> outflows_;  // For each axis, where its migrants go.
-  Vectors sums_;                                // The G of each axis, then the F of each.
+  const Generator& generator_;
+  std::ptrdiff_t width_;
+  AlignedVector moments_;
+  std::vector<std::ptrdiff_t> starts_;
 };
 
 }  // namespace demefit::moments

@@ -58,7 +58,7 @@ std::array<Drifts, kLanes> drifts_of(const GroupEpoch& group, const TimeStep& st
     for (int s = 0; s <= lane; ++s) {
       for (int i = 0; i < static_cast<int>(group.plan.axes.size()); ++i) {
         const double size = group.population(i).size.at(step.to + (lane - s) * width);
-        substeps[s].of[i][lane] = width * group.epoch.duration / size;
+        substeps[s].of[i][lane] = width * group.duration() / size;
       }
     }
   }
@@ -76,7 +76,7 @@ DEMEFIT_INLINE void extrapolate(const GroupEpoch& group, Resolvent& resolvent, b
   const double* mutation = fibres.mutation.data();
   for (const TimeStep& step : group.plan.steps) {
     const std::array<Drifts, kLanes> substeps = drifts_of(group, step);
-    const Pack<W> time = (step.from - step.to) * group.epoch.duration / counts;
+    const Pack<W> time = (step.from - step.to) * group.duration() / counts;
     for (const Fibre& fibre : fibres.list) {
       const int degree = std::min(step.degree, fibre.degree);
       const int count = fibres.order.count(degree);

@@ -19,6 +19,12 @@ std::vector<double> convolve(const std::vector<double>& a, const std::vector<dou
 
 }  // namespace
 
+double simplex_size(int axes, int degree) {
+  double size = 1;
+  for (int i = 1; i <= axes; ++i) size *= (degree + 1.0 * i) / i;
+  return size;
+}
+
 double Bounds::count() const {
   double box = 1;
   double widest = 1;
@@ -81,21 +87,23 @@ void IndexSet::add_nodes(int axis, int total_left, int classes_left, std::vector
   left += top + 1;
 }
 
-std::vector<double> reindex(const std::vector<double>& state, const IndexSet& from,
+std::vector<double> reindex(const std::vector<double>& state, int width, const IndexSet& from,
                             const IndexSet& to, int dropped) {
-  std::vector<double> out(to.size());
+  std::vector<double> out(to.size() * width);
   const int last = to.axes() - 1;
   int old_k[kMaxAxes + 1] = {};
   to.for_each_row([&](const int* k, IndexSet::Row row) {
     for (int i = 0; i < last; ++i) old_k[dropped >= 0 && i >= dropped ? i + 1 : i] = k[i];
     if (dropped <= last) {
       const IndexSet::Row old = from.find(old_k);
-      std::copy_n(state.data() + old.start, std::min(row.length, old.length), &out[row.start]);
+      std::copy_n(state.data() + old.start * width, std::min(row.length, old.length) * width,
+                  &out[row.start * width]);
       return;
     }
     for (old_k[last] = 0; old_k[last] < row.length; ++old_k[last]) {
       const IndexSet::Row old = from.find(old_k);
-      if (old.length > 0) out[row.start + old_k[last]] = state[old.start];
+      if (old.length == 0) continue;
+      std::copy_n(&state[old.start * width], width, &out[(row.start + old_k[last]) * width]);
     }
   });
   return out;

@@ -32,6 +32,9 @@ struct Bounds {
   }
 };
 
+// The number of multi-indices on `axes` axes up to this degree.
+double simplex_size(int axes, int degree);
+
 // The multi-indices inside some bounds, in lexicographic order. A row holds those that differ only
 // on the last axis.
 class IndexSet {
@@ -87,8 +90,9 @@ class IndexSet {
 };
 
 // The moments of `state` that `to` holds too, and 0 for the others that it holds. `to` lacks the
-// axis `dropped`, whose population is forgotten by keeping degree 0, unless that is -1.
-std::vector<double> reindex(const std::vector<double>& state, const IndexSet& from,
+// axis `dropped`, whose population is forgotten by keeping degree 0, unless that is -1. Each moment
+// has `width` lanes.
+std::vector<double> reindex(const std::vector<double>& state, int width, const IndexSet& from,
                             const IndexSet& to, int dropped = -1);
 
 }  // namespace demefit::moments

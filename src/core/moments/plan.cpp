@@ -5,12 +5,13 @@
 #include <utility>
 
 #include "core/history/ancestry.h"
+#include "core/runtime/simd.h"
 
 namespace demefit::moments {
 namespace {
 
-// Steps times moments, for one pass: some minutes.
-constexpr double kMostWork = 3e10;
+// The longest that one pass may be expected to take.
+constexpr double kMostSeconds = 600;
 
 Axes all_axes(int count) { return axis_bit(count) - 1; }
 
@@ -118,57 +119,103 @@ std::vector<Bounds> stage_bounds(const History& history, const Marginals& margin
   return bounds;
 }
 
-double simplex_size(int axes, int degree) {
-  double size = 1;
-  for (int i = 1; i <= axes; ++i) size *= (degree + 1.0 * i) / i;
-  return size;
-}
-
 struct Footprint {
   double kept = 0;     // By the plan.
   double working = 0;  // By the largest stage of a pass.
   double largest = 0;  // The most entries that anything indexes.
-};
 
-void add_footprint(const Stage& stage, const Bounds& bounds, Footprint& footprint) {
-  constexpr double kStateBytes = 4 * sizeof(double);
-  const double moments = bounds.count();
-  footprint.kept += moments * sizeof(int);
-  footprint.largest = std::max(footprint.largest, moments);
-  double stepper = 0;
-  for (const Cap& group : bounds.classes) {
-    if (stage.kind != StageKind::kEpoch) break;
-    const Method method = method_for(stage, group.axes);
-    if (method == Method::kClosedForm) continue;
-    const int axes = __builtin_popcountll(group.axes);
-    const int degree = std::min(group.degree, bounds.total);
-    const double size = simplex_size(axes, degree + kBandReach);
-    footprint.kept += moments * sizeof(int) + size * sizeof(double);
-    if (method == Method::kExplicit) {
-      const double chunks = simplex_size(axes - 1, degree + 1) + size / 8;
-      footprint.kept += chunks * axes * sizeof(Neighbours::Links);
-    }
-    footprint.largest = std::max(footprint.largest, size);
-    stepper = std::max(stepper, size * sizeof(double) * (axes == 1 ? 96 : 10 + 2 * axes));
+  Footprint(const Marginals& marginals, int root_degree, int width) {
+    constexpr double kRootBytes = 96 * sizeof(double);
+    constexpr double kCellBytes = 4 * sizeof(double);
+    largest = static_cast<double>(cell_count(marginals));
+    kept = largest * kCellBytes * width;
+    working = root_degree * kRootBytes;
   }
-  footprint.working = std::max(footprint.working, moments * kStateBytes + stepper);
-}
 
-double bytes_needed(const History& history, const Marginals& marginals,
-                    const std::vector<Bounds>& bounds, int root_degree, double memory_limit) {
-  constexpr double kRootBytes = 96 * sizeof(double);
-  constexpr double kCellBytes = 4 * sizeof(double);
-  const auto cells = static_cast<double>(cell_count(marginals));
-  Footprint footprint{0, root_degree * kRootBytes, cells};
-  for (std::size_t i = 0; i < bounds.size(); ++i)
-    add_footprint(history.stages[i], bounds[i], footprint);
-  const double bytes = footprint.kept + footprint.working + cells * kCellBytes;
-  if (bytes > memory_limit) throw TooLarge(bytes);
-  if (footprint.largest > 0.5 * std::numeric_limits<int>::max()) {
+  void add(const Stage& stage, const Bounds& bounds, double moments,
+           const std::vector<GroupPlan>& groups, int width) {
+    constexpr double kStateBytes = 4 * sizeof(double);
+    kept += moments * sizeof(int);
+    largest = std::max(largest, moments);
+    double stepper = 0;
+    for (const GroupPlan& group : groups) {
+      if (group.method == Method::kClosedForm) continue;
+      const bool sparse = group.takes_products() && group.is_sparse(width);
+      stepper = std::max(stepper, sparse ? add_matrix(stage, bounds, moments, group, width)
+                                         : add_fibres(moments, group));
+    }
+    working = std::max(working, moments * kStateBytes * width + stepper);
+  }
+
+  // These two return the bytes that the stepper needs.
+  double add_matrix(const Stage& stage, const Bounds& bounds, double moments,
+                    const GroupPlan& group, int width) {
+    const double entries = entries_per_row(stage.forces, group.members, stage.axes, bounds.total);
+    kept += 1.5 * moments * entries * sizeof(SparseMatrix::Entry);
+    const double sums =
+        std::min<double>(static_cast<double>(group.axes.size()), bounds.total / 4.0);
+    largest = std::max(largest, 2 * moments * (1 + sums));
+    const double vectors = (group.method == Method::kSeries ? 4 : 10) + sums;
+    return moments *
+           std::max<double>(vectors * width * sizeof(double), (stage.axes + 5.0) * sizeof(int));
+  }
+
+  double add_fibres(double moments, const GroupPlan& group) {
+    const int axes = static_cast<int>(group.axes.size());
+    double size = simplex_size(axes, group.degree + kBandReach);
+    kept += moments * sizeof(int) + size * sizeof(double);
+    if (group.takes_products()) {
+      size += simplex_size(axes - 1, group.degree + kBandReach) * kLanes / 2;
+      kept += size * sizeof(int) +
+              size / kLanes * axes * (sizeof(Neighbours::Links) + sizeof(Neighbours::FarLinks));
+    }
+    largest = std::max(largest, size);
+    return size * sizeof(double) * (axes == 1 ? 96 : 12 + axes);
+  }
+
+  double bytes() const { return kept + working; }
+  bool can_be_indexed() const { return largest <= 0.5 * std::numeric_limits<int>::max(); }
+
+  void check(double memory_limit) const {
+    if (bytes() > memory_limit) throw TooLarge(bytes());
+    if (can_be_indexed()) return;
     throw InvalidHistory("More than a billion moments are needed. Use smaller sample sizes.");
   }
-  return bytes;
-}
+};
+
+// A plan without its tables.
+struct Outline {
+  std::vector<Bounds> bounds;
+  std::vector<StagePlan> stages;
+  int root_degree;
+  double bytes = 0;
+  double seconds = 0;
+
+  Outline(const History& history, const Marginals& marginals, const Effort& effort,
+          LineageBounds& ancestors, double memory_limit)
+      : bounds(stage_bounds(history, marginals, effort, ancestors)),
+        stages(bounds.size()),
+        root_degree(effort.degree(ancestors.at_root())) {
+    Footprint footprint(marginals, root_degree, 1);
+    double nanoseconds =
+        1e4 + 500.0 * static_cast<double>(marginals.size()) + 5 * footprint.largest;
+    for (int i = 0; i < static_cast<int>(bounds.size()); ++i) {
+      const Stage& stage = history.stages[i];
+      const double moments = bounds[i].count();
+      // Steps are not worth planning for a state that cannot be held.
+      if (stage.kind == StageKind::kEpoch && moments * sizeof(double) <= memory_limit) {
+        stages[i].groups = choose_methods(history, i, bounds[i], effort, ancestors);
+      }
+      footprint.add(stage, bounds[i], moments, stages[i].groups, 1);
+      nanoseconds += 1e3 + 3 * moments * stage.axes;
+      for (const GroupPlan& group : stages[i].groups) nanoseconds += moments * group.nanoseconds;
+    }
+    footprint.check(memory_limit);
+    bytes = footprint.bytes();
+    seconds = 1e-9 * nanoseconds;
+    if (seconds > kMostSeconds) throw InvalidHistory(kTooSlow);
+  }
+};
 
 // `alike` are the groups of the stage before, if it has the same index set.
 std::shared_ptr<const Fibres> fibres_of(const GroupPlan& group, const IndexSet& set,
@@ -185,80 +232,79 @@ std::shared_ptr<const Fibres> fibres_of(const GroupPlan& group, const IndexSet& 
   return fibres;
 }
 
-std::vector<GroupPlan> plan_groups(const History& history, int stage, const IndexSet& set,
-                                   const Basis& basis, const Effort& effort,
-                                   LineageBounds& ancestors, const std::vector<GroupPlan>& alike) {
-  const Stage& epoch = history.stages[stage];
-  std::vector<GroupPlan> groups;
-  for (const Cap& cap : set.bounds().classes) {
-    if (!epoch.forces.lasts || epoch.populations[__builtin_ctzll(cap.axes)].frozen) continue;
-    GroupPlan& group = groups.emplace_back();
-    group.axes = list_axes(cap.axes);
-    group.method = method_for(epoch, cap.axes);
-    group.degree = std::min(cap.degree, set.bounds().total);
-    if (group.method == Method::kClosedForm) continue;
-    group.fibres = fibres_of(group, set, basis, (epoch.forces.selected & cap.axes) == 0, alike);
-    group.steps = plan_steps(history, stage, cap.axes, effort, ancestors);
-    if (group.method == Method::kExplicit)
-      group.neighbours = Neighbours(group.fibres->order, group.degree);
+void add_tables(GroupPlan& group, const Forces& forces, const IndexSet& set, const Basis& basis,
+                const std::vector<GroupPlan>& alike) {
+  if (group.short_rows) {
+    group.matrix = std::make_shared<SparseMatrix>(set, group.axes, forces, basis);
+  } else if (group.method != Method::kClosedForm) {
+    group.fibres = fibres_of(group, set, basis, (forces.selected & group.members) == 0, alike);
+    if (group.takes_products())
+      group.neighbours = Neighbours(group.fibres->order.axes(), group.degree,
+                                    (forces.selected & group.members) != 0);
   }
-  return groups;
 }
 
 }  // namespace
 
 Plan make_plan(const History& history, const Marginals& marginals, const Effort& effort,
                LineageBounds& ancestors, double memory_limit) {
-  std::vector<Bounds> bounds = stage_bounds(history, marginals, effort, ancestors);
-  const int root_degree = effort.degree(ancestors.at_root());
-  const double bytes = bytes_needed(history, marginals, bounds, root_degree, memory_limit);
-
-  int max_degree = root_degree;
-  for (const Bounds& each : bounds) max_degree = std::max(max_degree, each.total);
-  const int kept = std::min(root_degree, effort.degree(ancestors.at(0, 1)));
-  Plan plan{Basis(effort.family, max_degree), root_degree, IndexSet({{kept}, {{1, kept}}, kept, 1}),
-            std::vector<StagePlan>(bounds.size()), bytes};
+  Outline outline(history, marginals, effort, ancestors, memory_limit);
+  int max_degree = outline.root_degree;
+  for (const Bounds& each : outline.bounds) max_degree = std::max(max_degree, each.total);
+  const int kept = std::min(outline.root_degree, effort.degree(ancestors.at(0, 1)));
+  Plan plan{Basis(effort.family, max_degree),
+            outline.root_degree,
+            IndexSet({{kept}, {{1, kept}}, kept, 1}),
+            std::move(outline.stages),
+            outline.bytes,
+            outline.seconds};
   const std::vector<GroupPlan> none;
-  for (int i = 0; i < static_cast<int>(bounds.size()); ++i) {
+  for (std::size_t i = 0; i < plan.stages.size(); ++i) {
     StagePlan& stage = plan.stages[i];
-    const bool repeated = i > 0 && plan.stages[i - 1].set->bounds() == bounds[i];
-    stage.set =
-        repeated ? plan.stages[i - 1].set : std::make_shared<IndexSet>(std::move(bounds[i]));
-    if (history.stages[i].kind == StageKind::kEpoch) {
-      stage.groups = plan_groups(history, i, *stage.set, plan.basis, effort, ancestors,
-                                 repeated ? plan.stages[i - 1].groups : none);
+    const bool repeated = i > 0 && plan.stages[i - 1].set->bounds() == outline.bounds[i];
+    stage.set = repeated ? plan.stages[i - 1].set
+                         : std::make_shared<IndexSet>(std::move(outline.bounds[i]));
+    for (GroupPlan& group : stage.groups) {
+      add_tables(group, history.stages[i].forces, *stage.set, plan.basis,
+                 repeated ? plan.stages[i - 1].groups : none);
     }
-    for (const GroupPlan& group : stage.groups) {
-      plan.work += static_cast<double>(group.steps.size() * stage.set->size());
-    }
-    if (plan.work > kMostWork) throw InvalidHistory(kTooSlow);
   }
   return plan;
 }
 
-double pass_seconds(const History& history, const Marginals& marginals, const Effort& effort,
-                    LineageBounds& ancestors, double memory_limit) {
-  const std::vector<Bounds> bounds = stage_bounds(history, marginals, effort, ancestors);
-  bytes_needed(history, marginals, bounds, effort.degree(ancestors.at_root()), memory_limit);
-  double nanoseconds = 2e4 + 10.0 * static_cast<double>(cell_count(marginals));
-  for (int i = 0; i < static_cast<int>(bounds.size()); ++i) {
-    const Stage& stage = history.stages[i];
-    const double moments = bounds[i].count();
-    nanoseconds += 5 * moments * stage.axes;
-    for (const Cap& group : bounds[i].classes) {
-      if (!stage.forces.lasts || method_for(stage, group.axes) == Method::kClosedForm) continue;
-      const int axes = __builtin_popcountll(group.axes);
-      const int top = std::min(group.degree, bounds[i].total);
-      const double waste = 1 + 8.0 * axes / (top + axes);
-      const double each =
-          method_for(stage, group.axes) == Method::kExplicit ? 2 * axes * waste : 20;
-      for (const TimeStep& step : plan_steps(history, i, group.axes, effort, ancestors)) {
-        nanoseconds += each * moments * simplex_size(axes, std::min(step.degree, top)) /
-                       simplex_size(axes, top);
-      }
+bool widen_plan(Plan& plan, const History& history, const Marginals& marginals, std::size_t count,
+                double memory_limit) {
+  // With long rows, lanes gain only while they stay in the cache.
+  constexpr double kMostMoments = 4000;
+  if (count < 3) return false;
+  Footprint footprint(marginals, plan.root_degree, kLanes);
+  bool gains = false;
+  for (std::size_t i = 0; i < plan.stages.size(); ++i) {
+    const StagePlan& stage = plan.stages[i];
+    const auto moments = static_cast<double>(stage.set->size());
+    gains = gains || (stage.set->axes() > 3 && stage.set->bounds().total < 3 * stage.set->axes());
+    for (const GroupPlan& group : stage.groups) {
+      if (!group.takes_products()) continue;
+      if (!group.short_rows && moments > kMostMoments) return false;
+      gains = true;
+    }
+    footprint.add(history.stages[i], stage.set->bounds(), moments, stage.groups, kLanes);
+  }
+  if (!gains || footprint.bytes() > memory_limit || !footprint.can_be_indexed()) return false;
+  for (std::size_t i = 0; i < plan.stages.size(); ++i) {
+    for (GroupPlan& group : plan.stages[i].groups) {
+      if (!group.takes_products() || group.matrix) continue;
+      group.matrix = std::make_shared<SparseMatrix>(*plan.stages[i].set, group.axes,
+                                                    history.stages[i].forces, plan.basis);
     }
   }
-  return 1e-9 * nanoseconds;
+  plan.bytes = footprint.bytes();
+  return true;
+}
+
+double pass_seconds(const History& history, const Marginals& marginals, const Effort& effort,
+                    LineageBounds& ancestors, double memory_limit) {
+  return Outline(history, marginals, effort, ancestors, memory_limit).seconds;
 }
 
 }  // namespace demefit::moments

@@ -8,10 +8,8 @@
 
 #include "core/moments/basis.h"
 #include "core/moments/effort.h"
-#include "core/moments/fibres.h"
 #include "core/moments/index_set.h"
-#include "core/moments/neighbours.h"
-#include "core/moments/steps.h"
+#include "core/moments/methods.h"
 
 namespace demefit::moments {
 
@@ -19,15 +17,6 @@ namespace demefit::moments {
 struct TooLarge : std::runtime_error {
   explicit TooLarge(double needed) : std::runtime_error("Too large."), bytes(needed) {}
   double bytes;
-};
-
-struct GroupPlan {
-  std::vector<int> axes;
-  Method method = Method::kClosedForm;
-  int degree = 0;
-  std::vector<TimeStep> steps;
-  std::shared_ptr<const Fibres> fibres;
-  Neighbours neighbours;
 };
 
 // Epochs in a row often need the same moments, and then share their tables.
@@ -41,13 +30,18 @@ struct Plan {
   int root_degree;  // The equilibrium is solved to this degree.
   IndexSet root;
   std::vector<StagePlan> stages;
-  double bytes;     // About the most memory that a pass holds.
-  double work = 0;  // Steps times moments.
+  double bytes;    // About the most memory that a pass holds.
+  double seconds;  // About how long it takes.
 };
 
 // Throws TooLarge, before it allocates anything large.
 Plan make_plan(const History& history, const Marginals& marginals, const Effort& effort,
                LineageBounds& ancestors, double memory_limit);
+
+// Adds what a pass of several lanes needs, and returns true, if that is faster than a pass for each
+// of `count` histories and fits in memory. `history` is the one that the plan was made for.
+bool widen_plan(Plan& plan, const History& history, const Marginals& marginals, std::size_t count,
+                double memory_limit);
 
 // About how long it takes to make that plan and follow it once, on a typical core.
 double pass_seconds(const History& history, const Marginals& marginals, const Effort& effort,

@@ -26,7 +26,23 @@ bool resembles(const Stage& a, const Stage& b) {
          std::equal(a.populations.begin(), a.populations.end(), b.populations.begin(), populations);
 }
 
+bool same(const Population& a, const Population& b) {
+  return a.size.start() == b.size.start() && a.size.end() == b.size.end() &&
+         a.size.shape() == b.size.shape() && a.gamma == b.gamma && a.dominance == b.dominance;
+}
+
 }  // namespace
+
+int shared_stages(const History& a, const History& b) {
+  if (!same(a.root, b.root)) return -1;
+  const auto stages = [](const Stage& x, const Stage& y) {
+    return x.duration == y.duration && x.weights == y.weights && x.migration == y.migration &&
+           std::equal(x.populations.begin(), x.populations.end(), y.populations.begin(), same);
+  };
+  return static_cast<int>(
+      std::mismatch(a.stages.begin(), a.stages.end(), b.stages.begin(), stages).first -
+      a.stages.begin());
+}
 
 bool resembles(const History& guide, const History& other) {
   const auto stages = [](const Stage& a, const Stage& b) { return resembles(a, b); };

@@ -145,18 +145,19 @@ struct Transform {
   }
 };
 
-// Copies the moments below `degrees`, which are by sample, to an array with the first sample
-// varying fastest. Those that the set lacks are left as they are.
-void gather_box(const std::vector<double>& state, const IndexSet& set,
+// Copies the moments below `degrees`, which are by sample, to an array with the lanes varying
+// fastest, and then the first sample. Those that the set lacks are left as they are.
+void gather_box(const std::vector<double>& state, int width, const IndexSet& set,
                 const std::vector<int>& sample_of_axis, const int* degrees, double* box) {
   const int last = set.axes() - 1;
-  std::ptrdiff_t strides[kMaxAxes + 1] = {1};
+  std::ptrdiff_t strides[kMaxAxes + 1] = {width};
   for (int i = 0; i <= last; ++i) strides[i + 1] = strides[i] * degrees[i];
   int k[kMaxAxes] = {};
   for (int axis = 0; axis >= 0;) {
     const IndexSet::Row row = set.find(k);
     for (int t = 0; t < std::min(row.length, degrees[sample_of_axis[last]]); ++t) {
-      box[t * strides[sample_of_axis[last]]] = state[row.start + t];
+      double* to = box + t * strides[sample_of_axis[last]];
+      for (int lane = 0; lane < width; ++lane) to[lane] = state[(row.start + t) * width + lane];
     }
     for (axis = last - 1; axis >= 0; --axis) {
       const int sample = sample_of_axis[axis];
@@ -170,11 +171,11 @@ void gather_box(const std::vector<double>& state, const IndexSet& set,
 
 }  // namespace
 
-void sample_spectrum(const std::vector<double>& state, const IndexSet& set,
+void sample_spectrum(const std::vector<double>& state, int width, const IndexSet& set,
                      const std::vector<int>& sample_of_axis, const Marginal& marginal,
                      const Basis& basis, Simd simd, double* spectrum) {
   int degrees[kMaxAxes] = {};
-  std::ptrdiff_t size = 1;
+  std::ptrdiff_t size = width;
   int transforms = 0;
   for (int i = 0; i < set.axes(); ++i) {
     const int sample = sample_of_axis[i];
@@ -184,11 +185,12 @@ void sample_spectrum(const std::vector<double>& state, const IndexSet& set,
   }
 
   // The transforms go to and fro between a spare array and the spectrum, where they must end.
-  const std::unique_ptr<double[]> spare(new double[transforms == 1 ? size : cell_count(marginal)]);
+  const std::unique_ptr<double[]> spare(
+      new double[transforms == 1 ? size : width * cell_count(marginal)]);
   double* in = transforms % 2 == 1 ? spare.get() : spectrum;
   double* out = transforms % 2 == 1 ? spectrum : spare.get();
   std::fill_n(in, size, 0.0);
-  gather_box(state, set, sample_of_axis, degrees, in);
+  gather_box(state, width, set, sample_of_axis, degrees, in);
   for (int i = set.axes() - 1; i >= 0; --i) {
     if (marginal[i] == 0) continue;
     const std::ptrdiff_t rest = size / degrees[i];

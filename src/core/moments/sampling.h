@@ -10,8 +10,9 @@
 
 namespace demefit::moments {
 
-// Writes the spectrum with the first sample varying fastest. Its two corners mean nothing.
-void sample_spectrum(const std::vector<double>& state, const IndexSet& set,
+// Writes the spectrum of each lane in turn, with the first sample varying fastest. Its two corners
+// mean nothing.
+void sample_spectrum(const std::vector<double>& state, int width, const IndexSet& set,
                      const std::vector<int>& sample_of_axis, const Marginal& marginal,
                      const Basis& basis, Simd simd, double* spectrum);
 

@@ -8,6 +8,7 @@
 #include "core/moments/error_control.h"
 #include "core/moments/pass.h"
 #include "core/moments/resemblance.h"
+#include "core/runtime/interrupt.h"
 #include "core/runtime/parallel.h"
 
 namespace demefit::moments {
@@ -34,26 +35,22 @@ class Batch {
       history = resolve_history(program_, guide.values);
       if (!gather_followers(history, followers)) return;
       ErrorControl control(history, marginals_, settings_);
-      solution = guide.effort ? control.at(*guide.effort) : control.converge(spectrum(0));
+      const std::optional<Effort> effort = guide.effort ? guide.effort : control.exact_effort();
+      solution = effort ? control.at(*effort) : control.converge(spectrum(0));
+      if (!effort) accept(0, solution->effort);
     } catch (const InvalidHistory&) {
       return;
     } catch (const TooLarge&) {
       return;
     }
-    const auto run = [&](std::size_t i) {
-      if (followers[i].sample_of_axis.empty()) return;
-      if (i > 0 || guide.effort) {
-        const double total =
-            run_pass(followers[i], solution->plan, marginals_, settings_.simd, spectrum(i));
-        if (!std::isfinite(total)) return;
-      }
-      outcomes_[i] = {"", solution->effort, true};
-      left_[i] = 0;
-    };
-    if (solution->plan.bytes * static_cast<double>(thread_count()) <= settings_.memory_limit) {
-      parallel_for(points_.count, run);
-    } else {
-      for (std::size_t i = 0; i < points_.count; ++i) run(i);
+    std::vector<Lane> lanes;
+    for (std::size_t i = 0; i < points_.count; ++i) {
+      if (left_[i] != 0 && !followers[i].sample_of_axis.empty())
+        lanes.push_back({&followers[i], spectrum(i)});
+    }
+    run_lanes(history, solution->plan, lanes);
+    for (const Lane& lane : lanes) {
+      if (std::isfinite(lane.total)) accept(lane.history - followers.data(), solution->effort);
     }
   }
 
@@ -78,6 +75,39 @@ class Batch {
  private:
   const double* values(std::size_t i) const { return points_.values + i * points_.size; }
   double* spectrum(std::size_t i) const { return spectra_ + i * cells_; }
+
+  void accept(std::size_t i, const Effort& effort) {
+    outcomes_[i] = {"", effort, true};
+    left_[i] = 0;
+  }
+
+  void run_lanes(const History& guide, Plan& plan, std::vector<Lane>& lanes) const {
+    const bool wide = widen_plan(plan, guide, marginals_, lanes.size(), settings_.memory_limit);
+    if (wide) {
+      // Those that leave the guide late go together, and share the stages before that.
+      std::vector<std::pair<int, Lane>> order;
+      order.reserve(lanes.size());
+      for (const Lane& lane : lanes) order.emplace_back(shared_stages(guide, *lane.history), lane);
+      std::stable_sort(order.begin(), order.end(),
+                       [](const auto& a, const auto& b) { return a.first > b.first; });
+      for (std::size_t i = 0; i < lanes.size(); ++i) lanes[i] = order[i].second;
+    }
+    const std::size_t width = wide ? kLanes : 1;
+    const std::size_t passes = (lanes.size() + width - 1) / width;
+    const auto run = [&](std::size_t pass) {
+      const auto count = static_cast<int>(std::min(width, lanes.size() - pass * width));
+      run_pass(&lanes[pass * width], count, plan, marginals_, settings_.simd);
+    };
+    if (passes > 1 && plan.bytes * static_cast<double>(std::min(passes, thread_count())) <=
+                          settings_.memory_limit) {
+      parallel_for(passes, run);
+    } else {
+      for (std::size_t pass = 0; pass < passes; ++pass) {
+        check_interrupt();
+        run(pass);
+      }
+    }
+  }
 
   void fail(std::size_t i, const char* problem) {
     outcomes_[i].problem = problem;

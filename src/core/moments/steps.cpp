@@ -22,21 +22,25 @@ struct StepRates {
 };
 constexpr StepRates kImplicitRates{1.2, 0.6, 0.15, 1.5};
 constexpr StepRates kExplicitRates{4, 2, 0, 1.6};
+constexpr StepRates kSeriesRates{0.3, 0.6, 0.6, 1.6};
 constexpr StepRates kPowersRates{6, 4, 3, 1.6};
 
 const StepRates& rates_of(Method method, Family family) {
+  if (method == Method::kSeries) return kSeriesRates;
   if (method != Method::kExplicit) return kImplicitRates;
   return family == Family::kPowers ? kPowersRates : kExplicitRates;
 }
 
 class StepDensity {
  public:
-  StepDensity(const Stage& epoch, Axes group, const Effort& effort, const Lineages& at_end)
+  StepDensity(const Stage& epoch, Axes group, Method method, const Effort& effort,
+              const Lineages& at_end)
       : epoch_(epoch),
         axes_(list_axes(group)),
         effort_(effort),
-        is_explicit_(method_for(epoch, group) == Method::kExplicit),
-        rates_(rates_of(method_for(epoch, group), effort.family)) {
+        method_(method),
+        is_explicit_(method == Method::kExplicit || method == Method::kSeries),
+        rates_(rates_of(method, effort.family)) {
     double fastest = 0;
     double largest_inflow = 0;
     for (const int axis : axes_) {
@@ -51,12 +55,19 @@ class StepDensity {
       fastest = std::max(fastest, at_end.effective / population.size.end() + branching);
     }
     mixing_ = std::min(mixing_, 2 * largest_inflow);
+    if (method == Method::kSeries) fastest += mixing_;
     const bool graded = (epoch.forces.changing & group) != 0;
     memory_ = graded ? 1 / (epoch.duration * fastest) : HUGE_VAL;
   }
 
+  // The series starts one growth later, since one step often serves it.
+  int growths() const {
+    if (method_ == Method::kSeries) return effort_.refinement - 1;
+    return is_explicit_ ? effort_.refinement : effort_.implicit_refinement;
+  }
+
   double refine(double steps) const {
-    const int times = is_explicit_ ? effort_.refinement : effort_.implicit_refinement;
+    const int times = growths();
     for (int i = 0; i < times; ++i) steps = std::ceil(steps * rates_.refinement);
     return steps;
   }
@@ -69,8 +80,12 @@ class StepDensity {
       steepness = std::max(steepness, epoch_.populations[axis].size.steepness(back));
       size += epoch_.populations[axis].size.at(back);
     }
-    const double shape =
-        rates_.least + rates_.size_change * steepness + rates_.approach / (back + memory_);
+    if (method_ == Method::kSeries) {
+      return coarsening_ * (rates_.least + rates_.size_change * steepness +
+                            rates_.approach * std::pow(steepness, 0.25) / (back + memory_));
+    }
+    const double shape = coarsening_ * (rates_.least + rates_.size_change * steepness +
+                                        rates_.approach / (back + memory_));
     // Selection's transient must be followed, until it is over.
     constexpr double kSettled = 30;
     const double transient = std::min(branching_ * epoch_.duration, kSettled);
@@ -88,8 +103,11 @@ class StepDensity {
   const Stage& epoch_;
   std::vector<int> axes_;
   const Effort& effort_;
+  Method method_;
   bool is_explicit_;
   StepRates rates_;
+  // An effort below the least has fewer steps, but for those that stability needs.
+  double coarsening_ = std::pow(rates_.refinement, std::min(0, growths()));
   double mixing_ = 0;     // A bound on the eigenvalues of the matrix of migration rates.
   double branching_ = 0;  // The largest selective difference that one allele makes.
   bool sweeping_ = false;
@@ -111,7 +129,7 @@ Method method_for(const Stage& epoch, Axes group) {
   return (epoch.forces.changing & group) != 0 ? Method::kImplicit : Method::kContour;
 }
 
-bool is_exact(const Stage& epoch, Axes group) {
+bool needs_no_steps(const Stage& epoch, Axes group) {
   const Method method = method_for(epoch, group);
   if (method != Method::kContour) return method == Method::kClosedForm;
   // When migration carries many lineages across before drift merges them, the generator is far
@@ -124,12 +142,12 @@ bool is_exact(const Stage& epoch, Axes group) {
   return std::max(carried(axes[0], axes[1]), carried(axes[1], axes[0])) <= kFewCarried;
 }
 
-std::vector<TimeStep> plan_steps(const History& history, int stage, Axes group,
+std::vector<TimeStep> plan_steps(const History& history, int stage, Axes group, Method method,
                                  const Effort& effort, LineageBounds& ancestors) {
   const Lineages at_end = ancestors.at(stage + 1, group);
-  if (is_exact(history.stages[stage], group))
+  if (needs_no_steps(history.stages[stage], group))
     return {{1, 0, effort.degree(ancestors.peak(stage, group))}};
-  const StepDensity density(history.stages[stage], group, effort, at_end);
+  const StepDensity density(history.stages[stage], group, method, effort, at_end);
 
   // The running integral of the density, taken more finely where the density changes fast.
   std::vector<Mark> marks{{0, 0}};
