@@ -1,0 +1,117 @@
+# How often count_alleles() finds the flaws of calls, and how often it finds some in clean ones.
+#
+#   PEER_PYTHON=/path/to/python Rscript bench/detection.R [pattern] [sets] [folder]
+#
+# It uses the installed demefit. `pattern` picks among the parts: filters, depth, inbreeding,
+# paralogs and clean. The last needs msprime, and `folder` keeps its files between runs.
+library(demefit)
+`%||%` <- rlang::`%||%`
+for (helper in c("calls", "flaws")) source(sprintf("tests/testthat/helper-%s.R", helper))
+
+arguments <- commandArgs(trailingOnly = TRUE)
+pattern <- if (length(arguments) >= 1) arguments[1] else ""
+sets <- if (length(arguments) >= 2) as.integer(arguments[2]) else 10L
+folder <- if (length(arguments) >= 3) arguments[3] else tempdir()
+
+spectra <- lapply(
+  list(constant = c(1, 1), growth = c(10, 0.3), crash = c(0.1, 0.05)),
+  function(x) as.array(expected_sfs("two_epoch", 200, c(nu = x[1], T = x[2])))[2:200]
+)
+
+found <- function(x) {
+  if (is.character(x) && length(x) > 1) {
+    writeLines(x, file <- tempfile())
+    on.exit(unlink(file))
+    x <- file
+  }
+  counts <- suppressMessages(count_alleles(x))
+  calls <- counts$calls
+  c(
+    snps = nrow(counts$called), count = calls$least_count %||% 1, reads = calls$least_reads %||% 0,
+    f = unname(calls$inbreeding %||% 0), se = unname(calls$inbreeding_se %||% NA),
+    paralogs = sum(counts$records["paralog"], na.rm = TRUE),
+    depth = sum(calls$depths[[1]] * seq_along(calls$depths[[1]])), error = calls$error %||% 0
+  )
+}
+
+# `one(case)` gives the findings in one set, to which the case's columns are joined.
+study <- function(one, ...) {
+  set.seed(1)
+  cases <- expand.grid(..., set = seq_len(sets), stringsAsFactors = FALSE)
+  cbind(cases, do.call(rbind, lapply(split(cases, seq_len(nrow(cases))), one)))
+}
+
+report <- function(formula, results) print(stats::aggregate(formula, results, mean), digits = 3)
+
+# `lost` is the share of the sites that pass our rule in the unfiltered genotypes, but not the filter.
+filters <- function() {
+  one <- function(case) {
+    genotypes <- drawn_genotypes(case$sites, 25, case$inbreeding, spectra[[case$history]])
+    genotypes <- without_calls(genotypes, 0.1 * (case$set %% 2))
+    later <- without_calls(genotypes, case$blur)
+    least <- if (case$least < 1) case$least * 2 * rowSums(!is.na(genotypes)) else case$least
+    passed <- minor_copies(genotypes) >= least
+    result <- found(later[passed, ])
+    c(result, lost = mean(!passed[minor_copies(later) >= result[["count"]]]))
+  }
+  results <- study(
+    one,
+    least = c(1, 2, 3, 0.05, 0.1), blur = c(0, 0.1, 0.3), inbreeding = c(0, 0.5, 0.95),
+    history = names(spectra), sites = c(2000, 10000)
+  )
+  results <- transform(results, noticed = count > 1, right = lost < 0.02)
+  report(cbind(noticed, right, count, lost) ~ least + blur + sites, results)
+  report(cbind(noticed, right, count, lost) ~ inbreeding + history, results[results$least != 1, ])
+  invisible(results)
+}
+
+depth <- function() {
+  one <- function(case) {
+    genotypes <- drawn_genotypes(6000, 20, case$inbreeding, spectra$constant)
+    reads <- drawn_reads(genotypes, case$mean, 0.001 * (case$set %% 2))
+    kept <- minor_copies(reads$genotypes) >= case$least
+    found(reads_vcf(lapply(reads, function(x) x[kept, ])))
+  }
+  results <- study(one, mean = c(2, 4, 8, 15, 30), inbreeding = c(0, 0.5), least = c(1, 3))
+  report(cbind(count, reads, f, depth, error, paralogs) ~ mean + inbreeding + least, results)
+}
+
+inbreeding <- function() {
+  one <- function(case) {
+    genotypes <- drawn_genotypes(8000, case$diploids, case$truth, spectra$constant)
+    found(frequent(without_calls(genotypes, 0.1), case$least))
+  }
+  results <- study(one, truth = c(0, 0.05, 0.3, 0.95), diploids = c(3, 6, 25), least = c(1, 2))
+  results$covered <- with(results, abs(f - truth) < 1.96 * se | f == truth)
+  report(cbind(noticed = f > 0, f, covered, count) ~ truth + diploids + least, results)
+}
+
+paralogs <- function() {
+  one <- function(case) {
+    genotypes <- drawn_genotypes(5000, case$diploids, 0, spectra$constant)
+    collapsed <- stats::runif(nrow(genotypes)) < case$share
+    genotypes[collapsed, ] <- 1
+    if (case$mean < Inf) genotypes <- reads_vcf(drawn_reads(genotypes, case$mean * (1 + collapsed)))
+    c(found(genotypes), collapsed = sum(collapsed))
+  }
+  results <- study(one, share = c(0, 0.02), diploids = c(4, 8, 25), mean = c(2, 6, Inf))
+  report(cbind(collapsed, paralogs, f, count) ~ share + diploids + mean, results)
+}
+
+clean <- function() {
+  if (!length(Sys.glob(file.path(folder, "*.vcf")))) {
+    system2(Sys.getenv("PEER_PYTHON"), c("bench/peers/clean_calls.py", shQuote(folder), sets))
+  }
+  files <- Sys.glob(file.path(folder, "*.vcf"))
+  names <- do.call(rbind, strsplit(basename(files), "-"))
+  results <- data.frame(history = names[, 1], layout = names[, 2], t(sapply(files, found)))
+  report(
+    cbind(snps, filter = count > 1, paralogs = paralogs > 0, deficit = f > 0) ~ layout + history,
+    results
+  )
+}
+
+for (part in grep(pattern, c("filters", "depth", "inbreeding", "paralogs", "clean"), value = TRUE)) {
+  cat("\n", part, "\n", sep = "")
+  get(part)()
+}
