@@ -55,21 +55,11 @@ call_header <- function(file, call) {
 
 scan_calls <- function(inputs, populations, callable, imputed, call) {
   files <- vapply(inputs, `[[`, "", "path")
-  before <- cumsum(c(0, file.size(files)))
-  frame <- environment()
   reading <- callable
-  due <- clock_seconds() + report_interval
-  bar <- NULL
+  report <- file_progress(files, "Counting alleles", environment())
   progress <- function(file, bytes) {
     reading <<- files[file]
-    # A bar takes time to set up, and a short wait needs none.
-    if (is.null(bar) && clock_seconds() > due) {
-      bar <<- cli::cli_progress_bar(
-        "Counting alleles",
-        total = before[length(before)], auto_terminate = FALSE, .envir = frame
-      )
-    }
-    if (!is.null(bar)) cli::cli_progress_update(set = before[file] + bytes, id = bar)
+    report(file, bytes)
   }
   # The counts are copied as they grow, when they reach R, and when they are sorted.
   regions <- native_path(callable %||% character())
@@ -85,6 +75,22 @@ scan_calls <- function(inputs, populations, callable, imputed, call) {
   # Position 0 stands for none.
   if (length(scanned$position) && max(scanned$position) == 0) scanned["position"] <- list(NULL)
   scanned
+}
+
+# A function of a file's number and its bytes read, whose bar lasts as long as `frame`.
+file_progress <- function(files, title, frame) {
+  force(frame)
+  before <- cumsum(c(0, file.size(files)))
+  due <- clock_seconds() + report_interval
+  bar <- NULL
+  function(file, bytes) {
+    # A bar takes time to set up, and a short wait needs none.
+    if (is.null(bar) && clock_seconds() > due) {
+      total <- before[length(before)]
+      bar <<- cli::cli_progress_bar(title, total = total, auto_terminate = FALSE, .envir = frame)
+    }
+    if (!is.null(bar)) cli::cli_progress_update(set = before[file] + bytes, id = bar)
+  }
 }
 
 # Writes a vcfR object out as the VCF that it was, so that one set of rules reads both.

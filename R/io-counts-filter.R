@@ -6,48 +6,56 @@
 
 # The least number of minor copies with which a site surely passed; 1 if no filter shows.
 find_filter <- function(scanned, reads) {
-  rows <- sampled_snps(scanned)
-  sites <- filter_sites(snp_rows(scanned$all, rows), reads)
+  sampled <- snp_rows(scanned$all, sampled_snps(scanned))
+  sites <- filter_sites(sampled, reads)
   if (length(sites$minor) < 20L) {
     return(1L)
   }
   sites$block <- ceiling(seq_along(sites$minor) * 20 / length(sites$minor))
-  flat <- flat_spectrum(max(scanned$written$called), doubled_share(scanned, rows), reads)
-  edge <- sharp_edge(scanned$written, flat)
+  doubled <- doubled_share(sampled, scanned$by_sample)
+  flat <- flat_spectrum(max(scanned$written$called), doubled, reads)
+  spectrum <- minor_spectrum(sites, flat)
+  edge <- sharp_edge(scanned$written, flat, spectrum$ragged %||% 1)
   if (edge > 1L) edge <- edge + recalled_gain(scanned, edge)
-  least <- blurred_edge(sites, flat, edge)
+  least <- blurred_edge(spectrum, edge)
   # A filter on frequency bites hardest where most is called, and later losses blur it least there.
   fullest <- sites$called >= stats::quantile(sites$called, 0.75, names = FALSE)
-  if (mean(fullest) < 0.75) least <- max(least, blurred_edge(snp_rows(sites, fullest), flat, least))
-  as.integer(least)
+  if (mean(fullest) < 0.75) {
+    least <- blurred_edge(minor_spectrum(snp_rows(sites, fullest), flat), least)
+  }
+  as.integer(max(least, lost_carriers_edge(sites, flat$doubled), unread_edge(reads)))
+}
+
+# With DP alone, sites cannot be screened by their reads, so they need copies that seldom have few.
+unread_edge <- function(reads) {
+  if (!identical(reads$least, 0L)) {
+    return(1L)
+  }
+  reads$least <- usual_least_reads
+  sum(enough_reads(40L, 0, reads) < 0.98) + 1L
 }
 
 # The variable sites that the caller cannot have lost.
 filter_sites <- function(all, reads) {
-  minor <- minor_count(all)
-  kept <- minor > 0L
-  if (!is.null(all$alt_reads)) kept <- kept & pmin.int(all$alt_reads, all$ref_reads) >= reads$least
-  snp_rows(list(minor = minor, called = c(all$called), heterozygotes = c(all$heterozygotes)), kept)
+  kept <- all$minor > 0L
+  if (!is.null(all$alt_reads)) kept <- kept & minor_reads(all) >= reads$least
+  snp_rows(all[c("minor", "called", "heterozygotes")], kept)
 }
 
 # Among the carriers of a rare allele, the share that are called homozygous for it, beyond chance.
-doubled_share <- function(scanned, rows) {
-  totals <- colSums(scanned$by_sample)
+doubled_share <- function(all, by_sample) {
+  totals <- colSums(by_sample)
   if (totals[["other"]] > sum(totals[c("ref", "heterozygous", "alt")])) {
     return(0)
   }
-  all <- snp_rows(scanned$all, rows)
-  minor <- minor_count(all)
-  homozygotes <- (minor - all$heterozygotes) / 2
-  carriers <- minor - homozygotes
+  minor <- all$minor
   # Lone carriers are left out, as filters keep only the homozygous ones.
-  rare <- carriers >= 2 & minor <= all$called / 4
-  by_chance <- minor * (minor - 1) / (2 * all$called - 2)
-  share <- if (sum(rare) >= 20L) {
-    sum((homozygotes - by_chance)[rare]) / sum((carriers - 2 * by_chance)[rare])
-  } else {
-    sum(homozygotes) / sum(carriers)
-  }
+  rare <- minor + all$heterozygotes >= 4L & minor <= all$called / 4
+  if (sum(rare) < 20L) rare <- minor > 0L
+  minor <- minor[rare]
+  called <- all$called[rare]
+  deficit <- 1 - sum(as.double(all$heterozygotes[rare])) / sum(minor / (called - 1) * (called - minor))
+  share <- deficit / (2 - deficit)
   min(max(share, 0), 0.999)
 }
 
@@ -96,10 +104,10 @@ enough_reads <- function(most, doubled, reads) {
 
 # The least count, or the least frequency times the most copies, if it is no chance that no site is
 # rarer. Each site up to twice its edge could have been below it.
-sharp_edge <- function(written, flat) {
-  minor <- minor_count(written)
+sharp_edge <- function(written, flat, ragged) {
+  minor <- written$minor
   called <- written$called
-  if (any(minor == 1L & called == max(called))) {
+  if (any(called[minor == 1L] == max(called))) {
     return(1L)
   }
   called <- called[minor > 0L]
@@ -108,7 +116,7 @@ sharp_edge <- function(written, flat) {
   near <- edge > 1L & minor <= 2L * edge
   below <- cumsum(flat$sites)
   share <- below[edge[near] - 1L] / below[pmin.int(2L * edge[near], called[near] %/% 2L)]
-  if (sum(log1p(-share)) > log(1e-4)) {
+  if (sum(log1p(-share)) / min(ragged, 10) > log(1e-4)) {
     return(1L)
   }
   as.integer(stats::quantile(edge, 0.995, type = 1L))
@@ -117,18 +125,19 @@ sharp_edge <- function(written, flat) {
 # The filter saw the caller's genotypes, and calling them again can find more copies: all but 3% of
 # the sites near the edge gain no more than this.
 recalled_gain <- function(scanned, edge) {
-  written <- minor_count(scanned$written)
+  written <- scanned$written$minor
   near <- written >= edge & written <= edge + 1L
-  gain <- minor_count(scanned$all)[near] - written[near]
+  gain <- scanned$all$minor[near] - written[near]
   as.integer(max(stats::quantile(gain, 0.97, type = 1L), 0L, na.rm = TRUE))
 }
 
-# Where the loss of rare sites ends, if they rise from 1 to beyond `edge`. Otherwise `edge`.
-blurred_edge <- function(sites, flat, edge) {
+# The `sites` at each minor count below the fold, also `by_block`, beside what a `flat` spectrum
+# would give and the factor that makes that a `neutral` one. NULL if the counts are too few.
+minor_spectrum <- function(sites, flat) {
   copies <- stats::quantile(sites$called, 0.25, names = FALSE)
   most <- min(ceiling(copies / 2) - 1L, length(flat$sites))
   if (most < 4L) {
-    return(edge)
+    return(NULL)
   }
   counted <- sites$minor <= most
   cell <- sites$minor[counted] + most * (sites$block[counted] - 1L)
@@ -138,6 +147,7 @@ blurred_edge <- function(sites, flat, edge) {
     by_block = by_block, sites = rowSums(by_block), flat = flat$sites[counts],
     neutral = copies / (copies - counts) / flat$carriers[counts], doubled = flat$doubled
   )
+  spectrum$ragged <- raggedness(spectrum)
   # An individual of another population is homozygous for many alleles that no other sample has.
   shared <- sum(sites$minor == 2L & sites$heterozygotes != 0L) + 1
   if (flat$doubled > 0 || any(sites$heterozygotes > 0L)) {
@@ -145,8 +155,55 @@ blurred_edge <- function(sites, flat, edge) {
     spectrum$by_block[2L, ] <- by_block[2L, ] * min(1, most_doubletons / spectrum$sites[2L])
     spectrum$sites[2L] <- sum(spectrum$by_block[2L, ])
   }
-  peak <- first_peak(spectrum)
+  spectrum
+}
+
+# After a crash, a chromosome is copied from a few founders, and the counts that none of them has
+# are nearly empty. Gives the variance of a count about its neighbours, over a Poisson one, if that
+# is clearly above 1. A median is not moved by an edge or a bump; a chi-squared's is 0.455.
+raggedness <- function(spectrum) {
+  step <- if (spectrum$doubled > 0.2) 2L else 1L
+  middle <- step + seq_len(max(length(spectrum$sites) - 2L * step, 0L))
+  around <- function(x) x[middle - step] + x[middle + step]
+  expected <- spectrum$flat * spectrum$neutral
+  share <- expected[middle] / (expected[middle] + around(expected))
+  all <- spectrum$sites[middle] + around(spectrum$sites)
+  squares <- ((spectrum$sites[middle] - share * all)^2 / (all * share * (1 - share)))[all > 0]
+  ragged <- stats::median(squares) / 0.455
+  if (length(squares) >= 5L && ragged > 4) ragged else 1
+}
+
+# Where the loss of rare sites ends, if they rise from 1 to beyond `edge`. Otherwise `edge`.
+blurred_edge <- function(spectrum, edge) {
+  peak <- if (is.null(spectrum)) 1L else first_peak(spectrum)
   if (peak <= edge || !lacks_rare_sites(spectrum, peak)) edge else max(edge, fit_blur(spectrum, peak))
+}
+
+# Losing calls may hide a filter's rise altogether. But a site below the edge must have lost a
+# carrier, so it lacks about one call more than others. Gives the first count that does not.
+lost_carriers_edge <- function(sites, doubled) {
+  spread <- stats::var(sites$called) / 4
+  most <- stats::quantile(sites$called, 0.1, names = FALSE) %/% 2L
+  if (spread == 0 || most < 6L) {
+    return(1L)
+  }
+  step <- if (doubled > 0.5) 2L else 1L
+  counts <- ceiling(pmin.int(sites$minor, most + 1L) / step)
+  found <- tabulate(counts, most %/% step)
+  calls <- group_sums(sites$called / 2, counts, max(counts, length(found)))[seq_along(found)]
+  edge <- 1L
+  for (count in seq_len(length(found) %/% 3L)) {
+    later <- (count + 1L):(3L * count)
+    gap <- sum(calls[later]) / sum(found[later]) - calls[count] / found[count]
+    error <- sqrt(spread * (1 / found[count] + 1 / sum(found[later])))
+    # Where sites differ much in their calls, history and errors of calling make such gaps too.
+    if (isTRUE(gap > max(0.25 + 0.02 * spread, (if (edge > 1L) 2 else 3.5) * error))) {
+      edge <- count * step + 1L
+    } else if (found[count] >= 50L) {
+      break
+    }
+  }
+  edge
 }
 
 # The count at which the sites stop rising, or 1 unless they clearly rise from the start.
@@ -160,8 +217,8 @@ first_peak <- function(spectrum) {
       return(1L)
     }
     lower <- seq_len(from %/% 2L)
-    if (chance_of_so_few(spectrum, lower, from:min(ceiling(1.5 * from), most), 0.85) < 5e-4) break
-    if (chance_of_so_few(spectrum, lower, window(from), 0.85) < 5e-4) break
+    if (chance_of_so_few(spectrum, lower, from:min(ceiling(1.5 * from), most), 0.85) < 0.003) break
+    if (chance_of_so_few(spectrum, lower, window(from), 0.85) < 0.003) break
     from <- from + width(from)
   }
   level <- function(counts) sum(spectrum$sites[counts]) / sum(spectrum$flat[counts])
@@ -181,7 +238,7 @@ chance_of_so_few <- function(spectrum, low, high, ratio) {
   both <- below + colSums(spectrum$by_block[high, , drop = FALSE])
   share <- sum(below) / sum(both)
   scatter <- ((below - share * both)^2 / (both * share * (1 - share)))[both > 0]
-  cluster <- max(sum(scatter) / (length(scatter) - 1L), 1, na.rm = TRUE)
+  cluster <- max(sum(scatter) / (length(scatter) - 1L), spectrum$ragged, na.rm = TRUE)
   odds <- ratio * sum(spectrum$flat[low]) / sum(spectrum$flat[high])
   stats::pbeta(1 / (1 + odds), sum(both - below) / cluster, sum(below) / cluster + 1)
 }
@@ -206,8 +263,11 @@ lacks_rare_sites <- function(spectrum, peak) {
 # Gives the count from which 98% of sites passed, by the most cautious of the fits that are as good.
 fit_blur <- function(spectrum, peak) {
   counts <- seq_len(min(3L * peak + 4L, length(spectrum$sites)))
-  edges <- unique(round(seq(max(0.8 * peak, 2), 2 * peak + 1, length.out = 24L)))
-  grid <- expand.grid(edge = edges, lost = c(0.01, 0.03, 0.06, 1:4 / 10, 0.15, 0.25, 0.5, 0.6))
+  shares <- c(0.01, 0.03, 0.06, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.65, 0.8)
+  edges <- lapply(shares, function(lost) {
+    unique(round(seq(max(0.8 * peak, 2), (1.5 * peak + 2) / (1 - lost), length.out = 24L)))
+  })
+  grid <- list2DF(list(edge = unlist(edges), lost = rep(shares, lengths(edges))))
   lost <- rep(grid$lost, each = length(counts))
   mean <- counts * lost / (1 - lost)
   clumping <- (1 + 3 * spectrum$doubled) / (1 + spectrum$doubled) / (1 - lost)

@@ -6,9 +6,9 @@ find_paralogs <- function(scanned, study, reads) {
   seen <- heterozygotes_seen(reads)
   found <- overly_heterozygous(scanned$all, seen, scanned)
   mapped <- scanned[c("alt", "called", "heterozygotes")]
-  if (sum(as.double(colSums(scanned$called)[study])) < 0.95 * sum(as.double(scanned$all$called))) {
+  if (NROW(scanned$survey$samples) < 0.95 * nrow(scanned$by_sample)) {
     mapped <- lapply(mapped, function(counts) rowSums(counts[, study, drop = FALSE]))
-    found <- sort(union(found, overly_heterozygous(mapped, seen, scanned)))
+    found <- sort(union(found, overly_heterozygous(with_minor(mapped), seen, scanned)))
   }
   found
 }
@@ -17,11 +17,12 @@ find_paralogs <- function(scanned, study, reads) {
 # In a small sample all may be by chance, so sites are dropped only if there are five times as many
 # as that explains, and they are not one cluster.
 overly_heterozygous <- function(genotypes, seen, scanned) {
-  rows <- which(genotypes$heterozygotes >= 0.4 * seen * genotypes$called & genotypes$called >= 12L)
+  rows <- which(genotypes$heterozygotes >= 0.4 * seen * genotypes$called)
+  rows <- rows[genotypes$called[rows] >= 12L]
   if (!length(rows)) {
     return(integer())
   }
-  minor <- minor_count(genotypes)
+  minor <- genotypes$minor
   diploids <- genotypes$called[rows] %/% 2L
   chance <- stats::pbinom(genotypes$heterozygotes[rows] - 1L, diploids, seen / 2, FALSE)
   rows <- rows[order(chance)]
@@ -101,7 +102,7 @@ pair_estimates <- function(depths, reads) {
 # kin by chance. Only the spread among individuals shows that.
 kinship_variance <- function(scanned, p, deficit) {
   short <- !is.null(scanned$position) && length(scanned$contigs) < 10L &&
-    length(scanned$contigs) * diff(range(scanned$position)) < 1e6
+    length(scanned$contigs) * (max(scanned$position) - min(scanned$position)) < 1e6
   if (!short) {
     return(0)
   }

@@ -27,10 +27,12 @@ describe_calls <- function(calls) {
   by_population <- function(format, values) and_list(sprintf(format, values, names(values)))
   c(
     if (isTRUE(calls$least_count > 1L)) {
-      sprintf(paste(
-        "Rare alleles were filtered out. Spectra keep the SNPs with at least %d copies of each",
-        "allele, and fits allow for the rest."
-      ), as.integer(calls$least_count))
+      unsure <- length(depths) && calls$least_reads == 0L
+      paste(
+        if (unsure) "Rare alleles may have been lost." else "Rare alleles were filtered out.",
+        "Spectra keep the SNPs with at least", calls$least_count,
+        "copies of each allele, and fits allow for the rest."
+      )
     },
     if (length(depths)) {
       paste0(
@@ -39,10 +41,13 @@ describe_calls <- function(calls) {
       )
     },
     if (isTRUE(calls$least_reads > 0L)) {
-      sprintf(paste(
-        "Genotypes were called again from their reads, with errors in %s%% of reads. The caller",
-        "lost SNPs with few reads, so spectra keep those with at least %d reads of each allele."
-      ), format(signif(100 * calls$error, 2L), scientific = FALSE), as.integer(calls$least_reads))
+      percent <- format(signif(100 * calls$error, 2L), scientific = FALSE)
+      paste0(
+        "Genotypes were called again from their reads",
+        if (isTRUE(calls$error > 0)) paste0(", of which ", percent, "% are wrong"),
+        ". Callers lose or invent SNPs that have few reads, so spectra keep those with at least ",
+        calls$least_reads, " reads of each allele."
+      )
     },
     if (length(inbred)) {
       paste0(

@@ -1,6 +1,9 @@
 # What the reads behind diploid calls show: depths, errors, and the rare alleles that the caller
 # lost. The tables are those of ReadTotals in src/core/io/tally.h.
 
+# What a caller is taken to need where DP alone cannot show it: bcftools' need at a QUAL of 30.
+usual_least_reads <- 4L
+
 # NULL if depth is unknown or too high to matter. Otherwise each population's `depths`, the `least`
 # reads that a minor allele needs (0 if only DP is known), the `error` and the `assumed_error`.
 review_reads <- function(scanned, design) {
@@ -26,7 +29,7 @@ review_reads <- function(scanned, design) {
   # Losing 1 in 200 heterozygotes or singletons moves no estimate by more than about 1%.
   harm <- vapply(depths, function(depths) {
     chances <- read_chances(depths, reads)$heterozygote
-    1 - sum(chances[-seq_len(max(reads$least, 1L)), 2L])
+    1 - sum(chances[-seq_len(if (by_allele) reads$least else usual_least_reads), 2L])
   }, 0)
   if (max(harm) < 0.005) {
     return(NULL)
@@ -45,7 +48,7 @@ use_recalled <- function(scanned, reads, study) {
       scanned[[part]][, study] <- recalled[[part]][, study]
     }
     scanned[c("ref_reads", "alt_reads")] <- recalled[c("ref_reads", "alt_reads")]
-    scanned$all <- scanned$reads$all
+    scanned$all <- with_minor(scanned$reads$all)
   }
   scanned$reads <- NULL
   scanned
@@ -108,7 +111,9 @@ reference_bias <- function(balance) {
 # The chance that a read of a homozygote shows the other allele, or 0 unless errors are plain. The
 # reads of each call are a mixture of three binomials, which is fitted by EM.
 read_error <- function(balance) {
-  used <- which(balance > 0)
+  # Errors change only shallow calls, and PL cannot show them in deep ones.
+  shallow <- row(balance) + col(balance) - 2 <= 20
+  used <- which(balance > 0 & (shallow | sum(balance[shallow]) < 1000))
   calls <- balance[used]
   alt <- row(balance)[used] - 1
   ref <- col(balance)[used] - 1

@@ -4,6 +4,7 @@
 # `survey`. If `correct`, it also loses its `paralogs`, has its genotypes called again where that
 # helps, and gains `calls`: what a fit must allow for, or NULL if nothing.
 review_calls <- function(scanned, design, correct) {
+  scanned$written <- with_minor(scanned$written)
   scanned$survey <- list(samples = sample_table(scanned, design), rare = rare_counts(scanned))
   if (!correct) {
     return(scanned)
@@ -25,8 +26,27 @@ review_calls <- function(scanned, design, correct) {
       inbreeding = inbreeding$estimate, inbreeding_se = inbreeding$se, ploidy = ploidy
     )
   }
-  scanned$lost_snps <- scanned$lost_snps + length(paralogs) * surviving_share(scanned)
+  # Only SNPs that are lost whatever their frequency shorten the sequence.
+  spared <- marked_for_rarity(scanned)
+  scanned$filtered_snps <- scanned$filtered_snps - spared
+  scanned$lost_snps <- scanned$lost_snps - spared + length(paralogs) * surviving_share(scanned)
   scanned
+}
+
+# How many of the SNPs that FILTER marks were marked for being rare, as by a low QUAL. The rest are
+# in the same proportion to the unmarked ones as they are among the sites that pass our own rule.
+marked_for_rarity <- function(scanned) {
+  marked <- scanned$marked
+  calls <- scanned$calls
+  if (!length(marked$written) || !has_rule(calls)) {
+    return(0)
+  }
+  by_reads <- calls$least_reads > 0L
+  counts <- if (by_reads) marked$recalled else marked$written
+  of_marked <- mean(counts >= calls$least_count & marked$reads >= calls$least_reads)
+  sure <- scanned$all$minor >= calls$least_count
+  if (by_reads) sure <- sure & minor_reads(scanned$all) >= calls$least_reads
+  min(length(counts), scanned$filtered_snps) * max(1 - of_marked / mean(sure), 0, na.rm = TRUE)
 }
 
 # The columns of `by_sample`. "Other" calls have a ploidy other than 2.
@@ -53,12 +73,15 @@ sample_table <- function(scanned, design) {
   ))
 }
 
-minor_count <- function(genotypes) pmin.int(genotypes$alt, genotypes$called - genotypes$alt)
+with_minor <- function(genotypes) {
+  c(genotypes, list(minor = pmin.int(genotypes$alt, genotypes$called - genotypes$alt)))
+}
+
+minor_reads <- function(genotypes) pmin.int(genotypes$alt_reads, genotypes$ref_reads)
 
 # The SNPs with 1, 2, ... copies of the minor allele among all samples, as the file has them.
 rare_counts <- function(scanned) {
-  minor <- minor_count(scanned$written)
-  tabulate(minor, max(minor, 1L))
+  tabulate(scanned$written$minor, max(scanned$written$minor, 1L))
 }
 
 # The ploidy of nearly all of each population's calls, or NA.
@@ -90,7 +113,7 @@ snp_blocks <- function(scanned, blocks) {
 }
 
 # Rows spread evenly along the genome. More would only take longer to show the same.
-sampled_snps <- function(scanned, most = 1e5) {
+sampled_snps <- function(scanned, most = 5e4) {
   order <- scanned$sites$order
   if (length(order) <= most) order else order[round(seq(1, length(order), length.out = most))]
 }
@@ -118,9 +141,9 @@ surviving_share <- function(scanned) {
   if (is.null(scanned$paralogs) || is.null(calls)) {
     return(1)
   }
-  minor <- minor_count(scanned$all)
+  minor <- scanned$all$minor
   copies <- stats::median(scanned$all$called)
-  least <- max(calls$least_count, calls$least_reads / 2)
+  least <- ceiling(least_copies(calls)) + (calls$least_reads > 0L)
   neutral <- 1 / seq_len(max(copies - 1, 1))
   common <- pmin(seq_along(neutral), copies - seq_along(neutral)) >= least
   min(1, sum(minor > 0L) / sum(minor >= least) * sum(neutral[common]) / sum(neutral), na.rm = TRUE)

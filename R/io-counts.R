@@ -1,7 +1,8 @@
 #' Count alleles in each population
 #'
 #' Counts the called and derived gene copies of each population at each SNP. [as_sfs()] turns the
-#' counts into a spectrum, and printing them accounts for every record.
+#' counts into a spectrum. Printing them accounts for every record and says what was found in the
+#' calls, and [autoplot()][autoplot.demefit_counts] shows each sample's quality.
 #'
 #' Only biallelic SNPs and invariant records whose `FILTER` is `PASS` or `.` are used. Ploidy is
 #' read from each call. A call with `DP` of 0 is missing, and in `./1` the called allele counts.
@@ -9,8 +10,24 @@
 #' its line, and so is a file that ends early.
 #'
 #' Files are streamed, so memory holds only the counts: up to a quarter of
-#' `options(demefit.memory_limit)`, which by default is 26 million SNPs in two populations. A file
-#' may have 2 million samples, a ploidy of 1,000, and lines of 128 MiB.
+#' `options(demefit.memory_limit)`, which by default is 18 million SNPs in two populations, or 10
+#' million with depths. A file may have 2 million samples, a ploidy of 1,000, and lines of 128 MiB.
+#'
+#' @section Flaws of real calls:
+#' Unless `correct = FALSE`, these are looked for. Spectra carry what was found, and fits allow for
+#' it; `vignette("calls", package = "demefit")` has the method. Clean calls give the plain counts,
+#' and so does a file too small to tell.
+#'
+#' | flaw | shows as | what is done |
+#' |---|---|---|
+#' | a filter on rare alleles | too few of them, among all the file's samples | spectra screen SNPs by their copies |
+#' | low depth | `AD`, `PL` or `DP` | genotypes are called again from `AD`, or else `PL` |
+#' | the caller's loss of rare alleles | too few SNPs with few reads | spectra screen SNPs by their reads |
+#' | inbreeding | too few heterozygotes for the depth | F is measured in each population |
+#' | collapsed paralogs | nearly everyone is heterozygous | those SNPs are dropped |
+#'
+#' All but filters need diploids. Low depth is corrected fully from `AD`, or from `PL` with `DP`;
+#' in part from `PL` or `DP` alone; and not at all from bare genotypes, as PLINK keeps them.
 #'
 #' @section Records:
 #' | record | counts as |
@@ -71,14 +88,18 @@
 #' @param ploidy For a matrix, `genlight` or `genind` object: gene copies in each sample, as one
 #'   number or one for each. By default 2 for a matrix, and the object's own.
 #' @param imputed `TRUE` to keep calls whose `DP` is 0. By default they are missing, since GATK
-#'   writes `0/0` for a sample with no reads.
+#'   writes `0/0` for a sample with no reads. Imputed genotypes are never called again.
 #' @param pseudo_haploid `TRUE` to count one gene copy from each diploid that is never heterozygous,
 #'   if it or another such sample of its population has 100 calls of each homozygote. Ancient DNA
 #'   and inbred lines are written so. `FALSE` counts two.
+#' @param correct `FALSE` gives the plain counts of the file's own genotypes, whatever their flaws.
 #' @return A list of class `demefit_counts`. `derived` and `called` are matrices with a row for each
 #'   SNP and a column for each of `populations`; without `ancestral`, `derived` counts the alternate
 #'   allele. SNP `i` lies at `position[i]` of `contigs[contig[i]]`. `records` is a named vector of
-#'   what became of the records.
+#'   what became of the records. `survey` has a data frame of the `samples`, and the SNPs at each
+#'   minor allele count as `rare`. `calls` is `NULL` for clean calls, or else has the `least_count`
+#'   and `least_reads` of each allele that a SNP needs; the read `error`; and each population's
+#'   chances of 1, 2, ... reads (`depths`), `inbreeding`, `inbreeding_se` and `ploidy`.
 #' @examples
 #' example <- function(name) system.file("extdata", name, package = "demefit")
 #' counts <- count_alleles(

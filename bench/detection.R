@@ -48,7 +48,10 @@ filters <- function() {
   one <- function(case) {
     genotypes <- drawn_genotypes(case$sites, 25, case$inbreeding, spectra[[case$history]])
     genotypes <- without_calls(genotypes, 0.1 * (case$set %% 2))
-    later <- without_calls(genotypes, case$blur)
+    later <- switch(case$removed,
+      calls = without_calls(genotypes, case$blur),
+      samples = genotypes[, seq_len(25 * (1 - case$blur))]
+    )
     least <- if (case$least < 1) case$least * 2 * rowSums(!is.na(genotypes)) else case$least
     passed <- minor_copies(genotypes) >= least
     result <- found(later[passed, ])
@@ -56,13 +59,15 @@ filters <- function() {
   }
   results <- study(
     one,
-    least = c(1, 2, 3, 0.05, 0.1), blur = c(0, 0.1, 0.3), inbreeding = c(0, 0.5, 0.95),
-    history = names(spectra), sites = c(2000, 10000)
+    least = c(1, 2, 3, 0.05, 0.1), blur = c(0, 0.1, 0.3), removed = c("calls", "samples"),
+    inbreeding = c(0, 0.5, 0.95), history = names(spectra), sites = c(2000, 10000)
   )
   results <- transform(results, noticed = count > 1, right = lost < 0.02)
-  report(cbind(noticed, right, count, lost) ~ least + blur + sites, results)
-  report(cbind(noticed, right, count, lost) ~ inbreeding + history, results[results$least != 1, ])
-  invisible(results)
+  cat("False alarms:", with(results, c(sum(noticed[least == 1]), "of", sum(least == 1))), "\n")
+  results <- results[results$least != 1, ]
+  report(cbind(snps, noticed, right, lost) ~ blur + removed + sites, results)
+  report(cbind(noticed, right, count, lost) ~ least + blur, results)
+  report(cbind(noticed, right, lost) ~ inbreeding + history, results)
 }
 
 depth <- function() {

@@ -47,21 +47,27 @@ outside them are dropped, and their total length gives the spectrum's sequence l
 number or one for each. By default 2 for a matrix, and the object's own.}
 
 \item{imputed}{\code{TRUE} to keep calls whose \code{DP} is 0. By default they are missing, since GATK
-writes \code{0/0} for a sample with no reads.}
+writes \code{0/0} for a sample with no reads. Imputed genotypes are never called again.}
 
 \item{pseudo_haploid}{\code{TRUE} to count one gene copy from each diploid that is never heterozygous,
 if it or another such sample of its population has 100 calls of each homozygote. Ancient DNA
 and inbred lines are written so. \code{FALSE} counts two.}
+
+\item{correct}{\code{FALSE} gives the plain counts of the file's own genotypes, whatever their flaws.}
 }
 \value{
 A list of class \code{demefit_counts}. \code{derived} and \code{called} are matrices with a row for each
 SNP and a column for each of \code{populations}; without \code{ancestral}, \code{derived} counts the alternate
 allele. SNP \code{i} lies at \code{position[i]} of \code{contigs[contig[i]]}. \code{records} is a named vector of
-what became of the records.
+what became of the records. \code{survey} has a data frame of the \code{samples}, and the SNPs at each
+minor allele count as \code{rare}. \code{calls} is \code{NULL} for clean calls, or else has the \code{least_count}
+and \code{least_reads} of each allele that a SNP needs; the read \code{error}; and each population's
+chances of 1, 2, ... reads (\code{depths}), \code{inbreeding}, \code{inbreeding_se} and \code{ploidy}.
 }
 \description{
 Counts the called and derived gene copies of each population at each SNP. \code{\link[=as_sfs]{as_sfs()}} turns the
-counts into a spectrum, and printing them accounts for every record.
+counts into a spectrum. Printing them accounts for every record and says what was found in the
+calls, and \link[=autoplot.demefit_counts]{autoplot()} shows each sample's quality.
 }
 \details{
 Only biallelic SNPs and invariant records whose \code{FILTER} is \code{PASS} or \code{.} are used. Ploidy is
@@ -70,9 +76,27 @@ Records may come in any order, and no index is needed. A damaged record is an er
 its line, and so is a file that ends early.
 
 Files are streamed, so memory holds only the counts: up to a quarter of
-\code{options(demefit.memory_limit)}, which by default is 26 million SNPs in two populations. A file
-may have 2 million samples, a ploidy of 1,000, and lines of 128 MiB.
+\code{options(demefit.memory_limit)}, which by default is 18 million SNPs in two populations, or 10
+million with depths. A file may have 2 million samples, a ploidy of 1,000, and lines of 128 MiB.
 }
+\section{Flaws of real calls}{
+
+Unless \code{correct = FALSE}, these are looked for. Spectra carry what was found, and fits allow for
+it; \code{vignette("calls", package = "demefit")} has the method. Clean calls give the plain counts,
+and so does a file too small to tell.\tabular{lll}{
+   flaw \tab shows as \tab what is done \cr
+   a filter on rare alleles \tab too few of them, among all the file's samples \tab spectra screen SNPs by their copies \cr
+   low depth \tab \code{AD}, \code{PL} or \code{DP} \tab genotypes are called again from \code{AD}, or else \code{PL} \cr
+   the caller's loss of rare alleles \tab too few SNPs with few reads \tab spectra screen SNPs by their reads \cr
+   inbreeding \tab too few heterozygotes for the depth \tab F is measured in each population \cr
+   collapsed paralogs \tab nearly everyone is heterozygous \tab those SNPs are dropped \cr
+}
+
+
+All but filters need diploids. Low depth is corrected fully from \code{AD}, or from \code{PL} with \code{DP};
+in part from \code{PL} or \code{DP} alone; and not at all from bare genotypes, as PLINK keeps them.
+}
+
 \section{Records}{
 \tabular{ll}{
    record \tab counts as \cr

@@ -67,7 +67,9 @@ template <class Value>
 Rcpp::List genotype_matrices(const std::vector<Value>& values, std::size_t width, std::size_t first,
                              std::size_t columns) {
   const auto matrix = [&](auto field) {
-    return field_matrix(values, width, first, columns, field);
+    Rcpp::IntegerVector part = field_matrix(values, width, first, columns, field);
+    if (first + 1 == width) part.attr("dim") = R_NilValue;  // the column of all samples
+    return part;
   };
   Rcpp::List list = Rcpp::List::create(Named("alt") = matrix(&Value::alt),
                                        Named("called") = matrix(&Value::called),
@@ -90,7 +92,7 @@ Rcpp::NumericMatrix sample_totals(const io::CallFile& file) {
     totals(i, 4) = extras[i].other_heterozygous;
     totals(i, 5) = 1.0 * extras[i].other_calls * extras[i].other_ploidy;
     totals(i, 6) = extras[i].with_depth;
-    totals(i, 7) = extras[i].reads;
+    totals(i, 7) = static_cast<double>(extras[i].reads);
   }
   return totals;
 }
@@ -101,7 +103,7 @@ SEXP read_evidence(const io::SiteTable& table) {
   if (recalled.empty()) return R_NilValue;
   const std::size_t populations = table.most_copies.size();
   const io::ReadTotals& reads = table.totals.reads;
-  const auto matrix = [](const std::vector<double>& values) {
+  const auto matrix = [](const io::ReadTotals::Table& values) {
     constexpr int bins = io::ReadTotals::bins;
     return Rcpp::NumericMatrix(bins, static_cast<int>(values.size() / bins), values.begin());
   };
@@ -275,6 +277,10 @@ SEXP cpp_scan_calls(const Rcpp::List& inputs, int populations, const std::vector
     result["by_sample"] = samples;
     result["heterozygotes"] = as_matrix(table.evidence.heterozygotes, populations);
     result["written"] = genotype_matrices(table.evidence.written, 1, 0, 1);
+    const auto marked = [&](auto field) { return field_matrix(table.marked, 1, 0, 1, field); };
+    result["marked"] = Rcpp::List::create(Named("written") = marked(&io::MarkedSnp::written),
+                                          Named("recalled") = marked(&io::MarkedSnp::recalled),
+                                          Named("reads") = marked(&io::MarkedSnp::reads));
     result["reads"] = read_evidence(table);
     return result;
   });

@@ -17,7 +17,7 @@ def split(time, size=N):
     history = msprime.Demography()
     for name, initial in ("A", size), ("B", N), ("root", N):
         history.add_population(name=name, initial_size=initial)
-    history.add_population_split(time, ["A", "B"], "root")
+    history.add_population_split(time, derived=["A", "B"], ancestral="root")
     return history
 
 

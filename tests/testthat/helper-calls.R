@@ -64,7 +64,8 @@ declare_fields <- function(lines) {
     "##contig=<ID=chr1>", '##FILTER=<ID=q10,Description="">',
     declare("INFO", c("AA", "END", "MID"), 1, c("String", "Integer", "Integer")),
     declare("INFO", c("INDEL", "MULTIALLELIC"), 0, "Flag"),
-    declare("FORMAT", c("GT", "DP", "MIN_DP"), 1, c("String", "Integer", "Integer"))
+    declare("FORMAT", c("GT", "DP", "MIN_DP"), 1, c("String", "Integer", "Integer")),
+    declare("FORMAT", c("AD", "PL"), c("R", "G"), "Integer")
   ))
 }
 

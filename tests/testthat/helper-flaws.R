@@ -49,7 +49,9 @@ reads_vcf <- function(reads, fields = c("AD", "DP"), ...) {
   first <- !duplicated(key)
   ref <- ref[first]
   alt <- alt[first]
-  cost <- cbind(30 * (1 - 0.915^alt) / 0.085, 3.01 * (ref + alt), 30 * (1 - 0.915^ref) / 0.085)
+  discount <- ifelse(ref > 0 & alt > 0, 0.93, 0.915)
+  against <- function(reads) 30 * (1 - discount^reads) / (1 - discount)
+  cost <- cbind(against(alt), 3.01 * (ref + alt), against(ref))
   cost <- pmin(round(cost - apply(cost, 1, min)), 255)
   values <- list(
     AD = paste0(ref, ",", alt), DP = ref + alt, PL = paste(cost[, 1], cost[, 2], cost[, 3], sep = ",")

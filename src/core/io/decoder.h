@@ -32,6 +32,12 @@ class AlleleBytes {
 // Sums AD by role, unless a value is unknown. `next()` gives each allele's in turn.
 template <class Next>
 void set_allele_reads(const std::vector<Role>& roles, const Next& next, Reads& reads) {
+  if (roles.size() == 2 && roles[1] == Role::alt) {
+    const int ref = next();
+    const int alt = next();
+    if (ref != unknown && alt != unknown) reads = {reads.depth, ref, alt};
+    return;
+  }
   int ref = 0;
   int alt = 0;
   for (const Role role : roles) {

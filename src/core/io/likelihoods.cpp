@@ -2,7 +2,8 @@
 //
 // Each read costs a heterozygote 10 log10(2) on the Phred scale, and costs the homozygote that it
 // contradicts about its base quality. bcftools doubts that errors are independent, and discounts
-// each further read on a strand by 0.83, which is 0.915 for each read when both strands are read.
+// each further read. In bcftools 1.16, with both strands read, the discount that fits up to 15 reads
+// is 0.915 in homozygotes and 0.93 in heterozygotes.
 #include <algorithm>
 #include <cmath>
 
@@ -12,27 +13,32 @@ namespace demefit::io {
 namespace {
 
 constexpr double per_read = 3.0103;
-constexpr double discount = 0.915;
 constexpr int ceiling = 255;  // bcftools writes no larger PL
 constexpr double usual_quality = 30;
 
 // How many undiscounted reads these are worth, and the reverse.
-constexpr auto worth = [] {
-  std::array<double, 32> sums{};
+using Worth = std::array<double, 32>;
+constexpr Worth discounted(double discount) {
+  Worth sums{};
   for (std::size_t reads = 1; reads < sums.size(); ++reads) {
     sums[reads] = 1 + discount * sums[reads - 1];
   }
   return sums;
-}();
+}
+constexpr Worth unmixed = discounted(0.915);
+constexpr Worth mixed = discounted(0.93);
 
-int reads_worth(double value) {
-  std::size_t reads = 0;
-  while (reads + 1 < worth.size() && worth[reads] + worth[reads + 1] < 2 * value) ++reads;
-  return static_cast<int>(reads);
+double reads_worth(double value) {
+  const std::size_t above = std::clamp<std::size_t>(
+      std::lower_bound(mixed.begin(), mixed.end(), value) - mixed.begin(), 1, mixed.size() - 1);
+  const double short_by = (mixed[above] - value) / (mixed[above] - mixed[above - 1]);
+  return static_cast<double>(above) - std::clamp(short_by, 0.0, 1.0);
 }
 
+int rounded(double reads) { return static_cast<int>(std::floor(reads + 0.5)); }
+
 int homozygote_depth(const Likelihoods& call) {
-  return static_cast<int>((call[1] - std::min(call[0], call[2])) / per_read + 0.5);
+  return rounded((call[1] - std::min(call[0], call[2])) / per_read);
 }
 
 // The site's base quality, from its homozygotes.
@@ -43,29 +49,38 @@ double base_quality(const std::vector<Likelihoods>& calls) {
     const auto [least, most] = std::minmax(call[0], call[2]);
     if (least != 0 || call[1] <= 0 || most >= ceiling) continue;
     cost += most;
-    reads += worth[std::min<std::size_t>(homozygote_depth(call), worth.size() - 1)];
+    reads += unmixed[std::min<std::size_t>(homozygote_depth(call), unmixed.size() - 1)];
   }
   return std::max(cost / reads, 10.0);
 }
 
-void infer(const Likelihoods& call, double quality, Reads& reads) {
-  const auto against = [&](std::size_t genotype, int depth) {
-    return reads_worth((call[genotype] - call[1] + per_read * depth) / quality);
-  };
-  const std::size_t likelier = call[0] <= call[2] ? 0 : 2;
-  const bool homozygous = call[likelier] < call[1];
-  int depth = reads.depth;
-  if (depth == unknown && homozygous) depth = std::max(homozygote_depth(call), 1);
-  if (depth == unknown) {
-    depth = call[0] == call[1] && call[2] == call[1] ? 0 : 2;
-    for (int round = 0; round < 3 && depth > 0; ++round) {
-      depth = against(0, depth) + against(2, depth);
-    }
+// A stray read in a homozygote takes its quality off the heterozygote's PL, which then seems to
+// come from far fewer reads than the other homozygote's does.
+int depth_of(const Likelihoods& call, double quality) {
+  if (std::min(call[0], call[2]) < call[1]) {
+    const int depth = std::max(homozygote_depth(call), 1);
+    const bool stray = reads_worth(std::max(call[0], call[2]) / quality) > 1.5 * depth + 3;
+    return stray ? depth + rounded(quality / per_read) : depth;
   }
-  int fewer = homozygous && call[1] >= ceiling ? 0 : against(likelier, depth);
-  if (call[likelier] >= ceiling) fewer = depth;
-  fewer = std::min(fewer, depth / 2);
-  reads.alt = likelier == 0 ? fewer : depth - fewer;
+  double depth = call[0] == call[1] && call[2] == call[1] ? 0 : 2;
+  for (int round = 0; round < 5 && depth > 0; ++round) {
+    const double cost = per_read * depth;
+    depth = reads_worth((call[0] + cost) / quality) + reads_worth((call[2] + cost) / quality);
+  }
+  return rounded(depth);
+}
+
+void infer(const Likelihoods& call, double quality, Reads& reads) {
+  const int depth = reads.depth == unknown ? depth_of(call, quality) : reads.depth;
+  const auto against = [&](int cost) {
+    return reads_worth((cost - call[1] + per_read * depth) / quality);
+  };
+  const auto [least, most] = std::minmax(call[0], call[2]);
+  double fewer = call[1] >= ceiling ? 0 : against(least);
+  // The two numbers err alike, so their ratio is better known.
+  if (fewer > 0.5 && most < ceiling) fewer *= depth / (fewer + against(most));
+  const int minor = std::min(least >= ceiling ? depth : rounded(fewer), depth / 2);
+  reads.alt = call[0] <= call[2] ? minor : depth - minor;
   reads.ref = depth - reads.alt;
 }
 

@@ -47,6 +47,7 @@ SiteTable::SiteTable(std::size_t populations, const Regions* callable)
 
 void SiteTable::start_file(std::shared_ptr<const Roster> roster) {
   site_.codes.assign(roster->groups.size() + spare_codes, missing_call);
+  marked_totals_ = {};
   site_.reads.clear();
   site_.likelihoods.clear();
   ReadTotals reads = std::move(totals.reads);
@@ -87,7 +88,7 @@ std::size_t SiteTable::classify(const Record& record) {
   enter_contig(record.contig);
   alleles_.read(record);
   used_.clear();
-  counted_ = false;
+  counted_ = marked_ = false;
   const Fate kind = alleles_.kind();
   const Fate fate = record.passed ? kind : Fate::filtered;
   if (alleles_.changes().empty()) {
@@ -108,9 +109,28 @@ std::size_t SiteTable::classify(const Record& record) {
       used_.push_back(change);
     } else {
       add_snp(record, change, fate == Fate::snp ? Fate::multiallelic : fate);
+      marked_ = kind == Fate::snp && record.genotyped && record.ref.size() == 1 &&
+                change.alt != several_bases;
     }
   }
   return used_.size();
+}
+
+void SiteTable::start_site(bool thorough) {
+  site_.thorough = thorough;
+  site_.has_reads = site_.has_likelihoods = false;
+  site_.others.clear();
+}
+
+void SiteTable::add_marked() {
+  if (!marked_totals_.roster) marked_totals_ = Tally(totals.roster);
+  marked_totals_.add(site_, options.imputed);
+  const auto minor = [](const Genotypes& all) { return std::min(all.alt, all.called - all.alt); };
+  const int written = minor(marked_totals_.written);
+  const Recalled& all = marked_totals_.recalled.back();
+  marked.push_back(site_.has_reads
+                       ? MarkedSnp{written, minor(all), std::min(all.ref_reads, all.alt_reads)}
+                       : MarkedSnp{written, written, ample_reads});
 }
 
 void SiteTable::add_snp(const Record& record, const Change& change, Fate fate) {
@@ -185,6 +205,7 @@ void SiteTable::append(const SiteTable& other) {
   alt.insert(alt.end(), other.alt.begin(), other.alt.end());
   called.insert(called.end(), other.called.begin(), other.called.end());
   evidence.append(other.evidence);
+  marked.insert(marked.end(), other.marked.begin(), other.marked.end());
   calls.insert(calls.end(), other.calls.begin(), other.calls.end());
   for (const auto& [pattern, sites] : other.invariant) invariant[pattern] += sites;
   for (const auto& [contig, first, last] : other.stretches) {
@@ -212,7 +233,7 @@ void SiteTable::check_size(double memory_limit) const {
   constexpr std::size_t per_node = 128;
   const std::size_t per_pattern = per_node + pattern_.size() * sizeof(int);
   const std::size_t bytes = snps.size() * sizeof(Snp) + 2 * alt.size() * sizeof(int) +
-                            evidence.bytes() + stretches.size() * sizeof(Stretch) +
+                            evidence.bytes() + marked.size() * sizeof(MarkedSnp) + stretches.size() * sizeof(Stretch) +
                             contigs.size() * per_node +
                             (invariant.size() + held.size()) * per_pattern;
   if (static_cast<double>(bytes) <= memory_limit) return;

@@ -13,6 +13,7 @@
 #include "core/io/alleles.h"
 #include "core/io/evidence.h"
 #include "core/io/regions.h"
+#include "core/io/text.h"
 
 namespace demefit::io {
 
@@ -49,6 +50,13 @@ struct HeldRecord {
   std::size_t file;
 };
 
+// The minor allele of a SNP that FILTER marks, among all samples.
+struct MarkedSnp {
+  int written;
+  int recalled;  // these two are as in Recalled
+  int reads;
+};
+
 // How the records lie along the genome, which tells a file of all sites from one of SNPs.
 struct Spacing {
   double adjacent;  // the share of sites whose next base has a record too
@@ -76,15 +84,21 @@ class SiteTable {
   bool add(const Record& record, const Decode& decode) {
     const std::size_t sites = classify(record);
     for (std::size_t i = 0; i < sites; ++i) {
-      site_.thorough = !used_.empty() && !options.keep_calls;
-      site_.has_reads = site_.has_likelihoods = false;
-      site_.others.clear();
+      start_site(!used_.empty() && !options.keep_calls);
       decode(alleles_.roles(used_.empty() ? 0 : used_[i].offset), site_);
       if (record.genotyped) totals.add(site_, options.imputed);
       counted_ = record.genotyped;
       used_.empty() ? add_invariant(record) : add_snp(record, used_[i], Fate::snp);
     }
-    return sites > 0;
+    if (!marked_ || options.keep_calls) return sites > 0;
+    try {
+      start_site(true);
+      decode(alleles_.roles(0), site_);
+      add_marked();
+    } catch (const InputError&) {
+      return false;  // its calls were never to be trusted
+    }
+    return true;
   }
 
   // `other` holds later records, of the file in hand.
@@ -103,6 +117,7 @@ class SiteTable {
   std::vector<int> alt;  // SNP by SNP, a value for each population
   std::vector<int> called;
   Evidence evidence;
+  std::vector<MarkedSnp> marked;
   std::vector<std::uint8_t> calls;     // each sample's CallCode, at each of `snps` with Fate::snp
   std::vector<std::size_t> file_ends;  // the number of `snps` after each finished file
   std::map<Pattern, double> invariant;
@@ -120,6 +135,8 @@ class SiteTable {
 
   // Tallies what needs no calls, and returns the number of sites that do.
   std::size_t classify(const Record& record);
+  void start_site(bool thorough);
+  void add_marked();
   void add_snp(const Record& record, const Change& change, Fate fate);
   void add_invariant(const Record& record);
   [[nodiscard]] Copies copies_in(std::size_t population) const {
@@ -142,6 +159,8 @@ class SiteTable {
   Alleles alleles_;
   std::vector<Change> used_;
   SiteCalls site_;
+  Tally marked_totals_;
+  bool marked_ = false;  // whether it is a plain SNP but for its FILTER
   bool counted_ = false;  // whether `totals` has its calls
   Pattern pattern_;
 };

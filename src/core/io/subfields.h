@@ -28,10 +28,11 @@ class Subfields {
     if (site.has_likelihoods) site.likelihoods.resize(samples);
   }
 
-  // `from` is a place in `call` that is not past its GT. What cannot be read is unknown.
-  void read(std::string_view call, std::size_t from, const std::vector<Role>& roles,
-            std::size_t sample, SiteCalls& site) const {
-    Cursor cursor{call.data() + from, call.data() + call.size()};
+  // Reads the column in which `at` lies, not past its GT, and returns where it stopped. What cannot
+  // be read is unknown. The line's `end` must be readable, as a line ending or a string's NUL is.
+  const char* read(const char* at, const char* end, const std::vector<Role>& roles,
+                   std::size_t sample, SiteCalls& site) const {
+    Cursor cursor{at, end};
     Reads reads;
     if (likelihoods_ > 0) site.likelihoods[sample] = no_likelihoods;
     for (int index = 1; index <= last_ && cursor.next_subfield(); ++index) {
@@ -47,6 +48,7 @@ class Subfields {
       }
     }
     site.reads[sample] = reads;
+    return cursor.at;
   }
 
  private:
@@ -54,32 +56,35 @@ class Subfields {
     const char* at;
     const char* end;
 
-    [[nodiscard]] bool ends_subfield() const { return at == end || *at == ':'; }
+    [[nodiscard]] bool ends_subfield() const { return *at == ':' || *at == '\t' || at == end; }
 
     bool next_subfield() {
       while (!ends_subfield()) ++at;
-      if (at == end) return false;
+      if (*at != ':') return false;
       ++at;
       return true;
     }
 
+    // One digit or two is as good as random, so that choice is made without a branch.
     int take_count() {
-      if (at == end || !is_digit(*at)) return unknown;
-      int count = *at++ - '0';
-      while (at != end && is_digit(*at)) count = std::min(10 * count + (*at++ - '0'), most_reads);
+      if (!is_digit(*at)) return unknown;
+      const int two = static_cast<int>(is_digit(at[1]));
+      int count = (at[0] - '0') * (1 + 9 * two) + (at[1] - '0') * two;
+      at += 1 + two;
+      while (is_digit(*at)) count = std::min(10 * count + (*at++ - '0'), most_reads);
       return count;
     }
 
     int take_listed() {
       const int count = take_count();
-      if (at != end && *at == ',') ++at;
+      if (*at == ',') ++at;
       return count;
     }
 
     // Some tools write a mean, or "0.0".
     int take_depth() {
       int depth = take_count();
-      if (depth != unknown && at != end && *at == '.') {
+      if (depth != unknown && *at == '.') {
         ++at;
         if (take_count() > 0) depth = std::max(depth, 1);
       }

@@ -18,12 +18,12 @@ constexpr std::array<Kinds, 16> kind_of{
     Kinds{},           Kinds{},           Kinds{},           Kinds{0, 0, 0, 1}};
 
 // m of d reads favour the heterozygote if 2^-d > e^m (1 - e)^(d - m), that is, if m / d is above
-// this.
-const double least_share =
-    std::log(2 * (1 - assumed_error)) / std::log((1 - assumed_error) / assumed_error);
+// log(2 (1 - e)) / log((1 - e) / e). That is kept here in units of 2^-32.
+const auto least_share = static_cast<std::int64_t>(
+    0x1p32 * std::log(2 * (1 - assumed_error)) / std::log((1 - assumed_error) / assumed_error));
 
 int likeliest_genotype(int ref, int alt) {
-  const double least = least_share * (ref + alt);
+  const auto least = static_cast<int>((least_share * (ref + alt)) >> 32);
   return static_cast<int>(alt > least) + static_cast<int>(ref <= least);
 }
 
@@ -204,11 +204,14 @@ Tally::ReadSums Tally::recall_group(SiteCalls& calls, std::size_t group) {
   Copies replaced;
   int with_alleles = 0;
   int contradicted = 0;
-  double* const depths = &reads.depths[group * bins];
+  std::int64_t* const depths = &reads.depths[group * bins];
+  const CallCode* const codes = calls.codes.data();
+  Reads* const all_reads = calls.reads.data();
+  SampleTotals::Extra* const extras = samples.extras.data();
   for (const std::size_t sample : roster->members[group]) {
-    const auto code = static_cast<int>(calls.codes[sample]);
+    const auto code = static_cast<int>(codes[sample]);
     if (code > 2) continue;
-    Reads& call = calls.reads[sample];
+    Reads& call = all_reads[sample];
     int depth = call.ref + call.alt;
     int genotype = code;
     if (depth > 0) {
@@ -217,7 +220,7 @@ Tally::ReadSums Tally::recall_group(SiteCalls& calls, std::size_t group) {
       contradicted += static_cast<int>((genotype ^ code) == 2);
       sums.ref += call.ref;
       sums.alt += call.alt;
-      sums.surplus += genotype == 1 ? call.ref - call.alt : 0;
+      sums.surplus += std::int64_t{genotype & 1} * (call.ref - call.alt);
     } else if (depth == 0 && call.depth <= 0) {
       replaced += copies_of(code);
       continue;
@@ -231,8 +234,8 @@ Tally::ReadSums Tally::recall_group(SiteCalls& calls, std::size_t group) {
     found.heterozygotes += genotype & 1;
     if (depth <= 0) continue;
     ++depths[std::min(depth, bins - 1)];
-    samples.extras[sample].reads += depth;
-    ++samples.extras[sample].with_depth;
+    extras[sample].reads += depth;
+    ++extras[sample].with_depth;
   }
   found.alt += copies[group].alt - replaced.alt;
   found.called = copies[group].called - replaced.called;
@@ -243,14 +246,18 @@ Tally::ReadSums Tally::recall_group(SiteCalls& calls, std::size_t group) {
 }
 
 void Tally::add_free_calls(const SiteCalls& calls, const ReadSums& site) {
-  for (std::size_t sample = 0; sample < calls.reads.size(); ++sample) {
-    const Reads& call = calls.reads[sample];
-    if (calls.codes[sample] > 2 || call.ref + call.alt <= 0 ||
-        std::min(site.ref - call.ref, site.alt - call.alt) < safe_reads) {
-      continue;
-    }
-    ++reads.free_depths[cell(roster->groups[sample], call.ref + call.alt)];
-    if (call.ref + call.alt < bins) ++reads.balance[cell(call.ref, call.alt)];
+  const std::int64_t most_ref = site.ref - safe_reads;
+  const std::int64_t most_alt = site.alt - safe_reads;
+  std::int64_t* const depths = reads.free_depths.data();
+  std::int64_t* const balance = reads.balance.data();
+  const int* group = roster->groups.data();
+  const CallCode* code = calls.codes.data();
+  for (const Reads& call : calls.reads) {
+    const int depth = std::max(call.ref + call.alt, 0);
+    const bool free = depth > 0 && call.ref <= most_ref && call.alt <= most_alt;
+    const std::int64_t weight = static_cast<int>(*code++ <= 2) & static_cast<int>(free);
+    depths[cell(*group++, depth)] += weight;
+    if (free && depth < bins) balance[cell(call.ref, call.alt)] += weight;
   }
 }
 

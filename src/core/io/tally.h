@@ -47,7 +47,7 @@ using Kinds = std::uint32_t __attribute__((vector_size(16)));
 // Each sample's calls at SNPs.
 struct SampleTotals {
   struct Extra {
-    double reads = 0;
+    std::uint64_t reads = 0;
     std::uint32_t with_depth = 0;
     std::uint32_t other_calls = 0;  // of a ploidy other than 2
     std::uint32_t other_heterozygous = 0;
@@ -62,17 +62,18 @@ struct SampleTotals {
 
 // Tables of the reads at SNPs. Each axis of reads runs from 0 to `bins - 1`, or more.
 struct ReadTotals {
+  using Table = std::vector<std::int64_t>;
   static constexpr int bins = 64;
   void operator+=(const ReadTotals& other);
 
   // The depths of each population's diploid calls. A deep call helps its site into the file, so
   // `free_depths` has only the calls without which the site would still have many reads.
-  std::vector<double> depths;
-  std::vector<double> free_depths;
-  std::vector<double> balance;  // such calls of under `bins` reads, by REF and then ALT reads
+  Table depths;
+  Table free_depths;
+  Table balance;  // such calls of under `bins` reads, by REF and then ALT reads
   // Sites by their ALT reads, and then by what those would be if each heterozygote's two numbers of
   // reads were swapped. The table is symmetric but for the sites that the caller lost.
-  std::vector<double> mirror;
+  Table mirror;
   double with_alleles = 0;  // calls that give the reads of each allele
   double contradicted = 0;  // homozygotes whose reads make them the other one
 };

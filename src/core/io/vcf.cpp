@@ -25,6 +25,11 @@ std::string_view take_short_column(std::string_view& text) {
   return column;
 }
 
+std::size_t column_size(const char* at, const char* end) {
+  const std::string_view rest(at, end - at);
+  return std::min(rest.find('\t'), rest.size());
+}
+
 bool same_letters(std::string_view text, std::string_view capitals) {
   return std::equal(text.begin(), text.end(), capitals.begin(), capitals.end(),
                     [](char a, char b) { return upper(a) == b; });
@@ -168,18 +173,23 @@ class LineCounter {
     }
     subfields.prepare(samples_.size(), site);
     const Roster& roster = table_.roster();
-    for (std::size_t sample = 0; sample < samples_.size(); ++sample) {
-      if (calls.empty()) check_columns(line);
-      const std::string_view call = take_until(calls, '\t');
-      if (!site.thorough && roster.left_out(sample)) continue;
-      const bool paired = (call.size() == 3 || (call.size() > 3 && call[3] == ':')) &&
-                          (call[1] == '/' || call[1] == '|');
-      const CallCode code = paired ? bytes.code(call[0], call[2]) : not_diploid;
-      if (site.has_reads) subfields.read(call, code < not_diploid ? 3 : 0, roles, sample, site);
-      if (code < not_diploid) {
-        site.codes[sample] = code;
+    const char* at = calls.data();
+    const char* const end = at + calls.size();
+    for (std::size_t sample = 0; sample < samples_.size(); ++sample, at += at < end ? 1 : 0) {
+      if (at == end) check_columns(line);
+      const char* const start = at;
+      const bool wanted = site.thorough || !roster.left_out(sample);
+      const bool paired = end - at >= 3 && (at[3] == ':' || at[3] == '\t' || end - at == 3) &&
+                          (at[1] == '/' || at[1] == '|');
+      const CallCode code = paired ? bytes.code(at[0], at[2]) : not_diploid;
+      if (code < not_diploid) at += 3;
+      if (site.has_reads && wanted) at = subfields.read(at, end, roles, sample, site);
+      if (*at != '\t') at += column_size(at, end);
+      if (code < not_diploid || !wanted) {
+        site.codes[sample] = code < not_diploid ? code : missing_call;
         continue;
       }
+      const std::string_view call(start, at - start);
       const auto copies = read_call(call, roles);
       site.set(sample, copies.value_or(copies_of(missing_call)));
       if (copies || roster.left_out(sample)) continue;
@@ -188,7 +198,7 @@ class LineCounter {
                        ", which is not a genotype of this record's alleles." +
                        (call.find(' ') != npos ? " Columns must be separated by tabs." : ""));
     }
-    if (!calls.empty()) check_columns(line);
+    if (at != end) check_columns(line);
   }
 
   const std::vector<std::string>& samples_;

@@ -1,0 +1,99 @@
+#' Plot the quality of calls
+#'
+#' Shows what to check before trusting a spectrum. A sample that stands apart in its missing calls,
+#' depth or heterozygosity may have failed, been contaminated, or belong to another population.
+#' Singletons should be the commonest SNPs: if they are not, rare alleles were filtered out.
+#'
+#' All panels show the genotypes as the file has them. Heterozygosity is the share of a sample's
+#' calls at SNPs that are heterozygous. Rare alleles are counted among all the file's samples, and
+#' the counts that spectra screen out are pale. Samples that stand far from the rest of their
+#' population are named.
+#'
+#' @param object,x Allele counts from [count_alleles()].
+#' @param ... Not used.
+#' @return A ggplot object. `plot()` draws it too. The numbers are in the counts' `survey`.
+#' @examples
+#' example <- function(name) system.file("extdata", name, package = "demefit")
+#' autoplot(count_alleles(example("simulated_calls.vcf.gz"), example("simulated_popmap.txt")))
+#' @export
+autoplot.demefit_counts <- function(object, ...) {
+  rlang::check_dots_empty()
+  object <- check_counts(object)
+  survey <- object$survey
+  if (!is.numeric(survey$rare) || !is.null(survey$samples) && !is.data.frame(survey$samples)) {
+    abort(c(
+      "These counts hold no record of their samples.",
+      i = "Make them again with {.fn count_alleles}."
+    ), "counts", environment())
+  }
+  points <- sample_points(survey$samples)
+  bars <- rare_bars(survey$rare, object$calls$least_count %||% 1L)
+  panels <- c(unique(points$panel), bars$panel[1L])
+  in_panels <- function(frame) replace(frame, "panel", list(factor(frame$panel, panels)))
+  plot <- ggplot2::ggplot(mapping = ggplot2::aes(.data$x, .data$y)) +
+    ggplot2::geom_col(
+      ggplot2::aes(alpha = I(.data$alpha)), in_panels(bars),
+      fill = "grey30", width = 0.8, orientation = "x"
+    ) +
+    ggplot2::facet_wrap("panel", ncol = 2L, scales = "free") +
+    ggplot2::scale_x_continuous(NULL, breaks = whole_breaks) +
+    ggplot2::scale_y_continuous(NULL, labels = count_labels) +
+    theme_demefit() +
+    ggplot2::theme(legend.position = "bottom")
+  if (is.null(points)) {
+    return(plot)
+  }
+  points <- in_panels(points)
+  legend <- if (nlevels(points$population) > 12L) "none" else "legend"
+  plot +
+    ggplot2::geom_point(
+      ggplot2::aes(colour = .data$population), points,
+      size = if (nrow(survey$samples) > 200L) 0.7 else 1.6
+    ) +
+    ggplot2::geom_blank(ggplot2::aes(y = 0), points) +
+    ggplot2::geom_text(
+      ggplot2::aes(label = paste0("  ", cli::ansi_strtrim(.data$sample, 16L), "  ")),
+      points[points$apart, ],
+      size = 2.6, hjust = "inward", check_overlap = TRUE, colour = "grey20"
+    ) +
+    scale_groups(name = NULL, aesthetics = "colour", guide = legend)
+}
+
+#' @rdname autoplot.demefit_counts
+#' @export
+plot.demefit_counts <- function(x, ...) invisible(print(autoplot(x, ...)))
+
+# A row for each sample in each panel, or NULL.
+sample_points <- function(samples) {
+  if (is.null(samples)) {
+    return(NULL)
+  }
+  samples <- samples[order(samples$population), ]
+  measures <- list(
+    "Missing calls (%), by sample" = 100 * samples$missing, "Mean depth, by sample" = samples$depth,
+    "Heterozygous calls (%), by sample" = 100 * samples$heterozygosity
+  )
+  frames <- lapply(names(measures), function(panel) {
+    y <- measures[[panel]]
+    frame <- data.frame(samples[c("sample", "population")], panel, x = seq_along(y), y)
+    frame$apart <- stands_apart(y, samples$population)
+    frame[!is.na(y), ]
+  })
+  do.call(rbind, frames)
+}
+
+# Up to five values that are far from their group's median, by its own spread and the whole range.
+stands_apart <- function(values, groups) {
+  middle <- function(x) stats::ave(x, groups, FUN = function(x) stats::median(x, na.rm = TRUE))
+  distance <- abs(values - middle(values))
+  far <- distance > pmax(6 * middle(distance), 0.2 * max(values, 0, na.rm = TRUE))
+  far %in% TRUE & rank(-distance * far, ties.method = "first") <= 5L
+}
+
+# The lowest counts, to well past any filter's edge.
+rare_bars <- function(rare, least_count) {
+  x <- seq_len(min(length(rare), max(15L, 2L * least_count, 2L * which.max(rare > 0))))
+  data.frame(
+    panel = "SNPs, by minor allele count", x, y = rare[x], alpha = ifelse(x < least_count, 0.35, 1)
+  )
+}

@@ -1,0 +1,80 @@
+least_count <- function(...) suppressMessages(count_alleles(...))$calls$least_count %||% 1L
+
+test_that("a filter on count or frequency is found at its edge", {
+  set.seed(1)
+  genotypes <- drawn_genotypes(5000, 25)
+  expect_identical(least_count(genotypes), 1L)
+  for (least in c(2L, 3L, 5L)) expect_identical(least_count(frequent(genotypes, least)), least)
+  expect_identical(least_count(frequent(genotypes, 0.05)), 3L)
+  holed <- without_calls(genotypes, 0.1)
+  expect_identical(least_count(holed), 1L)
+  expect_identical(least_count(frequent(holed, 0.1)), 5L)
+  # This takes singletons only from the sites with over 45 copies.
+  expect_identical(least_count(frequent(holed, 0.022)), 2L)
+})
+
+test_that("an edge is found after calls or samples are removed", {
+  set.seed(2)
+  genotypes <- drawn_genotypes(10000, 25)
+  for (least in c(2, 3, 5)) {
+    filtered <- frequent(genotypes, least)
+    expect_equal(least_count(without_calls(filtered, 0.1)), least)
+    expect_equal(least_count(filtered[, 1:20]), least)
+  }
+  # Singletons are now as many as doubletons, but have fewer calls.
+  expect_equal(least_count(without_calls(frequent(genotypes, 2), 0.5)), 2)
+})
+
+test_that("inbreeding neither hides a filter nor passes for one", {
+  set.seed(3)
+  for (inbreeding in c(0.5, 0.95)) {
+    genotypes <- drawn_genotypes(8000, 25, inbreeding)
+    expect_identical(least_count(genotypes), 1L)
+    expect_identical(least_count(frequent(genotypes, 2)), 2L)
+    expect_true(least_count(without_calls(frequent(genotypes, 5), 0.1)) %in% 5:6)
+  }
+  lines <- drawn_genotypes(3000, 25, 1)
+  expect_null(suppressMessages(count_alleles(lines))$calls)
+  haploid <- suppressMessages(count_alleles(frequent(lines, 6)))$calls
+  expect_identical(haploid[c("least_count", "ploidy")], list(least_count = 3L, ploidy = c(pop1 = 1L)))
+})
+
+test_that("every source judges a filter among all of its samples", {
+  set.seed(4)
+  genotypes <- frequent(drawn_genotypes(1500, 20), 4)
+  map <- stats::setNames(rep("a", 8), colnames(genotypes)[1:8])
+  expect_identical(least_count(genotypes, map), 4L)
+  expect_identical(count_every_form(vcf_lines(as_calls(genotypes)), map)$calls$least_count, 4L)
+  for (format in c("plink", "packed", "text")) {
+    expect_identical(least_count(local_fileset(genotypes, format), map), 4L)
+  }
+  alt <- rowSums(genotypes)
+  table <- c("In Out Allele1 a Allele2 a", paste("-A- -A- A", 40 - alt, "G", alt))
+  expect_identical(least_count(local_text(table)), 4L)
+})
+
+test_that("samples that are left out need not be readable", {
+  calls <- cbind(c("0/1", "1/1"), c("0/7", "x"))
+  counts <- suppressMessages(count_alleles(local_vcf(calls), c(s1 = "a")))
+  expect_identical(counts$derived, cbind(a = 1:2))
+  counts <- suppressMessages(count_alleles(cbind(s1 = 1:2, s2 = 9), c(s1 = "a")))
+  expect_identical(counts$derived, cbind(a = 1:2))
+})
+
+test_that("hybrids, strangers, crashes and small files are not taken for filters", {
+  set.seed(5)
+  genotypes <- drawn_genotypes(3000, 20)
+  fixed <- function(...) matrix(c(..., numeric(20))[1:20], 3000, 20, byrow = TRUE)
+  for (differences in list(fixed(1, 1), fixed(1, 1, 1), fixed(2), fixed(2, 2), fixed(rep(2, 10)))) {
+    expect_identical(least_count(rbind(genotypes, differences)[sample(5000), ]), 1L)
+  }
+  for (set in 1:10) {
+    expect_identical(least_count(drawn_genotypes(3000, 20, spectrum = rep(1, 99))), 1L)
+  }
+  # One chromosome, copied from five founders, has no allele that only one copy carries.
+  founders <- sample(rep(1:5, c(2, 3, 7, 12, 16)))
+  copies <- matrix(stats::runif(2500) < 0.3, 500)[, founders]
+  crashed <- rbind(copies[, 1:20] + copies[, 21:40], frequent(genotypes[1:60, ], 1))
+  expect_identical(least_count(crashed[sample(nrow(crashed)), ]), 1L)
+  expect_null(count_alleles(frequent(genotypes, 3)[1:15, ])$calls)
+})

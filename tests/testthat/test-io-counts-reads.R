@@ -1,0 +1,83 @@
+test_that("shallow calls are made again by their likelihoods, in every format", {
+  set.seed(1)
+  reads <- drawn_reads(drawn_genotypes(1500, 10), 8, error = 0.002)
+  info <- rep_len(c("AA=A", "AA=G"), nrow(reads$ref))
+  map <- stats::setNames(rep(c("a", "b"), c(6, 4)), paste0("s", 1:10))
+  counts <- count_every_form(reads_vcf(reads, info = info), map, ancestral = "AA")
+  depth <- reads$ref + reads$alt
+  fits <- sapply(c(0.002, 0.5, 0.998), function(p) stats::dbinom(reads$alt, depth, p))
+  calls <- (max.col(fits, "first") - 1) * (depth > 0)
+  by_population <- function(alt, ref) {
+    alt[info == "AA=G", ] <- ref[info == "AA=G", ]
+    cbind(a = rowSums(alt[, 1:6]), b = rowSums(alt[, 7:10]))
+  }
+  expect_equal(counts$derived, by_population(calls, 2 * (depth > 0) - calls))
+  expect_equal(counts$derived_reads, by_population(reads$alt, reads$ref))
+  expect_equal(counts$ancestral_reads, by_population(reads$ref, reads$alt))
+  file <- local_text(reads_vcf(reads))
+  for (plain in list(count_alleles(file, correct = FALSE), count_alleles(file, imputed = TRUE))) {
+    expect_equal(c(plain$derived), rowSums(reads$genotypes, na.rm = TRUE))
+    expect_null(plain$derived_reads)
+  }
+})
+
+test_that("depths, errors and the caller's threshold are measured", {
+  set.seed(2)
+  genotypes <- drawn_genotypes(6000, 15)
+  for (least in c(2, 5)) {
+    reads <- drawn_reads(genotypes, 5, error = 0.002 * (least == 5), least = least)
+    calls <- count_alleles(local_text(reads_vcf(reads)))$calls
+    expect_true(calls$least_reads %in% (least + 0:1))
+    expect_identical(calls$least_count, 1L)
+    expect_equal(calls$error / 0.002, as.numeric(least == 5), tolerance = 0.3)
+    # The sites in the file are deeper than others, and these must not be.
+    expect_equal(calls$depths$pop1[1:9], stats::dpois(1:9, 5) / (1 - exp(-5)), tolerance = 0.03)
+    expect_equal(calls$inbreeding, c(pop1 = 0))
+  }
+})
+
+test_that("PL stands in for AD, and DP alone asks for more copies", {
+  set.seed(3)
+  reads <- drawn_reads(drawn_genotypes(1000, 10), 6)
+  count <- function(...) count_every_form(reads_vcf(reads, c(...)))
+  full <- count("AD", "DP")
+  expect_identical(count("PL", "DP", "AD"), full)
+  expect_identical(count("AD")$derived, full$derived)
+  for (counts in list(count("PL", "DP"), count("PL"))) {
+    expect_gt(mean(counts$derived == full$derived), 0.99)
+    expect_equal(counts$derived_reads, full$derived_reads, tolerance = 0.01)
+  }
+  calls <- count("DP")$calls
+  expect_identical(calls$least_reads, 0L)
+  expect_gt(calls$least_count, 1L)
+  expect_equal(mean_depths(calls), c(pop1 = 6), tolerance = 0.03)
+  expect_match(describe_calls(calls)[1], "may have been lost")
+})
+
+test_that("deep calls, few calls and reads that contradict them are left as they are", {
+  set.seed(4)
+  genotypes <- drawn_genotypes(800, 10)
+  same <- function(reads) {
+    counts <- count_alleles(local_text(reads_vcf(reads)))
+    expect_equal(c(counts$derived), rowSums(reads$genotypes, na.rm = TRUE))
+    counts$calls
+  }
+  expect_null(same(drawn_reads(genotypes, 40)))
+  expect_null(same(drawn_reads(genotypes[1:100, ], 4, 0.01)))
+  swapped <- stats::setNames(drawn_reads(genotypes, 8), c("genotypes", "alt", "ref"))
+  expect_identical(same(swapped)$least_reads, 0L)
+})
+
+test_that("calls whose reads are missing or malformed stand", {
+  set.seed(5)
+  lines <- reads_vcf(drawn_reads(drawn_genotypes(600, 6), 6))
+  odd <- c(
+    "0/1:.:7 1/1 0/1:3:3 0/1:1,2,3:6 0/1:x,-1:y 1/1:99999999999999,99999999999999:5",
+    "1/1:0,0:0 1/1:0,0:. ./1:0,9:9 1:0,4:4 0/0:0,3: ./.:2,2:4"
+  )
+  odd <- vcf_lines(odd, "chr0", format = "GT:AD:DP")[-(1:2)]
+  bare <- vcf_lines("0/1 0/0 0/0 0/0 0/0 ./.", "chr00")[-(1:2)]
+  counts <- suppressMessages(count_alleles(local_text(c(lines, odd, bare))))
+  expect_equal(c(counts$derived[1:3], counts$called[1:3]), c(7, 4, 1, 12, 4, 10))
+  expect_equal(counts$derived_reads[c(1, 3)], c(255, 255))
+})
