@@ -94,24 +94,24 @@ template_values <- function(model) {
       value("size", earlier_size(event, template), paste("earlier size of", event$to))
     )
   })
-  rates <- lapply(seq_along(template$matrices), matrix_values, template)
-  values <- join_lists(c(demes, events, rates))
+  rates <- join_lists(lapply(seq_along(template$matrices), matrix_values, template))
+  values <- c(join_lists(c(demes, events)), rates[reach_a_deme(rates, model)])
   named <- function(values) symbol_names(lapply(values, `[[`, "stated"))
-  sizes <- named(Filter(\(x) x$kind == "size", values))
-  ratios <- Map(function(formula, name) {
-    size <- size_in_ratio(formula, setdiff(template$integers, named(values)), sizes)
-    value("size", size, paste("the size that gives", name))
-  }, template$complex, names(template$complex))
-  values <- c(values, join_lists(ratios))
+  sizes <- ratio_sizes(template, named(Filter(\(x) x$kind == "size", values)))
+  sizes <- sizes[!sizes %in% named(values)]
+  values <- c(values, join_lists(Map(function(size, ratio) {
+    value("size", as.name(size), paste("the size that gives", ratio))
+  }, sizes, names(sizes))))
   outputs <- setdiff(intersect(template$outputs, names(template$complex)), named(values))
   outputs <- lapply(lapply(outputs, as.name), \(x) value("other", x, "as in the model", x))
   c(values, join_lists(outputs))
 }
 
-# One of the `candidates` that `formula` divides by one of the `sizes`, or the other way round.
-size_in_ratio <- function(formula, candidates, sizes) {
-  names <- if (rlang::is_call(formula, "/") && length(all.names(formula)) == 3L) all.vars(formula)
-  if (any(names %in% sizes) && any(names %in% candidates)) as.name(intersect(names, candidates))
+# A matrix may have rates for demes that no lineage is in while it holds.
+reach_a_deme <- function(rates, model) {
+  start <- cbind(stats::setNames(model$parameters$start, model$parameters$name))
+  times <- model_values(model, lapply(rates, `[[`, "until"), start) * (1 + 1e-12)
+  !is.na(model_sizes(model, start, field_of(rates, "to", ""), times))
 }
 
 describe_past_event <- function(event) {

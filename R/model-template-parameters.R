@@ -35,8 +35,18 @@ template_roles <- function(template, names) {
   alone <- lapply(places, symbol_names)
   found <- c(alone, lapply(places, names_behind, template$complex))
   role <- rep(names(found), lengths(found))[match(names, unlist(found))]
-  # What sets a growth rate may be a ratio of sizes, in any units.
-  replace(role, role %in% "growth" & !names %in% alone$growth, "other")
+  # What sets a growth rate through a formula may be in any units.
+  role[role %in% "growth" & !names %in% alone$growth] <- "other"
+  replace(role, role %in% "other" & names %in% ratio_sizes(template, alone$size), "size")
+}
+
+# The whole numbers that a complex parameter divides by one of the `sizes`, or the other way round.
+# They are sizes too, as a founder's is in a growth rate. Each is named by its ratio.
+ratio_sizes <- function(template, sizes) {
+  unlist(lapply(template$complex, function(formula) {
+    names <- if (rlang::is_call(formula, "/") && length(all.names(formula)) == 3L) all.vars(formula)
+    if (any(names %in% sizes)) setdiff(intersect(names, template$integers), sizes)
+  }))
 }
 
 # For each simple parameter its `role`, its bounds, and the `top` of the range in which it starts.

@@ -22,3 +22,12 @@ test_that("values are described with their kinds, and hidden ones are left out",
     c(N = "size", T = "time", OLD = "size", FIRST = "size", YEARS = "other")
   )
 })
+
+test_that("a rate into a deme that is never there is not called migration", {
+  rows <- list(c("0 M 0", "0 0 0", "IDLE 0 0"), rep("0 0 0", 3L))
+  model <- read_template(
+    template_lines(rep("100", 3L), c("2", "2", "0"), "50 1 0 1 1 0 1", rows),
+    c("[PARAMETERS]", "0 M unif 0 0.1", "0 IDLE unif 0 0.1")
+  )
+  expect_identical(field_of(stated_values(model), "about", ""), "migration from deme1 into deme0")
+})

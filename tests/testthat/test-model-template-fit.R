@@ -91,6 +91,7 @@ test_that("a fit can change the order of events", {
 test_that("the example folder gives the history that it was simulated from", {
   data <- read_sfs(Sys.glob(file.path(example_file("fastsimcoal"), "*.obs")))
   fit <- fit_saying("20,000,000 sites", data, example_template())
+  expect_identical(fit$model$parameters$role, rep(c("size", "time", "rate"), c(5L, 2L, 1L)))
   simulated <- c(20000, 30000, 8000, 15000, 1000, 8000, 2000, 5e-5)
   errors <- sqrt(diag(vcov(fit)))[1:8]
   expect_lt(max(abs(coef(fit)[1:8] - simulated) / errors), 3)
