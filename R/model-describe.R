@@ -42,13 +42,9 @@ builder_values <- function(model) {
   epochs <- model$draft$epochs
   times <- epoch_times(epochs)
   instants <- events_by_step(model)
-  lives <- table(unlist(lapply(epochs, \(epoch) names(epoch$sizes))))
+  spans <- size_spans(epochs)
   of_epoch <- function(epoch, i) {
-    sizes <- Map(function(name, size) {
-      when <- if (lives[[name]] > 1L) paste(if (is.null(size$curve)) " in" else " from", "epoch", i)
-      size <- size$curve %||% size
-      if ((size$first %||% i) == i) size_values(name, size$from, size$to, when)
-    }, names(epoch$sizes), epoch$sizes)
+    sizes <- lapply(spans[[i]], \(span) size_values(span$name, span$from, span$to, span$when))
     flows <- lapply(epoch$flows, \(x) rate_value(x$rate, x$from, x$to, times[[i + 1L]]))
     since <- paste("time since", describe_instant(instants[[i]], i))
     last <- i == length(epochs)
@@ -65,6 +61,25 @@ builder_values <- function(model) {
     }
   })
   c(join_lists(Map(of_epoch, epochs, seq_along(epochs))), join_lists(shares))
+}
+
+# For each epoch, the sizes and curves that begin in it, each with the words for `when` it holds.
+size_spans <- function(epochs) {
+  sizes <- join_lists(lapply(epochs, `[[`, "sizes"))
+  epoch <- rep(seq_along(epochs), vapply(epochs, \(each) length(each$sizes), 0L))
+  lives <- split(seq_along(sizes), factor(names(sizes), unique(names(sizes))))
+  spans <- join_lists(lapply(lives, function(rows) {
+    own <- lapply(sizes[rows], \(size) size$curve %||% size)
+    lasting <- vapply(sizes[rows], \(size) size$shape == "constant" || !is.null(size$curve), NA)
+    starts <- which(!lasting | !mapply(identical, own, c(list(NULL), own[-length(own)])))
+    first <- epoch[rows[starts]]
+    last <- epoch[rows[c(starts[-1L] - 1L, length(rows))]]
+    when <- ifelse(first == last, paste(" in epoch", first), paste(" in epochs", first, "to", last))
+    Map(function(size, when, first) {
+      list(name = names(own)[1L], from = size$from, to = size$to, when = when, epoch = first)
+    }, unname(own[starts]), if (length(starts) > 1L) when else "", first)
+  }))
+  split(as.list(spans), factor(field_of(spans, "epoch", 0L), seq_along(epochs)))
 }
 
 # The time at each epoch's start, then 0: a number or a parameter where it is one, and otherwise
@@ -85,18 +100,28 @@ events_by_step <- function(model) {
 }
 
 describe_instant <- function(events, epoch) {
-  event <- Find(\(event) !event$kind %in% c("size", "migration"), events)
-  switch(event$kind %||% "none",
-    none = paste("the start of epoch", epoch),
-    branch = if (length(event$sources) == 1L) {
-      paste("the split of", event$sources)
-    } else {
-      paste("the founding of", event$population)
-    },
-    pulse = paste("the pulse from", event$sources, "into", event$population),
-    sample = paste("the sampling of", event$population),
-    end = paste("the end of", event$population)
-  )
+  events <- Filter(\(event) !event$kind %in% c("size", "migration"), events)
+  ending <- field_of(Filter(\(event) event$kind == "end", events), "population", "")
+  sources <- unlist(lapply(events, \(event) if (event$kind == "branch") event$sources))
+  told <- unique(unlist(lapply(events, function(event) {
+    switch(event$kind,
+      branch = describe_birth(event, ending),
+      pulse = paste("the pulse from", event$sources, "into", event$population),
+      sample = paste("the sampling of", event$population),
+      end = if (!event$population %in% sources) paste("the end of", event$population)
+    )
+  })))
+  told <- told %||% paste("the start of epoch", epoch)
+  and_list(c(utils::head(told, 3L), if (length(told) > 3L) "more"))
+}
+
+# A parent that goes on may split again, so its daughter tells the splits apart.
+describe_birth <- function(event, ending) {
+  if (length(event$sources) > 1L) {
+    return(paste("the founding of", event$population))
+  }
+  daughter <- if (!event$sources %in% ending) paste(event$population, "from")
+  paste(c("the split of", daughter, event$sources), collapse = " ")
 }
 
 graph_values <- function(graph) {

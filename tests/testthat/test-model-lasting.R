@@ -75,8 +75,8 @@ test_that("a curve is printed, described, drawn and written as one", {
   expect_true("size B = a to b (exponential, over 3 epochs)" %in% lines)
   expect_true("size C = size of B after epoch 1" %in% lines)
   about <- field_of(stated_values(model), "about", "")
-  expect_identical(grep("of B", about, value = TRUE), c(
-    "first size of B from epoch 1", "last size of B from epoch 1", "time since the split of B"
+  expect_identical(grep("size of B|split of C", about, value = TRUE), c(
+    "first size of B", "last size of B", "time since the split of C from B"
   ))
   expect_s3_class(autoplot(model, growing_values), "ggplot")
   file <- write_demes(model, withr::local_tempfile(), growing_values, 1000) |>
