@@ -176,7 +176,12 @@ raggedness <- function(spectrum) {
 # Where the loss of rare sites ends, if they rise from 1 to beyond `edge`. Otherwise `edge`.
 blurred_edge <- function(spectrum, edge) {
   peak <- if (is.null(spectrum)) 1L else first_peak(spectrum)
-  if (peak <= edge || !lacks_rare_sites(spectrum, peak)) edge else max(edge, fit_blur(spectrum, peak))
+  if (peak == 1L || !lacks_rare_sites(spectrum, peak)) {
+    return(edge)
+  }
+  after <- intersect(edge + 1:2, seq_along(spectrum$sites))
+  sharp <- peak <= edge && (!length(after) || chance_of_so_few(spectrum, edge, after, 1) > 0.02)
+  if (sharp) edge else max(edge, fit_blur(spectrum, peak))
 }
 
 # Losing calls may hide a filter's rise altogether. But a site below the edge must have lost a

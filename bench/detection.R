@@ -59,7 +59,7 @@ filters <- function() {
   }
   results <- study(
     one,
-    least = c(1, 2, 3, 0.05, 0.1), blur = c(0, 0.1, 0.3), removed = c("calls", "samples"),
+    least = c(1, 2, 3, 0.05, 0.1), blur = c(0, 0.02, 0.1, 0.3), removed = c("calls", "samples"),
     inbreeding = c(0, 0.5, 0.95), history = names(spectra), sites = c(2000, 10000)
   )
   results <- transform(results, noticed = count > 1, right = lost < 0.02)

@@ -33,6 +33,9 @@ test_that("inbreeding neither hides a filter nor passes for one", {
     expect_identical(least_count(frequent(genotypes, 2)), 2L)
     expect_true(least_count(without_calls(frequent(genotypes, 5), 0.1)) %in% 5:6)
   }
+  # So slight a blur leaves no singleton, but a few doubletons.
+  blurred <- without_calls(frequent(drawn_genotypes(3000, 25, 0.5), 3), 0.02)
+  expect_identical(least_count(frequent(blurred, 2)), 3L)
   lines <- drawn_genotypes(3000, 25, 1)
   expect_null(suppressMessages(count_alleles(lines))$calls)
   haploid <- suppressMessages(count_alleles(frequent(lines, 6)))$calls
