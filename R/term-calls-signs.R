@@ -17,7 +17,8 @@ read_signs <- function(data, asked) {
   }
   dispersion <- rare_dispersion(data$blocks, mask)
   zigzag <- cpp_even_excess(counts, mask, dispersion) > alarm_level
-  least <- least_occupied(sites)
+  # Wholly inbred lines have no odd counts at all.
+  least <- if (zigzag && isTRUE(sites[2L] > 0 && sites[3L] == 0)) 1L else least_occupied(sites)
   # The middle count has no mirror to be pooled with.
   shape <- cpp_minor_counts(counts, mask, TRUE)[seq_len((sum(dim(counts) - 1L) - 1L) %/% 2L)]
   cause <- rare_cause(shape, sum(dim(counts) - 1L), least, zigzag, asked, dispersion)
@@ -68,8 +69,6 @@ rare_cause <- function(sites, copies, least, zigzag, asked, dispersion) {
   if (all(least == 1L, !rise$steep, bell | spike)) {
     return(only_empty)
   }
-  # Wholly inbred lines have no odd counts at all.
-  if (least == 2L && sites[3L] == 0) least <- 1L
   list(
     least_count = max(cause$least_count, least, if (!cause$inbred) rise$peak), inbred = cause$inbred
   )

@@ -23,6 +23,8 @@ bench_case(
   setup = function() simulated_calls(depth = 4),
   run = fit_calls,
   peer = function(input) {
+    # dadi needs every field of a missing call.
+    writeLines(gsub("./.", "./.:0:0,0", readLines(input$file), fixed = TRUE), input$file)
     popmap <- tempfile()
     writeLines(paste(names(input$popmap), input$popmap, sep = "\t"), popmap)
     peer_seconds("bench/peers/dadi_low_pass.py", input$file, popmap, 30)

@@ -32,5 +32,5 @@ try:
         [1, 1, 0.1, 1], data, model, [40, 50, 60], lower_bound=[1e-2] * 4, upper_bound=[100, 100, 5, 20]
     ))
 except TimeoutError:
-    print("stopped")
+    print("stopped", file=sys.stderr)
 print(time.process_time() - start)

@@ -34,6 +34,7 @@ test_that("an excess of even counts is taken for inbreeding, and not for a filte
     expect_identical(signs_of(project_sfs(made_inbred(x, 0.8), dim(x) - 4)), inbred)
     expect_identical(signs_of(emptied(made_inbred(x, 0.8), 3)), c(least_count = 3L, inbred = 1L))
   }
+  expect_identical(signs_of(as_sfs(c(0, 0, 500, 0, 300, 0, 0))), inbred)
 })
 
 test_that("crashes, hybrids and hidden structure raise no alarm", {
