@@ -112,7 +112,7 @@ ordered_demes <- function(parsed, file) {
 # The demes of the rows and then the columns that a fastsimcoal2 file's name gives, or NULL.
 demes_by_name <- function(file) {
   pattern <- "AFpop([0-9]{1,9})(?:_([0-9]{1,9}))?[.]obs([.]gz)?$"
-  demes <- as.numeric(regmatches(file, regexec(pattern, file))[[1L]][2:3])
+  demes <- as.numeric(regmatches(file, regexec(pattern, file, ignore.case = TRUE))[[1L]][2:3])
   if (!is.na(demes[1L]) && !anyDuplicated(demes)) demes[!is.na(demes)]
 }
 

@@ -92,11 +92,12 @@ coverage <- function(name) {
 
 bias <- function(name) {
   rows <- do.call(rbind, lapply(designs, fit_set, flaws[[name]], 15000, c(FALSE, TRUE)))
+  reference <- rows$term == "N_ref"
   off <- abs(rows$ratio - 1)
   cat(sprintf(
-    "%-18s median error %.1f%%; N_ref %.3f to %.3f; %d of %d within 3%% or their interval\n", name,
-    100 * stats::median(off), min(rows$ratio[rows$term == "N_ref"]),
-    max(rows$ratio[rows$term == "N_ref"]), sum(off < 0.03 | rows$covered), nrow(rows)
+    "%-18s median error %.1f%%, of N_ref %.1f%%; %d of %d within 3%% or covered; %d of 6 fits rejected\n",
+    name, 100 * stats::median(off), 100 * stats::median(off[reference]),
+    sum(off < 0.03 | rows$covered), nrow(rows), sum(rows$rejected[reference])
   ))
   missed <- rows[off >= 0.03 & !rows$covered, ]
   if (nrow(missed)) print(missed[1:5], digits = 3, row.names = FALSE)

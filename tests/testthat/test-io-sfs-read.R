@@ -131,7 +131,7 @@ test_that("fastsimcoal2's demes are those of the file's name, and those with a s
   expect_identical(read_named("_jointDAFpop1_0.obs", table), as_sfs(cells, c("deme0", "deme1")))
   expect_identical(read_named("_jointDAFpop0_3.obs", table), as_sfs(t(cells), c("deme0", "deme3")))
   expect_identical(read_named("_jointDAFpop1_2.obs", table), as_sfs(cells, c("deme1", "deme2")))
-  expect_identical(read_named("_DAFpop4.obs", c("d0_0 d0_1 d0_2", "0 1 0"))$populations, "deme4")
+  expect_identical(read_named("_DAFpop4.OBS", c("d0_0 d0_1 d0_2", "0 1 0"))$populations, "deme4")
   ghost <- read_named("_DSFS.obs", c("1 observations", "3 2 0 1", "0 4 2 5 3 0"))
   expect_identical(ghost, as_sfs(cells, c("deme0", "deme2")))
   expect_error(read_named("_DSFS.obs", c("1 observations", "2 0 0", "1")), "no deme has a sample")
