@@ -101,8 +101,16 @@ cpp_score <- function(observed, variance, means, offsets, scale, profiled) {
     .Call(`_demefit_cpp_score`, observed, variance, means, offsets, scale, profiled)
 }
 
+cpp_score_of_slopes <- function(slopes, variance, residuals) {
+    .Call(`_demefit_cpp_score_of_slopes`, slopes, variance, residuals)
+}
+
 cpp_scoring_step <- function(information, gradient, normals, slack, radius, damping) {
     .Call(`_demefit_cpp_scoring_step`, information, gradient, normals, slack, radius, damping)
+}
+
+cpp_contour_step <- function(information, gradient, rise, room, normals, slack, radius, damping) {
+    .Call(`_demefit_cpp_contour_step`, information, gradient, rise, room, normals, slack, radius, damping)
 }
 
 cpp_whitened_directions <- function(information, held, damping) {
@@ -121,8 +129,8 @@ cpp_group_deviations <- function(stack, rows, groups, count) {
     .Call(`_demefit_cpp_group_deviations`, stack, rows, groups, count)
 }
 
-cpp_residual_curvature <- function(residuals, links, offsets, pairs) {
-    .Call(`_demefit_cpp_residual_curvature`, residuals, links, offsets, pairs)
+cpp_bend_slopes <- function(bends, move) {
+    .Call(`_demefit_cpp_bend_slopes`, bends, move)
 }
 
 cpp_first_equal <- function(x) {

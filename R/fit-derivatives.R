@@ -1,24 +1,31 @@
 # The objective and its derivatives on the search scale, from differences between predictions.
 
-# The `value` and the `means`, with any profiled scales at their best.
+# The `value` and the `means`, with any profiled scales at their best; and for each term its plan,
+# and the factor that took its scale there.
 value_at <- function(objective, space, z, tolerance, plans = NULL) {
   means <- means_at(objective, space, z, tolerance, plans)
-  value <- 0
+  point <- list(z = z, value = 0, plans = lapply(means, \(x) attr(x, "plan") %||% "first"))
   for (i in seq_along(means)) {
     best <- term_value(objective$terms[[i]], means[[i]], space$profiled[i])
-    value <- value + best[1L]
-    means[[i]] <- best[2L] * means[[i]]
+    point$value <- point$value + best[1L]
+    point$factors[i] <- best[2L]
+    point$means <- c(point$means, best[2L] * means[[i]])
   }
-  list(z = z, value = value, means = unlist(means))
+  point
+}
+
+# How far the natural parameters at `point` are from where the slopes at `origin` lead.
+bend_to <- function(objective, origin, point, slopes = origin$slopes) {
+  link <- \(x) by_term(objective, x, \(term, means) family_link(term$family, means))
+  link(point$means) - link(origin$means) - slopes %*% (point$z - origin$z)
 }
 
 score_at <- function(objective, space, z, tolerance, plans = "first") {
   score_stencil(objective, space, stencil_at(objective, space, z, 4e-6, 1L, tolerance, plans))
 }
 
-# The `value`, its `gradient` and the expected `information`; the `means`, their `variance` and the
-# `slopes` of their natural parameters; and for each term its plan, and the factor that took a
-# profiled scale to its best.
+# As value_at(), with the `gradient`, the expected `information`, the means' `variance`, and the
+# `slopes` of their natural parameters.
 score_stencil <- function(objective, space, stencil) {
   total <- NULL
   for (i in seq_along(stencil$means)) {
@@ -71,42 +78,73 @@ stencil_at <- function(objective, space, z, step, moves, tolerance, plans) {
   list(z = z, means = means, offsets = offsets)
 }
 
-# The score at the objective's values, to second order and with no scale profiled out. With
-# `observed`, it has the observed information too, as `curvature`. Parameters are `constrained` if
-# they are against a bound, an order or an impossible point.
-linearize <- function(objective, tolerance, observed = FALSE) {
-  local_progress("Measuring the curvature")
+# The score at the objective's values, to second order and with no scale profiled out. Parameters
+# are `constrained` if they are against a bound, an order or an impossible point, and `obstructed`
+# unless that is only the zero of a flaw. With `observed`, and if none is obstructed, the score has
+# the observed information as `curvature`. Then, or if they are asked for, it has its `bends`.
+linearize <- function(objective, tolerance, observed = FALSE, bends = FALSE, checkpoint = NULL) {
+  local_progress("Measuring the slopes")
   space <- search_space(objective, objective$free)
   z <- to_search(space, objective$values[space$rows])
   stencil <- stencil_at(objective, space, z, 1e-3, 2L, tolerance, "first")
   score <- score_stencil(objective, space, stencil)
-  # Against a limit the gradient is not zero, so the curvature would depend on the scale.
   constrained <- stencil$offsets[, 1L] * stencil$offsets[, 2L] > 0 | at_bound(space, z)
   constrained[c(met_orders(space, z))] <- TRUE
+  obstructed <- constrained & !(is_flaw(objective, space) & z < space$lower + 1e-3)
+  # Against a limit the gradient is not zero, so the curvature would depend on the scale.
+  observed <- observed && !any(obstructed)
   # The pairs of moves can outgrow memory where the single ones do not.
   affordable <- 16 * length(score$means) * length(z)^2 < memory_limit()
-  if (observed && affordable && length(z) && !any(constrained)) {
-    bend <- residual_curvature(objective, space, stencil, score$plans, tolerance)
-    score$curvature <- score$information - bend
+  if ((observed || bends) && affordable && length(z)) {
+    score$bends <- link_bends(objective, space, stencil, score$plans, tolerance, checkpoint)
   }
-  c(score, list(space = space, constrained = constrained))
+  if (observed && !is.null(score$bends)) {
+    along_residuals <- crossprod(observations(objective) - score$means, score$bends)
+    larger <- pmax(row(score$information), col(score$information))
+    pair <- choose(larger, 2L) + row(larger) + col(larger) - larger
+    score$curvature <- score$information - along_residuals[c(pair)]
+  }
+  c(score, list(space = space, constrained = constrained, obstructed = obstructed))
 }
 
-# The expected information less the observed one. The stencil has two moves in each parameter.
-residual_curvature <- function(objective, space, stencil, plans, tolerance) {
+# The second derivatives of the natural parameters, with a column for each pair of parameters
+# i <= j, or NULL if one cannot be had. The stencil has two moves in each parameter.
+link_bends <- function(objective, space, stencil, plans, tolerance, checkpoint) {
   count <- length(stencil$z)
-  moved <- c(sequence(seq_len(count) - 1L), rep.int(seq_len(count), seq_len(count) - 1L))
-  columns <- matrix(stencil$z, count, 1L + length(moved) / 2)
-  columns[moved + count * seq_len(length(moved) / 2)] <- (stencil$z + stencil$offsets[, 1L])[moved]
-  paired <- means_at(objective, space, columns, tolerance, plans)
-  total <- 0
-  for (i in seq_along(paired)) {
-    term <- objective$terms[[i]]
-    single <- stencil$means[[i]]
-    total <- total + cpp_residual_curvature(
-      term$observed - single[, 1L], family_link(term$family, single), stencil$offsets,
-      family_link(term$family, paired[[i]])
-    )
+  a <- stencil$offsets[, 1L]
+  b <- stencil$offsets[, 2L]
+  i <- sequence(seq_len(count))
+  j <- rep.int(seq_len(count), seq_len(count))
+  axes <- diag(a, count)
+  pairs <- which(i < j)
+  # Parts of this size are worth sending out and saving.
+  parts <- lapply(split(pairs, (seq_along(pairs) - 1L) %/% 63L), function(k) {
+    stencil$z + cbind(0, axes[, i[k], drop = FALSE] + axes[, j[k], drop = FALSE])
+  })
+  each <- if (length(parts) < 2L) lapply else \(...) {
+    map_tasks(..., label = "Measuring the curvature", checkpoint = checkpoint, random = FALSE)
   }
-  total
+  single <- link_rises(objective, stencil$means)
+  bends <- single[, count + j, drop = FALSE]
+  bends[, pairs] <- as.double(unlist(
+    each(parts, rises_at, without_replicates(objective), space, tolerance, plans),
+    use.names = FALSE
+  ))
+  # For i < j this is the mixed difference, and for i = j that of a parabola through three points.
+  own <- ifelse(i < j, 1, b[j] / a[j] / 2)
+  over <- ifelse(i < j, a[i] * a[j], b[j] * (b[j] - a[j]) / 2)
+  for (k in seq_along(i)) {
+    bends[, k] <- (bends[, k] - own[k] * (single[, i[k]] + single[, j[k]])) / over[k]
+  }
+  if (is.finite(sum(bends))) bends
+}
+
+rises_at <- function(z, objective, space, tolerance, plans) {
+  link_rises(objective, means_at(objective, space, z, tolerance, plans))
+}
+
+# The natural parameters for each column of the terms' `means` but the first, less the first's.
+link_rises <- function(objective, means) {
+  links <- do.call(rbind, Map(\(term, own) family_link(term$family, own), objective$terms, means))
+  links[, -1L, drop = FALSE] - links[, 1L]
 }

@@ -79,11 +79,15 @@ scoring_step <- function(search, state, radius, gradient = state$gradient, dampi
 move_to <- function(search, state, z, plans = NULL) {
   plans <- plans %||% if (sum((z - state$z)^2) < 0.01) state$plans else "first"
   moved <- score_at(search$objective, search$space, z, search$tolerance, plans)
-  search$stage$status <- sprintf("log-likelihood %.2f ", moved$value)
-  normals <- search$space$normals
-  c(moved, list(
-    radius = state$radius, iterations = state$iterations + 1L, normals = normals,
-    slack = pmax.int(z %*% normals - search$space$floor, 0), walled = FALSE
+  search$stage$status <- \() sprintf("log-likelihood %.2f ", moved$value)
+  new_state(search$space, moved, state$radius, state$iterations + 1L)
+}
+
+# A `score` with the limits that its steps must keep to.
+new_state <- function(space, score, radius, iterations = 0L) {
+  c(score, list(
+    radius = radius, iterations = iterations, normals = space$normals, walled = FALSE,
+    slack = pmax.int(score$z %*% space$normals - space$floor, 0)
   ))
 }
 
@@ -94,7 +98,7 @@ score_steps <- function(search, state) {
     step <- scoring_step(search, state, state$radius)
     if (step$gain < 0.1 * search$precision || called_off(search, state)) break
     trial <- try_step(search, state, step)
-    ratio <- (trial$value - state$value) / step$gain
+    ratio <- trial$ratio
     length <- sqrt(sum(step$move^2))
     if (ratio == -Inf && !state$walled) {
       state <- add_wall(search, state, length)
@@ -127,22 +131,29 @@ hands_over <- function(step, ratio, first) {
 }
 
 # Likelihoods here have long curved ridges, which a straight step leaves. One that falls short shows
-# how the prediction bends, and is tried again with that bend taken out of the residuals.
-try_step <- function(search, state, step) {
-  evaluate <- function(move) {
+# how the prediction bends, and is tried again with that bend taken out of the residuals, up to
+# `tries` times. The step was made for the `gradient`, and `ratio()` is the share of its promise that
+# a point keeps. Returns the best point, with its `ratio` and the `previous` one.
+try_step <- function(search, state, step, tries = 2L, gradient = state$gradient,
+                     ratio = \(point) (point$value - state$value) / step$gain) {
+  straightened <- function(bend) {
+    gradient <- gradient - drop(crossprod(state$slopes, state$variance * bend))
+    scoring_step(search, state, 1.5 * sqrt(sum(step$move^2)), gradient, step$damping)$move
+  }
+  move <- step$move
+  if (!is.null(state$bends)) move <- straightened(cpp_bend_slopes(state$bends, move) %*% move / 2)
+  trial <- best <- list(ratio = -Inf, plans = state$plans)
+  for (attempt in seq_len(tries)) {
+    previous <- trial
+    if (attempt > 1L) move <- straightened(bend_to(search$objective, state, previous))
     z <- within_bounds(search$space, state$z + move)
-    value_at(search$objective, search$space, z, search$tolerance, state$plans)
+    trial <- value_at(search$objective, search$space, z, search$tolerance, previous$plans)
+    trial$ratio <- if (trial$value == -Inf) -Inf else ratio(trial)
+    stalled <- attempt > 2L && 1 - trial$ratio > 0.7 * (1 - best$ratio)
+    if (trial$ratio >= best$ratio) best <- c(trial, if (attempt > 1L) list(previous = previous))
+    if (best$ratio > 0.75 || trial$ratio == -Inf || stalled) break
   }
-  trial <- evaluate(step$move)
-  if (trial$value - state$value > 0.75 * step$gain || trial$value == -Inf) {
-    return(trial)
-  }
-  link <- \(x) by_term(search$objective, x, \(term, means) family_link(term$family, means))
-  bend <- link(trial$means) - link(state$means) - state$slopes %*% step$move
-  gradient <- state$gradient - drop(crossprod(state$slopes, state$variance * bend))
-  radius <- 1.5 * sqrt(sum(step$move^2))
-  second <- evaluate(scoring_step(search, state, radius, gradient, step$damping)$move)
-  if (second$value > trial$value) second else trial
+  best
 }
 
 # Adds a limit where impossible points begin: the plane through the first of them on each axis.

@@ -97,6 +97,12 @@ within_bounds <- function(space, z) {
 
 at_bound <- function(space, z) z < space$lower + 1e-6 | z > space$upper - 1e-6
 
+# Whether each parameter measures a flaw of the data, which is absent at its lower bound of zero.
+is_flaw <- function(objective, space) {
+  modelled <- unlist(lapply(objective$terms, `[[`, "predictor_inputs"))
+  !space$names %in% modelled & space$linear & space$least == 0
+}
+
 # A row with the places of the greater and the lesser for each order that `z` is up against.
 met_orders <- function(space, z) {
   values <- to_natural(space, z)

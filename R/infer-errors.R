@@ -42,10 +42,10 @@ vcov.demefit_fit <- function(object, type = NULL, information = "observed", ...)
 # linearize(), the information's `inverse`, the `covariance`, the `flat` directions that both leave
 # out, the `noise` that it came from and its degrees of freedom `df`, and the `penalty` tr(J H^-1).
 # `joint` is the covariance with any inherited errors after the parameters.
-fit_errors <- function(fit, type = NULL, observed = TRUE, call = caller_env()) {
+fit_errors <- function(fit, type = NULL, observed = TRUE, bends = FALSE, call = caller_env()) {
   objective <- fit$objective
   noise <- chosen_noise(objective, type, call)
-  errors <- linearize(objective, fit$control$tolerance, observed)
+  errors <- linearize(objective, fit$control$tolerance, observed, bends, fit$control$checkpoint)
   check_current(fit, errors$means, call)
   directions <- split_directions(errors$information, strides(objective, errors$space))
   variance <- score_variance(objective, errors, noise)

@@ -1,11 +1,9 @@
 # Profile likelihood limits of any quantity: its extremes over the region that is not ruled out.
 #
-# A penalty draws the quantity towards a goal. Wherever the penalised maximum falls, no point with
-# that value of the quantity fits better, so it lies on the quantity's own profile (Neale and Miller
-# 1997). The goal is moved until the root of the likelihood ratio reaches its target.
-#
-# That follows one branch. So a limit is then compared with every point met on the way to any
-# other, and on an irregular likelihood it must also hold against searches from distant points.
+# infer-contour.R finds the extreme on one branch. Each limit is sought from the chart that promises
+# it most, and is then compared with every point met on the way to any other. On an irregular
+# likelihood, scouts first look for other branches, and each limit is sought again from any distant
+# charts that still promise more.
 
 # For the quantities `rows` of `set`, a matrix of `limits`, and whether each is `open`: set by the
 # bounds and not by the data. With `judge`, the first profiles decide whether it is `irregular`.
@@ -46,166 +44,148 @@ pool_heights <- function(intervals, set, pool) {
 
 find_ends <- function(intervals, set, rows, judge) {
   fit <- intervals$fit
-  control <- fit$control
-  control[c("precision", "iterations")] <- list(max(control$precision, 0.005), 40L)
-  task <- list(
-    objective = without_replicates(fit$objective), space = intervals$errors$space,
-    maximum = fit$log_likelihood, quantities = set$quantities, control = control
+  errors <- intervals$errors
+  search <- list(
+    objective = without_replicates(fit$objective), space = errors$space,
+    maximum = fit$log_likelihood, quantities = set$quantities, irregular = intervals$irregular,
+    tolerance = intervals$known$tolerance %||% profile_tolerance(fit, errors),
+    longest = if (ncol(errors$flat)) Inf else sqrt(max(errors$inverse))
   )
-  sides <- join_lists(lapply(rows, \(row) lapply(c(-1, 1), new_side, row, set, intervals$errors)))
-  pool <- intervals$pool
-  irregular <- intervals$irregular
-  ends <- \(field, type = 0) matrix(field_of(sides, field, type), ncol = 2L, byrow = TRUE)
-  for (round in 1:5) {
-    due <- which(vapply(sides, \(side) length(side$start) + length(side$seeds) > 0L, TRUE))
-    if (!length(due)) break
-    sides[due] <- map_tasks(
-      sides[due], search_side, task,
-      label = "Profiling", checkpoint = control$checkpoint, random = FALSE, call = intervals$call
-    )
-    pool <- join_pools(c(list(pool), join_lists(lapply(sides[due], `[[`, "met"))))
-    far <- any(ends("open", TRUE), ends("reach") > 2 * ends("step"))
-    irregular <- irregular || judge && far
-    heights <- pool_heights(intervals, set, pool)
-    # Seeds come first from the whole pool, and then from the branches that seeds have found.
-    source <- if (round == 1L) pool else join_pools(lapply(sides[due], `[[`, "branch"))
-    sides <- lapply(sides, function(side) {
-      if (irregular && length(source$root)) side$seeds <- distant_points(source, side)
-      restart_side(side, pool, heights[side$row, ])
-    })
+  sides <- join_lists(lapply(rows, \(row) lapply(c(-1, 1), new_side, row, set, errors)))
+  found <- list(sides = sides, pool = intervals$pool)
+  found$pool$charts <- found$pool$charts %||% first_charts(search, errors, found$pool, set$target)
+  run <- \(found, fun, label) run_sides(found, fun, label, search, intervals, set)
+  ends <- \(field, type = 0) matrix(field_of(found$sides, field, type), ncol = 2L, byrow = TRUE)
+  if (!search$irregular) {
+    found <- run(found, search_side, "Profiling")
+    search$irregular <- judge && any(ends("open", TRUE), ends("reach") > 2 * ends("step"))
+    found$sides <- lapply(found$sides, replace, "seen", 0L)
   }
-  reach <- ends("reach") * rep(c(-1, 1), each = length(rows))
+  if (search$irregular) {
+    if (judge || is_small(search)) found$pool <- run(found, scout_side, "Exploring")$pool
+    found <- run(found, search_side, "Profiling")
+  }
   list(
-    reach = reach, open = ends("open", TRUE), pool = pool, irregular = irregular,
-    ends = do.call(cbind, lapply(sides, `[[`, "z"))
+    reach = ends("reach") * rep(c(-1, 1), each = length(rows)), open = ends("open", TRUE),
+    ends = do.call(cbind, lapply(found$sides, `[[`, "z")), pool = found$pool,
+    irregular = search$irregular, tolerance = search$tolerance
   )
+}
+
+# A limit needs the log-likelihood to a hundredth, so profiles loosen the tolerance up to tenfold: as
+# far as such errors in every observation would be lost in the noise, and only if the maximum then
+# stays as it is.
+profile_tolerance <- function(fit, errors) {
+  tight <- fit$control$tolerance
+  loose <- 0.2 * sqrt(errors$inflation / data_size(fit$objective))
+  loose <- min(loose, 10 * tight, tolerance_range[2L])
+  change <- \() abs(value_at(fit$objective, errors$space, errors$z, loose)$value - errors$value)
+  if (isTRUE(loose > tight && change() < 0.01 * errors$inflation)) loose else tight
 }
 
 # One limit of one quantity. Its `reach` is the distance from the estimate that has been attained,
-# at the point `z`. The first `step` and the `ridge` along which to take it are Wald's.
+# at the point `z`, and `step` is Wald's. It has `seen` so many charts, and been along its `path`.
 new_side <- function(direction, row, set, errors) {
   slopes <- set$slopes[row, seq_along(errors$z)] / sqrt(set$width[row]^2 + set$estimate[row]^2)
-  along <- drop(errors$inverse %*% slopes)
-  variance <- sum(slopes * along)
+  variance <- sum(slopes * (errors$inverse %*% slopes))
   sound <- set$identified[row] && variance > 1e-14
   list(
     row = row, direction = direction, target = set$target[row], width = set$width[row],
-    centre = set$centre[row], start = list(z = errors$z, height = 0, root = 0), reach = 0,
-    step = if (sound) min(max(set$target[row] * sqrt(variance), 1e-6), 1) else 0.5,
-    ridge = if (sound) pmin(pmax(direction * along / variance, -5), 5) else 0
+    centre = set$centre[row], z = errors$z, reach = 0, open = TRUE, seen = 0L,
+    step = if (sound) min(max(set$target[row] * sqrt(variance), 1e-6), 1) else 1,
+    path = matrix(0, length(errors$z), 0L)
   )
 }
 
-# The side, with a new `start` if a point of the pool lies beyond its limit.
-restart_side <- function(side, pool, heights) {
+# The `sides` and the `pool` of `found`, after rounds of `fun` on each side that has more to try.
+run_sides <- function(found, fun, label, search, intervals, set) {
+  sides <- found$sides
+  pool <- found$pool
+  for (round in 1:5) {
+    heights <- pool_heights(intervals, set, pool)
+    sides <- lapply(sides, \(side) look_beyond(side, pool, heights[side$row, ]))
+    unseen <- field_of(sides, "seen") < if (search$irregular) length(pool$charts) else 1L
+    due <- which(unseen | lengths(lapply(sides, `[[`, "beyond")) > 0L)
+    due <- due[order(field_of(sides[due], "step"), decreasing = TRUE)]
+    # The widest go first and chart the way. Batches double, so that most can run side by side.
+    for (batch in split(seq_along(due), pmax(ceiling(log2(seq_along(due))), 1))) {
+      done <- map_tasks(
+        sides[due[batch]], fun, pool$charts, search,
+        label = sprintf("%s limits %d to %d of %d", label, min(batch), max(batch), length(due)),
+        checkpoint = intervals$fit$control$checkpoint, random = FALSE, call = intervals$call
+      )
+      pool <- add_points(pool, join_lists(lapply(done, `[[`, "met")))
+      sides[due[batch]] <- lapply(done, replace, "met", list(NULL))
+    }
+    if (!length(due)) break
+  }
+  list(sides = sides, pool = pool)
+}
+
+# A side that has been sought, with any point of the pool that lies `beyond` its limit.
+look_beyond <- function(side, pool, heights) {
   heights <- replace(side$direction * heights, pool$root > side$target, NA)
   best <- which.max(heights)
-  if (heights[best] > 1.02 * side$reach + 1e-6) {
-    side$start <- list(z = pool$z[, best], height = heights[best], root = max(pool$root[best], 0))
-    side$ridge <- 0
+  side$beyond <- if (side$seen > 0L && passes(side, heights[best])) pool$z[, best]
+  side
+}
+
+passes <- function(side, height) height > 1.02 * side$reach + 1e-6
+
+# The side after searches from any point beyond it, and from the best of the charts it has not seen.
+search_side <- function(side, charts, search) {
+  search <- aimed_at(search, side)
+  beyond <- if (!is.null(side$beyond)) chart_at(search, side$beyond)
+  if (!is.null(beyond)) side <- follow_contour(side, contour_state(search, beyond), search)
+  states <- contour_states(search, charts[seq_along(charts) > side$seen])
+  side$seen <- length(charts)
+  views <- outlooks(search, states, chart_spacing)
+  tries <- if (search$irregular) 4L else 1L
+  for (k in order(views$height, decreasing = TRUE)) {
+    known <- side$path
+    rival <- ncol(known) > 0L
+    if (tries == 0L || rival && !(passes(side, views$hope[k]) && is_distant(known, states[[k]]$z))) next
+    tries <- tries - 1L
+    side <- follow_contour(side, states[[k]], search, function(state) {
+      hopeful <- \() passes(side, outlooks(search, list(state), chart_spacing)$hope)
+      rival && !passes(side, state$height) && !(is_distant(known, state$z) && hopeful())
+    })
   }
   side
 }
 
-# Follows the profile from any start, and tries to pass the limit from any seeds.
-search_side <- function(side, task) {
-  side$met <- list()
-  side$branch <- NULL
-  if (!is.null(side$start)) side <- follow_profile(side, side$start, task)
-  for (k in seq_len(ncol(side$seeds) %||% 0L)) {
-    step <- min(0.1 * side$reach + 0.02 * side$step, 0.3)
-    point <- draw_towards(side, side$reach + step, 5 * step, list(side$seeds[, k]), task)
-    side$met <- c(side$met, list(point))
-    if (point$root < side$target && point$height > side$reach + 0.1 * step) {
-      side$ridge <- 0
-      side <- follow_profile(side, point, task)
-      side$branch <- list(z = side$z, root = 0)
-    }
+# With so few parameters Jacobians are cheap, and every quantity can scout from every chart.
+is_small <- function(search) length(search$space$names) <= 8L
+
+# A scout follows a wider contour, which lets it over low passes, from up to three charts whose
+# steps lead off the map. It goes on while they do, and counts only for the points that it meets.
+# In a larger model, a parameter scouts only from charts where the others leave it all but free.
+scout_side <- function(side, charts, search) {
+  search <- aimed_at(search, replace(side, "target", scouts_width * side$target))
+  places <- chart_places(charts)
+  unseen <- Filter(function(chart) {
+    is_small(search) || side$row %in% flat_parameters(chart$information, side$target^2)
+  }, charts[seq_along(charts) > side$seen])
+  side$seen <- length(charts)
+  states <- contour_states(search, unseen)
+  views <- outlooks(search, states, 3 * chart_spacing)
+  by <- chart_spacing * if (is_small(search)) 1 else 2
+  tries <- 3L
+  for (k in order(views$height, decreasing = TRUE)) {
+    if (tries == 0L || !is_distant(places, views$z[, k], by)) next
+    tries <- tries - 1L
+    side <- follow_contour(side, states[[k]], search, function(state) {
+      !is_distant(places, outlooks(search, list(state), 3 * chart_spacing)$z[, 1L], by)
+    })
+    places <- cbind(places, side$path)
   }
-  side[c("start", "seeds")] <- NULL
-  side
+  replace(side, "reach", Inf)
 }
 
-# Moves out from the point `inside` until the root, which is nearly linear, reaches its target.
-follow_profile <- function(side, inside, task) {
-  outside <- NULL
-  step <- if (inside$height > 0) side$step / 4 else 1.02 * side$step
-  for (attempt in 1:40) {
-    # A long move along the ridge can do worse than none.
-    move <- side$ridge * step
-    guesses <- c(list(inside$z + move), if (max(abs(move)) > 0.25) list(inside$z))
-    point <- draw_towards(side, inside$height + step, max(step, side$step / 10), guesses, task)
-    side$met <- c(side$met, list(point))
-    moved <- point$height - inside$height
-    # The quantity no longer follows its goal.
-    stalled <- moved < 0.02 * step && point$root > inside$root - 0.05
-    if (stalled) break
-    rise <- (point$root - inside$root) / max(moved, 1e-12)
-    if (moved > 0.02 * step && is.finite(rise)) side$ridge <- (point$z - inside$z) / moved
-    if (point$root < side$target) inside <- point else outside <- point
-    step <- next_profile_step(side, inside, outside, rise, step)
-    if (step == 0) break
-  }
-  settle_side(side, inside, outside)
-}
+scouts_width <- 1.5
 
-# The side with its limit between the two points, or at the first if there is no second.
-settle_side <- function(side, inside, outside) {
-  side$open <- is.null(outside)
-  share <- if (side$open) 0 else crossing(side, inside, outside)
-  if (side$open) outside <- inside
-  side$z <- inside$z + share * (outside$z - inside$z)
-  side$reach <- inside$height + share * max(outside$height - inside$height, 0)
-  side
-}
-
-# The share of the way from `inside` to `outside` at which a straight line meets the target.
-crossing <- function(side, inside, outside) {
-  (side$target - inside$root) / (outside$root - inside$root)
-}
-
-# The distance to go from `inside`, or 0 when the limit is known. It aims a little past the target,
-# since a profile can level off just short of it.
-next_profile_step <- function(side, inside, outside, rise, last) {
-  if (is.null(outside)) {
-    short <- 1.015 * side$target - inside$root
-    return(min(short / max(rise, 1e-12), 3 * last, 3))
-  }
-  gap <- outside$height - inside$height
-  near <- min(outside$root - side$target, side$target - inside$root) < 0.025 * side$target
-  # Interpolation stalls against a cliff, where halving does not.
-  steep <- outside$root > 2 * side$target
-  if (near && !steep || gap < 3e-3 * outside$height) {
-    return(0)
-  }
-  gap * max(crossing(side, inside, outside), if (steep) 0.3)
-}
-
-# The point of the profile near the height `goal`, from the best of the `guesses`. The penalty lets
-# it fall short by about a hundredth of `scale`.
-draw_towards <- function(side, goal, scale, guesses, task) {
-  plain <- inherits(task$quantities, "demefit_parameters")
-  inputs <- if (plain) task$quantities$table$term[side$row] else names(task$objective$values)
-  height <- c(side[c("row", "direction", "width", "centre")], task["quantities"])
-  class(height) <- "demefit_height"
-  variance <- (scale / (10 * side$target))^2
-  penalty <- new_term(height, inputs, normal_family(variance), goal)
-  guesses <- lapply(guesses, whole_values, objective = task$objective, space = task$space)
-  best <- best_climb(with_penalty(task$objective, penalty), guesses, task$control)
-  if (best$log_likelihood == -Inf) {
-    return(list(z = to_search(task$space, best$values[task$space$rows]), height = goal, root = Inf))
-  }
-  reached <- best$means[length(best$means)]
-  paid <- term_value(penalty, cbind(reached), FALSE)[1L]
-  list(
-    z = to_search(task$space, best$values[task$space$rows]), height = reached,
-    root = ratio_root(task$maximum - best$log_likelihood + paid)
-  )
-}
-
-#' @export
-predict_values.demefit_height <- function(predictor, points, tolerance, plan) {
-  height <- unclass(predictor)
-  values <- quantity_values(height$quantities, points, height$row)
-  height$direction * (asinh(values / height$width) - height$centre)
+# One parameter for each direction that has less information than `least`.
+flat_parameters <- function(information, least) {
+  root <- suppressWarnings(chol(information, pivot = TRUE, tol = least))
+  attr(root, "pivot")[seq_len(nrow(information)) > attr(root, "rank")]
 }

@@ -149,7 +149,7 @@ spread_along <- function(slopes, covariance) {
 }
 
 is_constrained <- function(errors, slopes) {
-  rowSums(slopes[, which(errors$constrained), drop = FALSE] != 0) > 0
+  rowSums(slopes[, which(errors$obstructed), drop = FALSE] != 0) > 0
 }
 
 # Profiles move along asinh(quantity / width). That is a logarithm for products of sizes and times,

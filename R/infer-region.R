@@ -2,6 +2,7 @@
 #
 # A `pool` of points holds each one's place on the search scale as a column of `z`, and the `root`
 # of its likelihood ratio. A point is inside a quantity's region if that is below its `target`.
+# Profiles add `charts` to it: see infer-charts.R.
 
 # All that quantity_table() needs. Unless the likelihood is `quadratic`, the parameters' profiles
 # come first: they fill the pool, and show whether it is `irregular`, with other branches.
@@ -11,7 +12,7 @@ fit_intervals <- function(fit, level = 0.95, method = "wald", type = NULL, repli
   check_choice(method, interval_methods, call = call)
   check_number(replicates, min = 20, whole = TRUE, call = call)
   local_progress("Checking the intervals")
-  errors <- fit_errors(fit, type, call = call)
+  errors <- fit_errors(fit, type, bends = method != "bootstrap", call = call)
   intervals <- list(
     fit = fit, errors = errors, method = method, quantile = stats::qt((1 + level) / 2, errors$df),
     pool = start_pool(fit, errors), alternatives = alternative_fits(fit, level, call), call = call,
@@ -52,8 +53,12 @@ start_pool <- function(fit, errors) {
   list(z = cbind(errors$z, ends), root = c(0, ratio_root(fit$log_likelihood - fit$search$optima)))
 }
 
-join_pools <- function(pools) {
-  list(z = do.call(cbind, lapply(pools, `[[`, "z")), root = unlist(lapply(pools, `[[`, "root")))
+# The pool with more `points`, each with its `z` and `root`, and perhaps a `chart`.
+add_points <- function(pool, points) {
+  pool$z <- do.call(cbind, c(list(pool$z), lapply(points, `[[`, "z")))
+  pool$root <- c(pool$root, field_of(points, "root"))
+  pool$charts <- add_charts(pool$charts, lapply(points, `[[`, "chart"))
+  pool
 }
 
 # How many times too large linkage makes the likelihood ratio for each quantity with a row of
@@ -74,36 +79,30 @@ has_rival <- function(intervals, set) {
 }
 
 # Whether the likelihood falls as its curvature predicts, out to both limits of every parameter.
+# No limit may reach a bound, but for the zero of a flaw. The others' intervals take that flaw as
+# free, which can only widen them, and they are checked at the nearest point that has none.
 is_quadratic <- function(intervals, set) {
   errors <- intervals$errors
   fit <- intervals$fit
   if (!length(errors$z)) {
     return(TRUE)
   }
-  reach <- \(x, by) x * rep(by / sqrt(diag(x)), each = nrow(x))
-  moves <- reach(errors$inverse, set$target)
-  ends <- errors$z + cbind(moves, -moves)
-  moves <- reach(errors$covariance, set$quantile)
-  if (any(at_bound(errors$space, cbind(ends, errors$z + moves, errors$z - moves)))) {
+  both_ways <- \(x, by) cbind(x, -x) * rep(by / sqrt(diag(x)), each = nrow(x))
+  moves <- both_ways(errors$inverse, set$target)
+  reached <- errors$z + cbind(moves, both_ways(errors$covariance, set$quantile))
+  flaw <- is_flaw(fit$objective, errors$space)
+  if (any(at_bound(errors$space, reached) & (!flaw | reached > errors$space$upper - 1e-6))) {
     return(FALSE)
   }
-  points <- space_points(fit$objective, errors$space, ends)
-  falls <- fit$log_likelihood - values_at(fit$objective, points, fit$control$tolerance)
-  all(close_enough(matrix(ratio_root(falls) / set$target, ncol = 2L)))
-}
-
-# Up to three points of the pool in or near the side's region, as far from its limit and from one
-# another as can be. No one parameter counts for more than a factor of 20.
-distant_points <- function(pool, side) {
-  z <- side$z
-  candidates <- pool$z[, pool$root < 1.5 * side$target, drop = FALSE]
-  chosen <- candidates[, 0L, drop = FALSE]
-  nearest <- Inf
-  for (k in 1:3) {
-    nearest <- pmin.int(nearest, colSums(pmin(abs(candidates - z), 3)))
-    if (max(nearest, 0) < 1) break
-    z <- candidates[, which.max(nearest)]
-    chosen <- cbind(chosen, z)
+  curvature <- solve(errors$inverse, tol = 0)
+  zeros <- diag(length(flaw))[, flaw, drop = FALSE]
+  for (k in which(colSums(errors$z + moves < errors$space$lower) > 0)) {
+    pull <- curvature %*% moves[, k]
+    moves[, k] <- cpp_scoring_step(curvature, pull, zeros, errors$z[flaw], Inf, 0)$move
   }
-  chosen
+  expected <- ratio_root(colSums(moves * (curvature %*% moves / 2 - errors$gradient)))
+  points <- space_points(fit$objective, errors$space, errors$z + moves)
+  falls <- fit$log_likelihood - values_at(fit$objective, points, fit$control$tolerance)
+  excess <- (ratio_root(falls) - expected) / pmax(expected, set$target)
+  all(close_enough(matrix(1 + excess, ncol = 2L)))
 }

@@ -9,10 +9,11 @@ report_interval <- 2
 clock_seconds <- function() unclass(Sys.time())
 
 # Begins a stage that lasts until `frame` returns, and gives an environment in which to set how
-# many of `total` are `done`, or a `status`. Stages within a task are not shown.
+# many of `total` are `done`, or a `status`: a string, or a function that gives one. A stage within a
+# task, or with no label, is not shown.
 local_progress <- function(label, total = NA, frame = parent.frame()) {
   stage <- list2env(list(label = label, total = total, done = 0L, status = ""), parent = emptyenv())
-  if (!isTRUE(task_state$active)) {
+  if (!is.null(label) && !isTRUE(task_state$active)) {
     work <- current_work()
     defer(frame, end_stage, work, stage, work$stage)
     work$stage <- stage
@@ -36,7 +37,8 @@ current_work <- function() {
   for (frame in sys.frames()) if (identical(parent.env(frame), home)) break
   if (!identical(task_state$work$frame, frame)) {
     now <- clock_seconds()
-    work <- list(frame = frame, began = now, due = now + report_interval, resumed = FALSE)
+    due <- now + getOption("cli.progress_show_after", report_interval)
+    work <- list(frame = frame, began = now, due = due, resumed = FALSE)
     task_state$work <- list2env(work, parent = emptyenv())
     defer(frame, end_work, quote(returnValue(quote(.cut_short))))
   }
@@ -63,13 +65,14 @@ heartbeat <- function() {
     return()
   }
   # A log takes a line each time, where a terminal writes over the last.
-  work$due <- clock_seconds() + report_interval * if (cli::is_dynamic_tty()) 0.25 else 1.5
+  work$due <- clock_seconds() + report_interval * if (cli::is_dynamic_tty()) 0.25 else 0.75
   count <- if (!is.na(stage$total)) "{cli::pb_bar} {cli::pb_current}/{cli::pb_total} "
   stage$bar <- stage$bar %||% cli::cli_progress_bar(
     stage$label,
     total = stage$total, format = paste0("{cli::pb_name}", count, "{cli::pb_status}"),
     current = FALSE, auto_terminate = FALSE, .auto_close = FALSE
   )
-  status <- sprintf("%s[%.0f s]", stage$status, clock_seconds() - work$began)
+  status <- if (is.function(stage$status)) stage$status() else stage$status
+  status <- sprintf("%s[%.0f s]", status, clock_seconds() - work$began)
   cli::cli_progress_update(set = stage$done, status = status, id = stage$bar, force = TRUE)
 }

@@ -24,9 +24,9 @@
 #' ```
 #'
 #' @section Progress and interruptions:
-#' A long call reports its progress every few seconds, as messages. If a summary or any other
-#' intervals are interrupted, the same call goes on from what was finished. The session keeps that
-#' for the last such call only.
+#' A long call reports its progress every few seconds, as messages, unless
+#' `options(cli.progress_show_after = Inf)`. If a summary or any other intervals are interrupted,
+#' the same call goes on from what was finished. The session keeps that for the last such call only.
 #'
 #' @section Checkpoints:
 #' With `options(demefit.checkpoint = "folder")`, finished work is saved in that folder every few

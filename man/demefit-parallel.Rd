@@ -32,9 +32,9 @@ future::plan(
 
 \section{Progress and interruptions}{
 
-A long call reports its progress every few seconds, as messages. If a summary or any other
-intervals are interrupted, the same call goes on from what was finished. The session keeps that
-for the last such call only.
+A long call reports its progress every few seconds, as messages, unless
+\code{options(cli.progress_show_after = Inf)}. If a summary or any other intervals are interrupted,
+the same call goes on from what was finished. The session keeps that for the last such call only.
 }
 
 \section{Checkpoints}{

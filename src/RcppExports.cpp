@@ -312,6 +312,18 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_score_of_slopes
+Rcpp::List cpp_score_of_slopes(const Rcpp::NumericMatrix& slopes, const Rcpp::NumericVector& variance, const Rcpp::NumericVector& residuals);
+RcppExport SEXP _demefit_cpp_score_of_slopes(SEXP slopesSEXP, SEXP varianceSEXP, SEXP residualsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type slopes(slopesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type variance(varianceSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type residuals(residualsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_score_of_slopes(slopes, variance, residuals));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_scoring_step
 Rcpp::List cpp_scoring_step(const Rcpp::NumericMatrix& information, const std::vector<double>& gradient, const Rcpp::NumericMatrix& normals, const std::vector<double>& slack, double radius, double damping);
 RcppExport SEXP _demefit_cpp_scoring_step(SEXP informationSEXP, SEXP gradientSEXP, SEXP normalsSEXP, SEXP slackSEXP, SEXP radiusSEXP, SEXP dampingSEXP) {
@@ -324,6 +336,23 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< double >::type radius(radiusSEXP);
     Rcpp::traits::input_parameter< double >::type damping(dampingSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_scoring_step(information, gradient, normals, slack, radius, damping));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_contour_step
+Rcpp::List cpp_contour_step(const Rcpp::NumericMatrix& information, const std::vector<double>& gradient, const std::vector<double>& rise, double room, const Rcpp::NumericMatrix& normals, const std::vector<double>& slack, double radius, double damping);
+RcppExport SEXP _demefit_cpp_contour_step(SEXP informationSEXP, SEXP gradientSEXP, SEXP riseSEXP, SEXP roomSEXP, SEXP normalsSEXP, SEXP slackSEXP, SEXP radiusSEXP, SEXP dampingSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type information(informationSEXP);
+    Rcpp::traits::input_parameter< const std::vector<double>& >::type gradient(gradientSEXP);
+    Rcpp::traits::input_parameter< const std::vector<double>& >::type rise(riseSEXP);
+    Rcpp::traits::input_parameter< double >::type room(roomSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type normals(normalsSEXP);
+    Rcpp::traits::input_parameter< const std::vector<double>& >::type slack(slackSEXP);
+    Rcpp::traits::input_parameter< double >::type radius(radiusSEXP);
+    Rcpp::traits::input_parameter< double >::type damping(dampingSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_contour_step(information, gradient, rise, room, normals, slack, radius, damping));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -376,16 +405,14 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// cpp_residual_curvature
-Rcpp::NumericMatrix cpp_residual_curvature(const Rcpp::NumericVector& residuals, const Rcpp::NumericMatrix& links, const Rcpp::NumericMatrix& offsets, const Rcpp::NumericMatrix& pairs);
-RcppExport SEXP _demefit_cpp_residual_curvature(SEXP residualsSEXP, SEXP linksSEXP, SEXP offsetsSEXP, SEXP pairsSEXP) {
+// cpp_bend_slopes
+Rcpp::NumericMatrix cpp_bend_slopes(const Rcpp::NumericMatrix& bends, const std::vector<double>& move);
+RcppExport SEXP _demefit_cpp_bend_slopes(SEXP bendsSEXP, SEXP moveSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type residuals(residualsSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type links(linksSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type offsets(offsetsSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type pairs(pairsSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_residual_curvature(residuals, links, offsets, pairs));
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type bends(bendsSEXP);
+    Rcpp::traits::input_parameter< const std::vector<double>& >::type move(moveSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_bend_slopes(bends, move));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -795,12 +822,14 @@ static const R_CallMethodDef CallEntries[] = {
     {"_demefit_cpp_pooled_bins", (DL_FUNC) &_demefit_cpp_pooled_bins, 2},
     {"_demefit_cpp_log_factorials", (DL_FUNC) &_demefit_cpp_log_factorials, 1},
     {"_demefit_cpp_score", (DL_FUNC) &_demefit_cpp_score, 6},
+    {"_demefit_cpp_score_of_slopes", (DL_FUNC) &_demefit_cpp_score_of_slopes, 3},
     {"_demefit_cpp_scoring_step", (DL_FUNC) &_demefit_cpp_scoring_step, 6},
+    {"_demefit_cpp_contour_step", (DL_FUNC) &_demefit_cpp_contour_step, 8},
     {"_demefit_cpp_whitened_directions", (DL_FUNC) &_demefit_cpp_whitened_directions, 3},
     {"_demefit_cpp_squares_in_cone", (DL_FUNC) &_demefit_cpp_squares_in_cone, 3},
     {"_demefit_cpp_column_scores", (DL_FUNC) &_demefit_cpp_column_scores, 3},
     {"_demefit_cpp_group_deviations", (DL_FUNC) &_demefit_cpp_group_deviations, 4},
-    {"_demefit_cpp_residual_curvature", (DL_FUNC) &_demefit_cpp_residual_curvature, 4},
+    {"_demefit_cpp_bend_slopes", (DL_FUNC) &_demefit_cpp_bend_slopes, 2},
     {"_demefit_cpp_first_equal", (DL_FUNC) &_demefit_cpp_first_equal, 1},
     {"_demefit_cpp_split_directions", (DL_FUNC) &_demefit_cpp_split_directions, 3},
     {"_demefit_cpp_sandwich", (DL_FUNC) &_demefit_cpp_sandwich, 4},

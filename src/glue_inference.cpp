@@ -25,6 +25,21 @@ NumericMatrix to_r(const inference::Matrix& x) {
   return {static_cast<int>(x.rows), static_cast<int>(x.cols), x.data.begin()};
 }
 
+Rcpp::List to_r(const inference::Step& step) {
+  return Rcpp::List::create(Named("move") = step.move, Named("gain") = step.gain,
+                            Named("damping") = step.damping, Named("cut_off") = step.cut_off,
+                            Named("multiplier") = step.multiplier);
+}
+
+// The limits of a step, once they and the information are known to match the gradient.
+inference::Limits as_limits(const NumericMatrix& information, const std::vector<double>& gradient,
+                            const NumericMatrix& normals, const std::vector<double>& slack) {
+  const auto count = static_cast<int>(gradient.size());
+  require(information.nrow() == count && information.ncol() == count && normals.nrow() == count &&
+          normals.ncol() == static_cast<int>(slack.size()));
+  return {view(normals), slack};
+}
+
 inference::Masked masked(SEXP cells, SEXP mask, R_xlen_t length) {
   require(TYPEOF(cells) == REALSXP && TYPEOF(mask) == LGLSXP && Rf_xlength(cells) == length &&
           Rf_xlength(mask) == length);
@@ -147,16 +162,32 @@ Rcpp::List cpp_score(const Rcpp::NumericVector& observed, const Rcpp::NumericVec
 }
 
 // [[Rcpp::export(rng = false)]]
+Rcpp::List cpp_score_of_slopes(const Rcpp::NumericMatrix& slopes,
+                               const Rcpp::NumericVector& variance,
+                               const Rcpp::NumericVector& residuals) {
+  require(variance.size() == slopes.nrow() && residuals.size() == slopes.nrow());
+  const auto score = inference::score_of_slopes(view(slopes), variance.begin(), residuals.begin());
+  return Rcpp::List::create(Named("gradient") = score.gradient,
+                            Named("information") = to_r(score.information));
+}
+
+// [[Rcpp::export(rng = false)]]
 Rcpp::List cpp_scoring_step(const Rcpp::NumericMatrix& information,
                             const std::vector<double>& gradient, const Rcpp::NumericMatrix& normals,
                             const std::vector<double>& slack, double radius, double damping) {
-  const auto count = static_cast<int>(gradient.size());
-  require(information.nrow() == count && information.ncol() == count && normals.nrow() == count &&
-          normals.ncol() == static_cast<int>(slack.size()));
-  const auto step =
-      inference::scoring_step(view(information), gradient, {view(normals), slack}, radius, damping);
-  return Rcpp::List::create(Named("move") = step.move, Named("gain") = step.gain,
-                            Named("damping") = step.damping, Named("cut_off") = step.cut_off);
+  const auto limits = as_limits(information, gradient, normals, slack);
+  return to_r(inference::scoring_step(view(information), gradient, limits, radius, damping));
+}
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::List cpp_contour_step(const Rcpp::NumericMatrix& information,
+                            const std::vector<double>& gradient, const std::vector<double>& rise,
+                            double room, const Rcpp::NumericMatrix& normals,
+                            const std::vector<double>& slack, double radius, double damping) {
+  require(rise.size() == gradient.size());
+  const auto limits = as_limits(information, gradient, normals, slack);
+  return to_r(
+      inference::contour_step(view(information), gradient, rise, room, limits, radius, damping));
 }
 
 // [[Rcpp::export(rng = false)]]
@@ -197,16 +228,10 @@ Rcpp::NumericMatrix cpp_group_deviations(const Rcpp::NumericMatrix& stack,
 }
 
 // [[Rcpp::export(rng = false)]]
-Rcpp::NumericMatrix cpp_residual_curvature(const Rcpp::NumericVector& residuals,
-                                           const Rcpp::NumericMatrix& links,
-                                           const Rcpp::NumericMatrix& offsets,
-                                           const Rcpp::NumericMatrix& pairs) {
-  const int count = offsets.nrow();
-  require(links.nrow() == residuals.size() && pairs.nrow() == residuals.size() &&
-          offsets.ncol() == 2 && links.ncol() == 1 + 2 * count &&
-          pairs.ncol() == 1 + count * (count - 1) / 2);
-  return to_r(inference::residual_curvature(residuals.begin(), {view(links), view(offsets), 1},
-                                            view(pairs)));
+Rcpp::NumericMatrix cpp_bend_slopes(const Rcpp::NumericMatrix& bends,
+                                    const std::vector<double>& move) {
+  require(view(bends).cols == move.size() * (move.size() + 1) / 2);
+  return to_r(inference::bend_slopes(view(bends), move));
 }
 
 // [[Rcpp::export(rng = false)]]

@@ -69,9 +69,8 @@ test_that("terms are summed within blocks, so the same data twice say no more th
 })
 
 test_that("a penalty moves the maximum", {
-  height <- list(row = 1, direction = 1, width = 1, centre = 0)
-  height$quantities <- parameter_quantities("rate")
-  penalty <- new_term(structure(height, class = "demefit_height"), "rate", normal_family(1e-3), 1)
+  method("predict_values", "toy_asinh", \(predictor, points, ...) asinh(points))
+  penalty <- new_term(structure(list(), class = "toy_asinh"), "rate", normal_family(1e-3), 1)
   cost <- \(p) sum((y - p[3] * (exp(-p[1] * x) + p[2]))^2) + (asinh(p[1]) - 1)^2 / 1e-3
   naive <- optim(coef(least_squares), cost, control = list(reltol = 1e-14, maxit = 5000))$par
   expect_ratio(coef(toy_fit(list(toy_term(blocks)), penalty = penalty)), naive, 1e-3)

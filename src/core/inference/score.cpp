@@ -53,26 +53,33 @@ Score score(const double* observed, const double* variance, const Stencil& stenc
   return result;
 }
 
-Matrix residual_curvature(const double* residuals, const Stencil& links, const View& pairs) {
-  const std::size_t parameters = links.offsets.rows;
-  const auto rise = [&](const View& x, std::size_t j) {
-    return (as_eigen(x).col(extent(j)) - as_eigen(x).col(0))
-        .dot(as_eigen(View{residuals, x.rows, 1}).col(0));
-  };
-  const double* a = links.offsets.column(0);
-  const double* b = links.offsets.column(1);
-  Matrix curvature(parameters, parameters);
-  Vector first(parameters);
-  for (std::size_t j = 0, pair = 1; j < parameters; ++j) {
-    first[j] = rise(links.means, 1 + j);
-    for (std::size_t i = 0; i < j; ++i) {
-      curvature.column(j)[i] = curvature.column(i)[j] =
-          (rise(pairs, pair++) - first[i] - first[j]) / (a[i] * a[j]);
+Score score_of_slopes(const View& slopes, const double* variance, const double* residuals) {
+  Score result{{}, Vector(slopes.cols), Matrix(slopes.cols, slopes.cols)};
+  const auto columns = as_eigen(slopes);
+  Eigen::VectorXd change(columns.rows());
+  for (std::size_t j = 0; j < slopes.cols; ++j) {
+    const auto own = columns.col(extent(j));
+    change = own.cwiseProduct(as_eigen(View{variance, slopes.rows, 1}));
+    result.gradient[j] = own.dot(as_eigen(View{residuals, slopes.rows, 1}).col(0));
+    for (std::size_t i = 0; i <= j; ++i) {
+      const double product = columns.col(extent(i)).dot(change);
+      result.information.column(j)[i] = result.information.column(i)[j] = product;
     }
-    curvature.column(j)[j] =
-        2 * (first[j] / a[j] - rise(links.means, 1 + parameters + j) / b[j]) / (a[j] - b[j]);
   }
-  return curvature;
+  return result;
+}
+
+Matrix bend_slopes(const View& bends, const Vector& move) {
+  Matrix change(bends.rows, move.size());
+  Eigen::Map<Eigen::MatrixXd> columns(change.data.data(), extent(bends.rows), extent(move.size()));
+  for (std::size_t j = 0, pair = 0; j < move.size(); ++j) {
+    for (std::size_t i = 0; i <= j; ++i) {
+      const auto bend = as_eigen(bends).col(extent(pair++));
+      columns.col(extent(j)) += move[i] * bend;
+      if (i < j) columns.col(extent(i)) += move[j] * bend;
+    }
+  }
+  return change;
 }
 
 Indices first_equal(const View& x) {

@@ -27,10 +27,12 @@ struct Score {
 // to the profile likelihood. A parameter whose moves are NaN gets slopes of zero.
 Score score(const double* observed, const double* variance, const Stencil& stencil, bool profiled);
 
-// sum(residual eta''), which is the expected information less the observed one. `links` has eta in
-// the place of the means, with two moves for each parameter. `pairs` has eta at the centre, and
-// then for each i < j, j varying slowest, after the first moves of both.
-Matrix residual_curvature(const double* residuals, const Stencil& links, const View& pairs);
+// The gradient and information for these `slopes`. The result has no slopes of its own.
+Score score_of_slopes(const View& slopes, const double* variance, const double* residuals);
+
+// The change in eta' over a `move`. `bends` has a column of eta'' for each i <= j, with j varying
+// slowest.
+Matrix bend_slopes(const View& bends, const Vector& move);
 
 // For each column, the earliest one that equals it.
 Indices first_equal(const View& x);

@@ -5,6 +5,7 @@
 #include <Eigen/QR>
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "core/inference/algebra.h"
 
@@ -68,28 +69,97 @@ VectorXd limited_step(const MatrixXd& curvature, const VectorXd& gradient, const
   return step;
 }
 
+// The damped model, in coordinates that give it a unit diagonal. That keeps the pivots comparable
+// when information differs by many powers of ten.
+class DampedModel {
+ public:
+  DampedModel(const View& information, const Limits& limits, double damping)
+      : curvature_(as_eigen(information)), slack_(limits.slack) {
+    curvature_.diagonal() = (1 + 1e-13) * curvature_.diagonal().array() + damping;
+    unit_ = curvature_.diagonal().cwiseSqrt().cwiseInverse();
+    curvature_ = unit_.asDiagonal() * curvature_ * unit_.asDiagonal();
+    normals_ = unit_.asDiagonal() * as_eigen(limits.normals);
+    for (std::size_t k = 0; k < slack_.size(); ++k) {
+      slack_[k] /= normals_.col(extent(k)).norm();
+      normals_.col(extent(k)).normalize();
+    }
+  }
+
+  [[nodiscard]] VectorXd step(const VectorXd& gradient) const {
+    const Limits limits{{normals_.data(), static_cast<std::size_t>(unit_.size()), slack_.size()},
+                        slack_};
+    return unit_.cwiseProduct(limited_step(curvature_, unit_.cwiseProduct(gradient), limits));
+  }
+
+  [[nodiscard]] double gain(const VectorXd& gradient, const VectorXd& move) const {
+    const VectorXd scaled = move.cwiseQuotient(unit_);
+    return gradient.dot(move) - 0.5 * scaled.dot(curvature_.lazyProduct(scaled));
+  }
+
+  // x' inverse(curvature) x
+  [[nodiscard]] double spread(const VectorXd& x) const {
+    const VectorXd scaled = unit_.cwiseProduct(x);
+    return scaled.dot(held_step(curvature_, scaled, {}, {}));
+  }
+
+ private:
+  MatrixXd curvature_;
+  Vector slack_;
+  VectorXd unit_;
+  MatrixXd normals_;
+};
+
+struct Pulled {
+  VectorXd move;
+  double square;  // Of the multiplier.
+  double left;    // The room after the move.
+};
+
+// The step for the gradient plus a multiple of `rise` that uses up the room, or else rises as far
+// as the limits allow. Between changes in the limits that hold, the room that is left is linear in
+// the square of the multiplier.
+Pulled pull_to_contour(const DampedModel& model, const VectorXd& gradient, const VectorXd& rise,
+                       double room) {
+  const auto at = [&](double square) {
+    VectorXd move = model.step(gradient + std::sqrt(square) * rise);
+    const double left = room + model.gain(gradient, move);
+    return Pulled{std::move(move), square, left};
+  };
+  Pulled low = at(0);
+  const double spread = model.spread(rise);
+  if (!(low.left > 0 && spread > 1e-200)) return low;
+  const double slight = 1e-4 * low.left;
+  // This is exact if no limit holds, and otherwise falls short.
+  Pulled high = at(2 * low.left / spread);
+  Pulled least = high;
+  for (int round = 0; high.left > slight; ++round) {
+    if (rise.dot(high.move - least.move) > 1e-9) least = high;
+    if (round == 6) return least;
+    const double beyond = high.left * (high.square - low.square) / (low.left - high.left);
+    low = high;
+    high = at(beyond > 0 ? std::min(low.square + beyond, 1e3 * low.square) : 1e3 * low.square);
+  }
+  for (int round = 0; round < 40 && high.left < -slight; ++round) {
+    // Interpolation alone would stall at a kink.
+    const double share = round % 2 == 0 ? low.left / (low.left - high.left) : 0.5;
+    Pulled middle = at(low.square + share * (high.square - low.square));
+    (middle.left > slight ? low : high) = std::move(middle);
+  }
+  return high;
+}
+
+Step as_step(const View& information, const Vector& gradient, const VectorXd& move, Step step) {
+  step.gain = move.dot(as_eigen(gradient) - 0.5 * as_eigen(information).lazyProduct(move));
+  step.move.assign(move.data(), move.data() + move.size());
+  return step;
+}
+
 }  // namespace
 
 Step scoring_step(const View& information, const Vector& gradient, const Limits& limits,
                   double radius, double damping) {
-  const auto h = as_eigen(information);
   const auto g = as_eigen(gradient);
-  // Unit diagonals keep the pivots comparable when information differs by many powers of ten.
-  const auto damped = [&](double added) -> VectorXd {
-    MatrixXd curvature = h;
-    curvature.diagonal() = (1 + 1e-13) * h.diagonal().array() + added;
-    const VectorXd unit = curvature.diagonal().cwiseSqrt().cwiseInverse();
-    MatrixXd normals = unit.asDiagonal() * as_eigen(limits.normals);
-    Vector slack = limits.slack;
-    for (std::size_t k = 0; k < slack.size(); ++k) {
-      slack[k] /= normals.col(extent(k)).norm();
-      normals.col(extent(k)).normalize();
-    }
-    const Limits scaled{{normals.data(), gradient.size(), slack.size()}, slack};
-    return unit.cwiseProduct(limited_step(unit.asDiagonal() * curvature * unit.asDiagonal(),
-                                          unit.cwiseProduct(g), scaled));
-  };
-
+  const auto damped = [&](double added) { return DampedModel(information, limits, added).step(g); };
   Step result;
   result.damping = std::max(damping, 1e-9);
   VectorXd move = damped(result.damping);
@@ -107,9 +177,24 @@ Step scoring_step(const View& information, const Vector& gradient, const Limits&
     }
     result.damping = high;
   }
-  result.gain = move.dot(g - 0.5 * h.lazyProduct(move));
-  result.move.assign(move.data(), move.data() + move.size());
-  return result;
+  return as_step(information, gradient, move, result);
+}
+
+Step contour_step(const View& information, const Vector& gradient, const Vector& rise, double room,
+                  const Limits& limits, double radius, double damping) {
+  Step result;
+  result.damping = damping;
+  for (int round = 0;; ++round) {
+    const DampedModel model(information, limits, result.damping);
+    const Pulled pulled = pull_to_contour(model, as_eigen(gradient), as_eigen(rise), room);
+    const double excess = pulled.move.norm() / radius;
+    if (!(excess > 1) || round == 100) {
+      result.multiplier = std::sqrt(pulled.square);
+      return as_step(information, gradient, pulled.move, result);
+    }
+    result.cut_off = true;
+    result.damping *= 1.4 * excess;
+  }
 }
 
 Matrix whitened_directions(const View& information, const View& held, double damping) {

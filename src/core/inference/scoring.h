@@ -16,12 +16,18 @@ struct Step {
   double gain = 0;       // What the quadratic model predicts.
   double damping = 0;    // What was added to the information's diagonal.
   bool cut_off = false;  // Whether the trust region shortened it.
+  double multiplier = 0;  // The gain that a unit of height is worth, in contour_step().
 };
 
 // Maximises gradient' d - d' information d / 2 over steps no longer than `radius`, with at least
 // the given damping.
 Step scoring_step(const View& information, const Vector& gradient, const Limits& limits,
                   double radius, double damping);
+
+// Maximises the height rise' d over steps whose gain, less damping |d|^2 / 2, is at least -room. If
+// there are none, it maximises that gain. The damping grows until the step is within `radius`.
+Step contour_step(const View& information, const Vector& gradient, const Vector& rise, double room,
+                  const Limits& limits, double radius, double damping);
 
 // A basis for the directions at right angles to the columns of `held`, in which the damped
 // information is the identity.
