@@ -57,12 +57,10 @@ with_scale <- function(model, sites, arguments, call) {
     model <- hold_scale(model, arguments, why, call)
     rate <- NULL
   }
-  # Parameters of a mutation rate that does not apply can do nothing.
-  behind <- function(rate) {
-    places <- template_places(replace(template, "mutation_rate", list(rate)))
-    names_behind(join_lists(places), template$complex)
-  }
-  hold_at_start(model, setdiff(behind(template$mutation_rate), behind(rate)), arguments, call)
+  # A parameter can do nothing if only a mutation rate that does not apply rests on it, or nothing.
+  places <- template_places(replace(template, "mutation_rate", list(rate)))
+  used <- c(names_behind(join_lists(places), template$complex), unlist(model$constraints))
+  hold_at_start(model, setdiff(model$parameters$name, used), arguments, call)
 }
 
 tell_scale <- function(message, envir = parent.frame()) {

@@ -41,7 +41,11 @@ built <- demography("A") |>
   end_population("B") |>
   add_epoch(0.02)
 file <- system.file("extdata", "simulated_history.yaml", package = "demefit")
+stem <- file.path(dirname(file), "fastsimcoal", "simulated")
+template <- read_fastsimcoal(paste0(stem, ".tpl"), paste0(stem, ".est"))
+starts <- stats::setNames(template$parameters$start, template$parameters$name)
 cases <- list(
+  list(model = template, sizes = c(deme0 = 2, deme2 = 2), params = starts),
   list(model = built, sizes = c(A = 2, C = 2, old = 1), params = c(time = 0.1, nu = 2)),
   list(model = builtin_model("growth", "A"), sizes = c(A = 9), params = c(nu = 2, T = 0.1)),
   list(model = read_demes(file), sizes = c(mainland = 3, island = 2), params = numeric())

@@ -96,3 +96,15 @@ test_that("the example folder gives the history that it was simulated from", {
   errors <- sqrt(diag(vcov(fit)))[1:8]
   expect_lt(max(abs(coef(fit)[1:8] - simulated) / errors), 3)
 })
+
+test_that("a free mutation rate is fitted only where sites are counted", {
+  lines <- template_lines("N", "6", "500 0 0 0 1000 0 0 absoluteResize")
+  model <- read_template(sub("2.5e-8", "MU", lines), c(
+    "[PARAMETERS]", "1 N logunif 100 1e5", "0 MU logunif 1e-9 1e-7", "1 IDLE unif 1 9"
+  ))
+  values <- c(N = 6000, MU = 3e-8, IDLE = 5)
+  snps <- expected_sfs(model, 6, values, theta = 2000 * 3e-8 * 1e9)
+  counted <- fit_saying("rate of MU", as_sfs(snps, sequence_length = 1e9), model)
+  expect_estimates(counted, values[1:2])
+  expect_estimates(fit_saying("SNPs alone", snps, model, start = c(IDLE = 8)), values[1L])
+})
