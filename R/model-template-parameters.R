@@ -147,7 +147,8 @@ range_points <- function(ranges, u, whole = FALSE) {
     least <- ranges$lower[i]
     if (least >= 0) least <- max(least, top * if (wide) 1e-6 else 1e-2)
     for (k in ranges$below[[i]]) least <- pmax(least, points[k, ])
-    points[i, ] <- if (all(least > 0)) least * (top / least)^u[i, ] else least + (top - least) * u[i, ]
+    at <- u[i, ]
+    points[i, ] <- if (all(least > 0)) least * (top / least)^at else least + (top - least) * at
   }
   points
 }

@@ -361,8 +361,8 @@ Rcpp::NumericMatrix cpp_model_sizes(SEXP model, SEXP points, const Rcpp::Integer
   std::fill(sizes.begin(), sizes.end(), NA_REAL);
   for (R_xlen_t j = 0; j < sizes.ncol(); ++j) {
     try {
-      const auto forward = demefit::checked_forward(
-          program, values.data() + j * expressions.size(), expressions.size());
+      const auto forward = demefit::checked_forward(program, values.data() + j * expressions.size(),
+                                                    expressions.size());
       R_xlen_t cell = j * sizes.nrow();
       for (const int population : populations) {
         const double size = demefit::population_size(forward.program, forward.values.data(),
