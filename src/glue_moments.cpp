@@ -35,7 +35,7 @@ std::optional<moments::Guide> read_guide(SEXP plan, const moments::Points& point
   return moments::Guide{
       REAL(plan),
       moments::Effort{static_cast<moments::Family>(family), field(1, 1, 1000), whole(2, -1, 50),
-                      whole(3, 0, 50), field(4, 1, 1000), whole(5, family, 500)}};
+                      whole(3, 0, 50), field(4, 1, 100), whole(5, family, 500)}};
 }
 
 Rcpp::NumericVector write_plan(const double* values, std::size_t size,

@@ -92,3 +92,23 @@ test_that("columns that share a pass are what they are alone", {
     expect_equal(c(solve_spectra(solver, near, plan = plan)), c(alone), tolerance = 1e-11)
   }
 })
+
+# A sends migrants to B and gets none, so it stays at Wright's equilibrium.
+one_way <- function(time) split_at_once(c(1, 0.5), rbind(c(0, 0), c(2, 0)), time)
+
+test_that("strongly selected recessive alleles are solved under migration", {
+  for (case in list(c(-10000, 0.05), c(-1000, 0.05), c(-100, 0.1))) {
+    sfs <- expected_sfs(one_way(0.4), c(10, 10), gamma = case[1L], h = case[2L])
+    wright <- wright_sfs(10, case[1L], case[2L])
+    expect_lt(contract_error(marginalize_sfs(sfs, "A"), wright), 1e-4)
+  }
+})
+
+test_that("an epoch that settles early ends where its steps would have", {
+  sfs <- expected_sfs(one_way(3), c(6, 6), gamma = 40)
+  expect_lt(contract_error(marginalize_sfs(sfs, "A"), wright_sfs(6, 40, 0.5)), 1e-5)
+  # A size that changes at all is stepped to the end.
+  drifting <- add_split(demography("A"), "A", c("A", "B")) |>
+    add_epoch(3, list(B = exponential(0.5 + 1e-9, 0.5)), list("A -> B" = 2))
+  expect_lt(contract_error(sfs, expected_sfs(drifting, c(6, 6), gamma = 40)), 1e-5)
+})

@@ -13,6 +13,7 @@ namespace {
 struct TailRates {
   double sampled = HUGE_VAL;  // rho: among the alleles that are still there to be sampled.
   double fixing = HUGE_VAL;   // phi: among those that could fix in one population and stay.
+  double saddle = HUGE_VAL;   // psi: the same at the saddle, for a recessive allele.
   double purged = 1;          // The factor by which selection has lowered frequencies since then.
   bool additive = true;
 
@@ -22,11 +23,11 @@ struct TailRates {
     const double rate = h > 0 && strength > 0 ? 4 * h * strength : 0;
     // The series in powers is asymptotic. Its least term is set by the density at x = 1, or by that
     // at the saddle x = -h / (1 - 2h) if the allele is recessive enough.
-    const double barrier =
-        rate == 0 ? 0 : 2 * strength * (h < 0.5 ? std::min(1.0, h * h / (1 - 2 * h)) : 1);
+    const double barrier = rate == 0 ? 0 : 2 * strength * (alone ? purged : 1);
     additive = additive && strength > 0 && std::abs(h - 0.5) < 0.1;
     sampled = std::min(sampled, rate * purged);
-    fixing = std::min(fixing, alone ? barrier * purged : barrier);
+    fixing = std::min(fixing, barrier);
+    if (h < 0.5) saddle = std::min(saddle, barrier * h * h / (1 - 2 * h));
   }
 };
 
@@ -60,9 +61,11 @@ TailRates tail_rates(const History& history) {
 
 }  // namespace
 
-int powers_needed(const History& history, const Marginals& marginals, double depth) {
+int powers_needed(const History& history, const Marginals& marginals, double depth,
+                  bool past_saddle) {
   if (history.root.gamma >= 0) return 0;
-  const TailRates rates = tail_rates(history);
+  TailRates rates = tail_rates(history);
+  if (!past_saddle) rates.fixing = std::min(rates.fixing, rates.saddle);
   double copies = 0;
   int largest = 0;
   for (const Marginal& marginal : marginals) {
@@ -85,7 +88,10 @@ int powers_needed(const History& history, const Marginals& marginals, double dep
   double amplified = 1;  // C_k
   for (int k = 1; k <= kMostPowers && rare < kMostCancellation; ++k) {
     rare *= std::max(2 * (copies - k), 0.5 * k) / (rates.sampled + k);
-    fixed *= std::min(k / rates.fixing, slowest);
+    // Solving the truncated equations sums a continued fraction, which converges past the saddle.
+    const double root = std::sqrt(1 + 2 * k / rates.saddle);
+    const double fraction = rates.saddle > 0 ? (root - 1) / (root + 1) : 1;
+    fixed *= std::min(std::max(k / rates.fixing, fraction), slowest);
     amplified = k < largest ? amplified * std::max(1.0, 2.0 * (largest - k) / k) : 1;
     if (std::max(rare, fixed * amplified) < enough) return k + kSpare;
   }

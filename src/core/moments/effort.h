@@ -29,7 +29,9 @@ struct Effort {
 };
 
 // The highest power of the frequencies that the sample needs at this depth, or 0 if alleles are
-// not rare enough for powers to serve.
-int powers_needed(const History& history, const Marginals& marginals, double depth);
+// not rare enough for powers to serve. A recessive allele can need many, which pays only
+// where the Legendre basis is dear: `past_saddle` allows it.
+int powers_needed(const History& history, const Marginals& marginals, double depth,
+                  bool past_saddle);
 
 }  // namespace demefit::moments

@@ -62,12 +62,15 @@ ErrorControl::ErrorControl(const History& history, const Marginals& marginals,
       marginals_(marginals),
       settings_(settings),
       ancestors_(history, marginals),
-      selected_(history.root.gamma != 0) {
+      selected_(history.root.gamma != 0),
+      purifying_(history.root.gamma < 0) {
   for (int i = 0; i < static_cast<int>(history.stages.size()); ++i) {
     const Stage& stage = history.stages[i];
     for (const Axes group : ancestors_.groups(i)) {
       if (!stage.forces.lasts || is_exact(history, i, group, ancestors_)) continue;
       selected_ = selected_ || (stage.forces.selected & group) != 0;
+      for (const Population& population : stage.populations)
+        purifying_ = purifying_ || population.gamma < 0;
       const bool general = method_for(stage, group) == Method::kExplicit;
       (general ? has_explicit_ : has_implicit_) = true;
       mixes_ = mixes_ || (general && mixes(stage, group));
@@ -121,11 +124,13 @@ Effort ErrorControl::effort_at(Family family, Rounds rounds) const {
   effort.implicit_refinement = std::max(0, growths) + rounds.steps + (has_explicit_ ? 2 : 0);
   effort.series_depth = std::max(15.5 + tighter, 10.0) + 2 * rounds.steps;
   if (family == Family::kPowers) {
-    const int powers = powers_needed(history_, marginals_, effort.depth + 12);
+    const int powers = powers_needed(history_, marginals_, effort.depth + 12, has_explicit_);
     effort.powers = powers > 0 ? powers + rounds.steps : 0;
   } else if (selected_) {
-    // Branching gives the number of lineages a longer tail.
-    effort.depth *= 2 + 0.3 * rounds.degree;
+    // Branching gives the number of lineages a longer tail, which matters most where it leaves
+    // cells that are tiny.
+    effort.depth *=
+        has_explicit_ && !purifying_ ? 0.9 + 0.15 * rounds.degree : 2 + 0.3 * rounds.degree;
   }
   return effort;
 }

@@ -60,6 +60,7 @@ class ErrorControl {
   const Settings& settings_;
   LineageBounds ancestors_;
   bool selected_;
+  bool purifying_;
   bool mixes_ = false;
   bool has_explicit_ = false;
   bool has_implicit_ = false;  // Or a contour that needs a check.

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "core/moments/row_generator.h"
+#include "core/moments/settling.h"
 #include "core/moments/sparse_generator.h"
 #include "core/runtime/interrupt.h"
 
@@ -56,7 +57,12 @@ class Krogstad {
 
   template <int W>
   DEMEFIT_INLINE static void run(Krogstad& self) {
-    for (const TimeStep& step : self.group_.plan.steps) {
+    constexpr std::size_t kManySteps = 128;
+    const std::vector<TimeStep>& steps = self.group_.plan.steps;
+    const bool may_settle = !self.group_.plan.changing && steps.size() >= kManySteps &&
+                            steps.front().degree == steps.back().degree;
+    Settling settling(!self.group_.basis.legendre(), self.group_.plan.depth);
+    for (const TimeStep& step : steps) {
       const int degree = std::min(step.degree, self.group_.plan.degree);
       self.prepare<W>(step, degree);
       for (std::size_t f = 0; f < self.moments_.size(); ++f) {
@@ -64,6 +70,7 @@ class Krogstad {
         self.advance<W>(step.from - step.to, fibre, std::min(degree, fibre.degree),
                         self.moments_[f]);
       }
+      if (may_settle && settling.finish(self.moments_.all(), step.to)) return;
       check_interrupt();
     }
   }

@@ -9,9 +9,10 @@ namespace demefit::moments {
 
 // The sum over the group's axes i of mutation(k_i) times the other axes' functions at the origin.
 double mutation_source(const int* k, int axes, Axes group, const Basis& basis) {
+  if (std::count_if(k, k + axes, [](int each) { return each > 1; }) > 1) return 0;
   double at_origin = 1;
   double source = 0;
-  for (int i = 0; i < axes && (at_origin != 0 || source != 0); ++i) {
+  for (int i = 0; i < axes; ++i) {
     if (k[i] == 0) continue;
     source = source * basis.at_origin(k[i]) +
              (has_axis(group, i) ? at_origin * basis.mutation(k[i]) : 0);

@@ -108,6 +108,8 @@ class FibreMoments {
   std::size_t size() const { return starts_.size(); }
   double* operator[](std::size_t fibre) { return moments_.data() + starts_[fibre]; }
 
+  AlignedVector& all() { return moments_; }
+
   void store(std::vector<double>& state) const {
     for_each_moment(
         std::numeric_limits<int>::max(),

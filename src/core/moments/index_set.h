@@ -52,15 +52,23 @@ class IndexSet {
   std::size_t size() const { return first_.back().back(); }
 
   // The row of the multi-index `k`, whose last entry is ignored. It is empty if there is none.
-  Row find(const int* k) const {
-    int node = 0;
+  Row find(const int* k) const { return find(k, 0, 0); }
+
+  // The same, given the node that the entries before `axis` lead to.
+  Row find(const int* k, int axis, int node) const {
     const std::size_t last = first_.size() - 1;
-    for (std::size_t i = 0; i < last; ++i) {
+    for (std::size_t i = axis; i < last; ++i) {
       const int* first = first_[i].data() + node;
       node = first[0] + k[i];
       if (k[i] < 0 || node >= first[1]) return {};
     }
     return {first_[last][node], first_[last][node + 1] - first_[last][node]};
+  }
+
+  // Writes that node for each axis, for a multi-index in the set.
+  void trace(const int* k, int* nodes) const {
+    nodes[0] = 0;
+    for (int i = 0; i + 1 < axes(); ++i) nodes[i + 1] = first_[i][nodes[i]] + k[i];
   }
 
   // Calls visit(k, row) for each row in order. The visitor may change `k` if it puts it back.

@@ -48,6 +48,7 @@ class Chooser {
     plan.members = group;
     plan.axes = list_axes(group);
     plan.method = method;
+    plan.depth = effort.series_depth;
     int classes = 0;
     for (const Cap& cap : bounds.classes) {
       if ((cap.axes & group) == 0) continue;
@@ -60,7 +61,6 @@ class Chooser {
     if (method == Method::kSeries) {
       const SeriesPlanner planner(epoch_, group, bounds.axis, effort, trusted);
       plan.steps = plan_series(history_, stage_, group, planner, plan.degree, ancestors_);
-      plan.depth = planner.depth();
       for (const TimeStep& step : plan.steps)
         plan.sweeps += planner.terms(step) * share(plan, step);
     } else if (method != Method::kClosedForm) {

@@ -155,7 +155,7 @@ struct Footprint {
     const double sums =
         std::min<double>(static_cast<double>(group.axes.size()), bounds.total / 4.0);
     largest = std::max(largest, 2 * moments * (1 + sums));
-    const double vectors = (group.method == Method::kSeries ? 4 : 10) + sums;
+    const double vectors = (group.method == Method::kSeries ? 4 : 12) + sums;
     return moments *
            std::max<double>(vectors * width * sizeof(double), (stage.axes + 5.0) * sizeof(int));
   }
@@ -170,7 +170,7 @@ struct Footprint {
               size / kLanes * axes * (sizeof(Neighbours::Links) + sizeof(Neighbours::FarLinks));
     }
     largest = std::max(largest, size);
-    return size * sizeof(double) * (axes == 1 ? 96 : 12 + axes);
+    return size * sizeof(double) * (axes == 1 ? 96 : 14 + axes);
   }
 
   double bytes() const { return kept + working; }

@@ -57,8 +57,7 @@ SeriesPlanner::SeriesPlanner(const Stage& epoch, Axes group, const std::vector<i
                          ? 1
                          : std::min(1.0, (mixing_.has_loop() ? 0.4 : 0.15) *
                                              std::pow(1.6, std::max(0, effort.refinement - 1)))),
-      parts_((epoch.forces.changing & group) != 0 ? 2 : 1),
-      depth_(std::min(effort.series_depth, 36.0)) {}
+      parts_((epoch.forces.changing & group) != 0 ? 2 : 1) {}
 
 TimeStep SeriesPlanner::with_ellipses(TimeStep step) const {
   // Differences for derivatives stay within these margins.
@@ -81,7 +80,7 @@ double SeriesPlanner::terms(const TimeStep& step) const {
   const TimeStep whole = step.ellipses[0].length > 0 ? step : with_ellipses(step);
   double terms = 0;
   for (int half = 0; half < parts_; ++half) {
-    terms += whole.ellipses[half].times((step.from - step.to) / parts_).terms(depth_);
+    terms += whole.ellipses[half].times((step.from - step.to) / parts_).terms(effort_.series_depth);
   }
   return terms;
 }

@@ -15,7 +15,6 @@ class SeriesPlanner {
                 bool trusted);
 
   const Effort& effort() const { return effort_; }
-  double depth() const { return depth_; }
 
   TimeStep with_ellipses(TimeStep step) const;
   double terms(const TimeStep& step) const;
@@ -27,7 +26,6 @@ class SeriesPlanner {
   Effort effort_;
   double share_of_skew_;
   int parts_;
-  double depth_;
 };
 
 // No step has a degree above `degree`.

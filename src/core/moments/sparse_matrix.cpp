@@ -101,13 +101,15 @@ class Builder {
     }
   }
 
-  int* index_of(int row) {
-    return &indices_[static_cast<std::size_t>(matrix_.positions[row]) * axes_];
+  int* visit(int row) {
+    int* k = &indices_[static_cast<std::size_t>(matrix_.positions[row]) * axes_];
+    set_.trace(k, nodes_.data());
+    return k;
   }
 
-  // The position of `k`, or -1.
-  std::ptrdiff_t find(const int* k) const {
-    const IndexSet::Row row = set_.find(k);
+  // The position of `k`, or -1. Before `axis` it is the multi-index that was last visited.
+  std::ptrdiff_t find(const int* k, int axis) const {
+    const IndexSet::Row row = set_.find(k, axis, nodes_[axis]);
     return k[axes_ - 1] < row.length ? row.start + k[axes_ - 1] : -1;
   }
 
@@ -115,7 +117,7 @@ class Builder {
   int sum_column(int* k, int i, int shift, int j, int step) const {
     k[group_[i]] += shift;
     k[group_[j]] += step;
-    const Moment& moment = moments_[find(k)];
+    const Moment& moment = moments_[find(k, group_[std::min(i, j)])];
     k[group_[i]] -= shift;
     k[group_[j]] -= step;
     if (!has_axis(moment.summed, i)) return moment.row;
@@ -130,7 +132,7 @@ class Builder {
       for (; row < matrix_.rows(degree); ++row) {
         Moment& moment = moments_[matrix_.positions[row]];
         moment.first_sum = matrix_.first_sum() + static_cast<int>(matrix_.sums.size());
-        int* k = index_of(row);
+        int* k = visit(row);
         for (int i = 0; i < matrix_.axes; ++i) {
           const int above = k[group_[i]] + 1;
           if (basis_.slope(above) == 1 || first_flow_[i] == first_flow_[i + 1]) continue;
@@ -146,7 +148,7 @@ class Builder {
   }
 
   void add_row(int row, Pending& pending) {
-    int* k = index_of(row);
+    int* k = visit(row);
     for (int i = 0; i < matrix_.axes; ++i) {
       const int own = k[group_[i]];
       if (own == 0) continue;
@@ -181,7 +183,7 @@ class Builder {
     const int centre = own;
     for (const int shift : {1, 2, -1, -2}) {
       own = centre + shift;
-      const std::ptrdiff_t position = own >= 0 ? find(k) : -1;
+      const std::ptrdiff_t position = own >= 0 ? find(k, group_[i]) : -1;
       if (position >= 0) row = moments_[position].row;
       if (position < 0 && (shift < 0 || basis_.legendre())) continue;
       pending.add(row, matrix_.axis_coefficient(i, SparseMatrix::kOwn + shift, centre));
@@ -221,6 +223,7 @@ class Builder {
   std::vector<int> first_flow_;  // Into each of the group's axes.
   std::vector<int> indices_;     // The multi-index at each position of the state.
   std::vector<Moment> moments_;  // By position.
+  std::array<int, kMaxAxes> nodes_{};
   std::array<Pending, kSlice> pending_;
 };
 

@@ -90,7 +90,8 @@ class StepDensity {
     constexpr double kSettled = 30;
     const double transient = std::min(branching_ * epoch_.duration, kSettled);
     if (!is_explicit_) return shape + (sweeping_ ? 0.3 : 0.05) * transient;
-    if (effort_.family == Family::kPowers) return shape + 0.3 * transient;
+    if (effort_.family == Family::kPowers)
+      return std::hypot(shape + 0.3 * transient, swinging(back) / 3.5);
     // Migration and selection move degree k at up to k times this speed, which an explicit step
     // must resolve at every degree that drift does not damp.
     const double speed = mixing_ + branching_ / 2;
@@ -100,6 +101,22 @@ class StepDensity {
   }
 
  private:
+  // Drift takes each power to the one below, and selection on a recessive allele to the one above
+  // with the other sign. That makes the highest swing. This is how fast, beyond their damping.
+  double swinging(double back) const {
+    const double k = effort_.powers;
+    double fastest = 0;
+    for (const int axis : axes_) {
+      const Population& population = epoch_.populations[axis];
+      const double drift = Basis::pairs(effort_.powers) / population.size.at(back);
+      const double selection = -2 * population.gamma * k;
+      const double damping = 0.9 * (drift + selection * population.dominance);
+      fastest = std::max(
+          fastest, 4 * drift * selection * (1 - 3 * population.dominance) - damping * damping);
+    }
+    return std::sqrt(fastest) * epoch_.duration;
+  }
+
   const Stage& epoch_;
   std::vector<int> axes_;
   const Effort& effort_;
