@@ -54,9 +54,10 @@ doubled_share <- function(all, by_sample) {
   if (sum(rare) < 20L) rare <- minor > 0L
   minor <- minor[rare]
   called <- all$called[rare]
-  deficit <- 1 - sum(as.double(all$heterozygotes[rare])) / sum(minor / (called - 1) * (called - minor))
+  expected <- sum(minor / (called - 1) * (called - minor))
+  deficit <- 1 - sum(as.double(all$heterozygotes[rare])) / expected
   share <- deficit / (2 - deficit)
-  min(max(share, 0), 0.999)
+  min(max(share, 0, na.rm = TRUE), 0.999)
 }
 
 # For 1, 2, ... minor copies: the `sites` that would be seen if each number of carriers were equally
@@ -211,26 +212,37 @@ lost_carriers_edge <- function(sites, doubled) {
   edge
 }
 
-# The count at which the sites stop rising, or 1 unless they clearly rise from the start.
+# The counts from `from` on that are taken together: more where they are high, or alternate.
+count_window <- function(spectrum, from) {
+  width <- max(from %/% 5L, if (spectrum$doubled > 0.2) 2L else 1L)
+  from:min(from + width - 1L, length(spectrum$sites))
+}
+
+# The first count with clearly more sites than those below, or 1 if the sites first fall.
+rising_count <- function(spectrum) {
+  most <- length(spectrum$sites)
+  from <- 2L
+  while (from <= most / 2 + 1) {
+    window <- count_window(spectrum, from)
+    if (chance_of_so_few(spectrum, window, 1L, 1) < 0.01) break
+    chance <- function(higher) chance_of_so_few(spectrum, seq_len(from %/% 2L), higher, 0.85)
+    if (min(chance(window), chance(from:min(ceiling(1.5 * from), most))) < 0.003) {
+      return(from)
+    }
+    from <- max(window) + 1L
+  }
+  1L
+}
+
+# The count at which that rise ends, or 1.
 first_peak <- function(spectrum) {
   most <- length(spectrum$sites)
-  width <- function(from) max(from %/% 5L, if (spectrum$doubled > 0.2) 2L else 1L)
-  window <- function(from) from:min(from + width(from) - 1L, most)
-  from <- 2L
-  repeat {
-    if (from > most / 2 + 1 || chance_of_so_few(spectrum, window(from), 1L, 1) < 0.01) {
-      return(1L)
-    }
-    lower <- seq_len(from %/% 2L)
-    if (chance_of_so_few(spectrum, lower, from:min(ceiling(1.5 * from), most), 0.85) < 0.003) break
-    if (chance_of_so_few(spectrum, lower, window(from), 0.85) < 0.003) break
-    from <- from + width(from)
-  }
   level <- function(counts) sum(spectrum$sites[counts]) / sum(spectrum$flat[counts])
-  while ((after <- from + width(from)) <= most) {
-    ahead <- after:min(ceiling(1.5 * after), most)
-    rising <- chance_of_so_few(spectrum, window(from), window(after), 1) < 0.16
-    if (!rising && level(window(from)) > 0.5 * level(ahead)) break
+  from <- rising_count(spectrum)
+  while (from > 1L && max(window <- count_window(spectrum, from)) < most) {
+    after <- max(window) + 1L
+    rising <- chance_of_so_few(spectrum, window, count_window(spectrum, after), 1) < 0.16
+    if (!rising && level(window) > 0.5 * level(after:min(ceiling(1.5 * after), most))) break
     from <- after
   }
   from

@@ -57,10 +57,7 @@ measure_inbreeding <- function(scanned, ploidy, least_count, reads) {
     return(list(estimate = estimate, se = se))
   }
   all <- scanned$all
-  # Errors of calling gather in the rarest alleles, which all but the smallest samples can spare.
-  least <- if (max(all$called) >= 12L || !is.null(reads)) 2L else 0L
-  if (least_count > 1L) least <- max(least, least_count)
-  if (!is.null(reads)) least <- max(least, sum(enough_reads(40L, 0, reads) < 0.9) + 1L)
+  least <- carrying_copies(max(all$called), least_count, reads)
   pairs <- cpp_genotype_pairs(
     scanned$alt, scanned$called, scanned$heterozygotes, all$called - all$alt, all$alt, least,
     snp_blocks(scanned, 48L), 48L
@@ -71,11 +68,20 @@ measure_inbreeding <- function(scanned, ploidy, least_count, reads) {
     if (!isTRUE(sum(sums[, "between"]) > 20)) next
     residuals <- (sums[, "within"] - (1 - deficit) * sums[, "between"]) / sum(sums[, "between"])
     # Linkage may reach across short blocks.
-    variances <- vapply(c(48, 12), function(n) n * stats::var(colSums(matrix(residuals, ncol = n))), 0)
-    se[p] <- sqrt(max(variances, kinship_variance(scanned, p, deficit)))
+    variance <- function(blocks) blocks * stats::var(colSums(matrix(residuals, ncol = blocks)))
+    se[p] <- sqrt(max(variance(48), variance(12), kinship_variance(scanned, p, deficit)))
     if (deficit > max(3.3 * se[p], 0.01)) estimate[p] <- min(deficit, 1)
   }
   list(estimate = estimate, se = se)
+}
+
+# The copies of each allele, among a file's `copies`, that carry a site through filters and caller.
+# Errors of calling gather in singletons, which all but the smallest samples can spare.
+carrying_copies <- function(copies, least_count, reads) {
+  max(
+    if (copies >= 12L || !is.null(reads)) 2L else 0L, if (least_count > 1L) least_count,
+    sum(enough_reads(40L, 0, reads) < 0.9) + !is.null(reads)
+  )
 }
 
 # For each pair of calls, in the order of PairWeights: unbiased estimates of the chances that two

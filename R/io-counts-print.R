@@ -76,6 +76,20 @@ abort_no_snps <- function(records, scanned, call) {
   ), "counts", call)
 }
 
+finding_lines <- function(x) {
+  depth <- stats::median(as.double(x$survey$samples$depth), na.rm = TRUE)
+  found <- c(
+    if (!is.null(x[["calls"]])) describe_calls(x$calls),
+    if (isTRUE(depth < 10) && is.null(x$calls$depths)) {
+      sprintf(paste(
+        "Depth is low (%.1f), and is not allowed for. That takes correct = TRUE, diploids only,",
+        "and 200 SNPs or more with reads that were not imputed."
+      ), depth)
+    }
+  )
+  if (length(found)) c("Found in the calls:", strwrap(paste("*", found), indent = 2, exdent = 4))
+}
+
 #' @export
 print.demefit_counts <- function(x, ...) {
   x <- check_counts(x)
@@ -107,9 +121,7 @@ print.demefit_counts <- function(x, ...) {
     },
     if (length(x$haploid)) paste("Counted as haploid:", toString(x$haploid, width = 200L)),
     if (length(x$unmapped)) paste("Not in the population map:", toString(x$unmapped, width = 200L)),
-    if (!is.null(x[["calls"]])) {
-      c("Found in the calls:", strwrap(paste("*", describe_calls(x$calls)), indent = 2, exdent = 4))
-    }
+    finding_lines(x)
   ))
   invisible(x)
 }

@@ -14,11 +14,7 @@ review_reads <- function(scanned, design) {
   }
   # Tools that swap REF and ALT may leave AD as it was.
   by_allele <- totals$with_alleles >= 0.9 * calls && totals$contradicted < 0.005 * calls
-  depths <- lapply(seq_along(design$populations), function(p) {
-    free <- totals$free_depths[-1L, p]
-    counts <- if (sum(free) >= 1000) free else totals$depths[-1L, p]
-    proportions(counts[seq_len(max(which(counts > 0), 1L))])
-  })
+  depths <- lapply(seq_along(design$populations), depth_chances, totals)
   if (anyNA(unlist(depths))) {
     return(NULL)
   }
@@ -26,16 +22,25 @@ review_reads <- function(scanned, design) {
     depths = stats::setNames(depths, design$populations), error = 0,
     assumed_error = totals$assumed_error, least = if (by_allele) least_reads(totals) else 0L
   )
-  # Losing 1 in 200 heterozygotes or singletons moves no estimate by more than about 1%.
-  harm <- vapply(depths, function(depths) {
-    chances <- read_chances(depths, reads)$heterozygote
-    1 - sum(chances[-seq_len(if (by_allele) reads$least else usual_least_reads), 2L])
-  }, 0)
-  if (max(harm) < 0.005) {
+  if (!depth_matters(reads)) {
     return(NULL)
   }
   if (by_allele) reads$error <- read_error(totals$balance)
   reads
+}
+
+# The chances of 1, 2, ... reads in the calls of population `p`.
+depth_chances <- function(p, totals) {
+  free <- totals$free_depths[-1L, p]
+  counts <- if (sum(free) >= 1000) free else totals$depths[-1L, p]
+  proportions(counts[seq_len(max(which(counts > 0), 1L))])
+}
+
+# Whether 1 in 200 singletons is lost or miscalled. Fewer move no estimate by more than about 1%.
+depth_matters <- function(reads) {
+  too_few <- seq_len(if (reads$least > 0L) reads$least else usual_least_reads)
+  found <- function(depths) sum(read_chances(depths, reads)$heterozygote[-too_few, 2L])
+  min(vapply(reads$depths, found, 0)) <= 0.995
 }
 
 # Puts the genotypes that were called again in place of the `study` populations' own. `all` is then
@@ -95,8 +100,10 @@ least_reads <- function(totals) {
   amiss <- (chance < 0.005 & kept < 0.95 * due) | (chance > 0.999 & kept > 2 * due & levels <= 5L)
   sound <- which(!amiss & due >= 20 & kept > 0.6 * due)
   last <- max(which(amiss & seq_along(amiss) < min(sound, Inf)), 0L)
+  # Next to a plain loss, less proof is needed of another.
+  while (last > 0L && isTRUE(chance[last + 1L] < 0.05)) last <- last + 1L
   # A threshold on reads is sudden. One on QUAL tails off, further than chance lets it be seen.
-  sudden <- last == 0L || (kept[last] == 0 && isTRUE(chance[last + 1L] > 0.05 & due[last + 1L] > 99))
+  sudden <- last == 0L || (kept[last] == 0 && isTRUE(due[last + 1L] >= 100))
   max(last + if (sudden) 1L else 2L, 2L)
 }
 

@@ -20,9 +20,9 @@
 #'
 #' | flaw | shows as | what is done |
 #' |---|---|---|
-#' | a filter on rare alleles | too few of them, among all the file's samples | spectra screen SNPs by their copies |
+#' | a filter on rare alleles | too few among all the file's samples | SNPs are screened by copies |
 #' | low depth | `AD`, `PL` or `DP` | genotypes are called again from `AD`, or else `PL` |
-#' | the caller's loss of rare alleles | too few SNPs with few reads | spectra screen SNPs by their reads |
+#' | the caller's loss of rare alleles | too few SNPs with few reads | SNPs are screened by reads |
 #' | inbreeding | too few heterozygotes for the depth | F is measured in each population |
 #' | collapsed paralogs | nearly everyone is heterozygous | those SNPs are dropped |
 #'

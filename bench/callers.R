@@ -3,8 +3,8 @@
 #   Rscript bench/callers.R [caller] [sets] [snps] [depths]
 #
 # It uses the installed demefit, and needs bcftools, or samtools and freebayes. Each set has about
-# `snps` unlinked SNPs in 15 + 12 diploids from `split_mig`, and samples of its own depths. Calls are
-# kept at QUAL >= 30. It prints the mean of estimate over truth, and the coverage of 95% intervals.
+# `snps` unlinked SNPs in 15 + 12 diploids from `split_mig`, and samples of its own depths. Calls
+# are kept at QUAL >= 30. It prints estimate over truth, and the coverage of 95% intervals.
 library(demefit)
 
 arguments <- commandArgs(trailingOnly = TRUE)
@@ -50,7 +50,7 @@ write_reads <- function(genotypes, depth, file) {
 }
 
 commands <- c(
-  bcftools = "bcftools mpileup -B -d 10000 -a AD,DP -f ref.fa reads.sam -Ou | bcftools call -mv -Ou",
+  bcftools = "bcftools mpileup -B -d 10000 -a AD,DP -f ref.fa reads.sam -Ou | bcftools call -mv",
   freebayes = "samtools view -u -o reads.bam reads.sam && freebayes -f ref.fa reads.bam"
 )
 

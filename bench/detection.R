@@ -43,7 +43,7 @@ study <- function(one, ...) {
 
 report <- function(formula, results) print(stats::aggregate(formula, results, mean), digits = 3)
 
-# `lost` is the share of the sites that pass our rule in the unfiltered genotypes, but not the filter.
+# `lost` is the share of the sites that would pass our rule, but which the filter took.
 filters <- function() {
   one <- function(case) {
     genotypes <- drawn_genotypes(case$sites, 25, case$inbreeding, spectra[[case$history]])
@@ -62,8 +62,10 @@ filters <- function() {
     least = c(1, 2, 3, 0.05, 0.1), blur = c(0, 0.02, 0.1, 0.3), removed = c("calls", "samples"),
     inbreeding = c(0, 0.5, 0.95), history = names(spectra), sites = c(2000, 10000)
   )
-  results <- transform(results, noticed = count > 1, right = lost < 0.02)
-  cat("False alarms:", with(results, c(sum(noticed[least == 1]), "of", sum(least == 1))), "\n")
+  results$noticed <- results$count > 1
+  results$right <- results$lost < 0.02
+  unfiltered <- results$noticed[results$least == 1]
+  cat("False alarms:", sum(unfiltered), "of", length(unfiltered), "\n")
   results <- results[results$least != 1, ]
   report(cbind(snps, noticed, right, lost) ~ blur + removed + sites, results)
   report(cbind(noticed, right, count, lost) ~ least + blur, results)
@@ -87,7 +89,7 @@ inbreeding <- function() {
     found(frequent(without_calls(genotypes, 0.1), case$least))
   }
   results <- study(one, truth = c(0, 0.05, 0.3, 0.95), diploids = c(3, 6, 25), least = c(1, 2))
-  results$covered <- with(results, abs(f - truth) < 1.96 * se | f == truth)
+  results$covered <- abs(results$f - results$truth) <= 1.96 * pmax(results$se, 0, na.rm = TRUE)
   report(cbind(noticed = f > 0, f, covered, count) ~ truth + diploids + least, results)
 }
 
@@ -116,7 +118,8 @@ clean <- function() {
   )
 }
 
-for (part in grep(pattern, c("filters", "depth", "inbreeding", "paralogs", "clean"), value = TRUE)) {
+parts <- c("filters", "depth", "inbreeding", "paralogs", "clean")
+for (part in grep(pattern, parts, value = TRUE)) {
   cat("\n", part, "\n", sep = "")
   get(part)()
 }

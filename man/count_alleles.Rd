@@ -85,9 +85,9 @@ Unless \code{correct = FALSE}, these are looked for. Spectra carry what was foun
 it; \code{vignette("calls", package = "demefit")} has the method. Clean calls give the plain counts,
 and so does a file too small to tell.\tabular{lll}{
    flaw \tab shows as \tab what is done \cr
-   a filter on rare alleles \tab too few of them, among all the file's samples \tab spectra screen SNPs by their copies \cr
+   a filter on rare alleles \tab too few among all the file's samples \tab SNPs are screened by copies \cr
    low depth \tab \code{AD}, \code{PL} or \code{DP} \tab genotypes are called again from \code{AD}, or else \code{PL} \cr
-   the caller's loss of rare alleles \tab too few SNPs with few reads \tab spectra screen SNPs by their reads \cr
+   the caller's loss of rare alleles \tab too few SNPs with few reads \tab SNPs are screened by reads \cr
    inbreeding \tab too few heterozygotes for the depth \tab F is measured in each population \cr
    collapsed paralogs \tab nearly everyone is heterozygous \tab those SNPs are dropped \cr
 }

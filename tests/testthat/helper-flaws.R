@@ -41,7 +41,7 @@ drawn_reads <- function(genotypes, depth, error = 0, least = 2) {
   lapply(list(genotypes = genotypes, ref = ref, alt = alt), function(x) x[kept, , drop = FALSE])
 }
 
-# The lines of a VCF of those, with some of the fields AD, DP and PL. PL is as bcftools works it out.
+# The lines of a VCF of those, with some of the fields AD, DP and PL (as in bcftools).
 reads_vcf <- function(reads, fields = c("AD", "DP"), ...) {
   ref <- c(reads$ref)
   alt <- c(reads$alt)
@@ -53,10 +53,9 @@ reads_vcf <- function(reads, fields = c("AD", "DP"), ...) {
   against <- function(reads) 30 * (1 - discount^reads) / (1 - discount)
   cost <- cbind(against(alt), 3.01 * (ref + alt), against(ref))
   cost <- pmin(round(cost - apply(cost, 1, min)), 255)
-  values <- list(
-    AD = paste0(ref, ",", alt), DP = ref + alt, PL = paste(cost[, 1], cost[, 2], cost[, 3], sep = ",")
-  )
-  calls <- do.call(paste, c(list(as_calls(cbind(reads$genotypes[first]))), values[fields], sep = ":"))
+  likelihoods <- paste(cost[, 1], cost[, 2], cost[, 3], sep = ",")
+  values <- list(AD = paste0(ref, ",", alt), DP = ref + alt, PL = likelihoods)[fields]
+  calls <- do.call(paste, c(list(as_calls(cbind(reads$genotypes[first]))), values, sep = ":"))
   calls <- matrix(calls[match(key, key[first])], nrow(reads$ref))
   vcf_lines(calls, format = paste(c("GT", fields), collapse = ":"), ...)
 }

@@ -39,7 +39,7 @@ test_that("inbreeding neither hides a filter nor passes for one", {
   lines <- drawn_genotypes(3000, 25, 1)
   expect_null(suppressMessages(count_alleles(lines))$calls)
   haploid <- suppressMessages(count_alleles(frequent(lines, 6)))$calls
-  expect_identical(haploid[c("least_count", "ploidy")], list(least_count = 3L, ploidy = c(pop1 = 1L)))
+  expect_identical(c(haploid$least_count, haploid$ploidy), c(3L, pop1 = 1L))
 })
 
 test_that("every source judges a filter among all of its samples", {

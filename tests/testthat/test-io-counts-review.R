@@ -41,6 +41,7 @@ test_that("printing says what was found and done", {
   for (text in c("least 3 copies", "6.0 in pop1", "reads of each allele", "F is 0.[34]")) {
     expect_match(printed, text)
   }
+  expect_output(print(count_alleles(local_vcf("0/1:3", format = "GT:DP"))), "is not allowed for")
 })
 
 test_that("the order of records and files changes nothing that is found", {
@@ -52,11 +53,29 @@ test_that("the order of records and files changes nothing that is found", {
   expect_equal(count_alleles(files), count_alleles(local_text(lines)))
 })
 
+test_that("small, sparse and lopsided calls are reviewed without a fault", {
+  set.seed(5)
+  for (case in 1:60) {
+    diploids <- sample(c(1:6, 12), 1)
+    genotypes <- drawn_genotypes(sample(c(60, 600), 1), diploids, sample(c(0, 0.9, 1), 1))
+    genotypes <- without_calls(frequent(genotypes, sample(1:3, 1)), sample(c(0, 0.3, 0.9), 1))
+    genotypes <- rbind(genotypes, 0, NA, 2)
+    map <- stats::setNames(sample(c("a", "b"), diploids, TRUE), colnames(genotypes))
+    x <- genotypes
+    if (case %% 2 == 0) {
+      reads <- drawn_reads(replace(x, is.na(x), 0), sample(c(0.3, 3, 70), 1), least = 0)
+      x <- local_text(reads_vcf(reads, sample(c("AD", "DP", "PL"), 1)))
+    }
+    expect_warning(counts <- suppressMessages(count_alleles(x, map)), NA)
+    expect_identical(check_counts(counts), counts)
+  }
+})
+
 test_that("among public call sets, only the shallow one is corrected", {
   withr::local_dir(shared_path("public"))
   count <- function(...) suppressMessages(count_alleles(...))$calls
   expect_null(count("dadi/1KG_YRI_CEU_synonymous.vcf.gz", "dadi/1KG_YRI_CEU_popfile.txt"))
-  expect_null(count("moments/im-parsing-example.vcf", "moments/im-parsing-example.samples.pops.txt"))
+  expect_null(count("moments/im-parsing-example.vcf"))
   shallow <- count("dadi-cli/low_coverage_gatk.vcf", "dadi-cli/cov_popfile_2D.txt")
   expect_gte(shallow$least_reads, 3)
   expect_equal(unname(c(shallow$least_count, shallow$inbreeding)), c(1, 0, 0))

@@ -9,9 +9,8 @@ read_row <- function(row) {
   if (is.null(arguments$popmap)) {
     return(do.call(read_sfs, c(row$file, arguments)))
   }
-  counts <- suppressMessages(
-    do.call(count_alleles, c(row$file, correct = FALSE, arguments[names(arguments) != "sample_sizes"]))
-  )
+  counting <- c(row$file, arguments[names(arguments) != "sample_sizes"], correct = FALSE)
+  counts <- suppressMessages(do.call(count_alleles, counting))
   as_sfs(counts, sample_sizes = arguments$sample_sizes %||% counts$copies)
 }
 

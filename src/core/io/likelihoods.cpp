@@ -2,8 +2,8 @@
 //
 // Each read costs a heterozygote 10 log10(2) on the Phred scale, and costs the homozygote that it
 // contradicts about its base quality. bcftools doubts that errors are independent, and discounts
-// each further read. In bcftools 1.16, with both strands read, the discount that fits up to 15 reads
-// is 0.915 in homozygotes and 0.93 in heterozygotes.
+// each further read. In bcftools 1.16, with both strands read, the discount that fits up to 15
+// reads is 0.915 in homozygotes and 0.93 in heterozygotes.
 #include <algorithm>
 #include <cmath>
 

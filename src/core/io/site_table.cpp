@@ -233,8 +233,8 @@ void SiteTable::check_size(double memory_limit) const {
   constexpr std::size_t per_node = 128;
   const std::size_t per_pattern = per_node + pattern_.size() * sizeof(int);
   const std::size_t bytes = snps.size() * sizeof(Snp) + 2 * alt.size() * sizeof(int) +
-                            evidence.bytes() + marked.size() * sizeof(MarkedSnp) + stretches.size() * sizeof(Stretch) +
-                            contigs.size() * per_node +
+                            evidence.bytes() + marked.size() * sizeof(MarkedSnp) +
+                            stretches.size() * sizeof(Stretch) + contigs.size() * per_node +
                             (invariant.size() + held.size()) * per_pattern;
   if (static_cast<double>(bytes) <= memory_limit) return;
   throw InputError(

@@ -160,7 +160,7 @@ class SiteTable {
   std::vector<Change> used_;
   SiteCalls site_;
   Tally marked_totals_;
-  bool marked_ = false;  // whether it is a plain SNP but for its FILTER
+  bool marked_ = false;   // whether it is a plain SNP but for its FILTER
   bool counted_ = false;  // whether `totals` has its calls
   Pattern pattern_;
 };

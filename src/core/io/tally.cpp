@@ -19,8 +19,8 @@ constexpr std::array<Kinds, 16> kind_of{
 
 // m of d reads favour the heterozygote if 2^-d > e^m (1 - e)^(d - m), that is, if m / d is above
 // log(2 (1 - e)) / log((1 - e) / e). That is kept here in units of 2^-32.
-const auto least_share = static_cast<std::int64_t>(
-    0x1p32 * std::log(2 * (1 - assumed_error)) / std::log((1 - assumed_error) / assumed_error));
+const auto least_share = static_cast<std::int64_t>(0x1p32 * std::log(2 * (1 - assumed_error)) /
+                                                   std::log((1 - assumed_error) / assumed_error));
 
 int likeliest_genotype(int ref, int alt) {
   const auto least = static_cast<int>((least_share * (ref + alt)) >> 32);
