@@ -33,7 +33,7 @@
 #'   [marginal_sfs()] or as a list; or allele counts from [count_alleles()], which give the joint
 #'   spectrum of up to three populations, or else those of all pairs. With genome blocks, intervals
 #'   and tests allow for linkage.
-#' @param model A model from [demography()] or [read_demes()], the name of a
+#' @param model A model from [demography()], [read_demes()] or [read_fastsimcoal()], the name of a
 #'   [built-in model][builtin_models], or a function. Its populations are matched to the data's by
 #'   name, or in order if the data have no names, or only fastsimcoal2's deme numbers.
 #' @param start,lower,upper Named numeric vectors of starting values and bounds for some or all of

@@ -6,6 +6,10 @@
 #' `expected` is folded if `data` is, populations are matched by name where both have names, and a
 #' cell that is masked in either is left out.
 #'
+#' If `data` carries a record of filters, low depth or inbreeding, an ideal `expected` is put
+#' through the same, as in a fit. That can need an `expected` of all the copies that were called,
+#' and the error then gives its sizes.
+#'
 #' @param data A [spectrum][demefit_sfs] of observed sites.
 #' @param expected A spectrum of expected sites with the same sample sizes, such as one from
 #'   [expected_sfs()].
@@ -23,7 +27,7 @@
 log_likelihood <- function(data, expected, type = "poisson") {
   check_choice(type, c("poisson", "multinomial"))
   data <- unclass(check_sfs(data))
-  expected <- align_spectrum(check_sfs(expected), data, "`expected`", environment())
+  expected <- expected_like(check_sfs(expected), data, environment())
   cpp_log_likelihood(data$counts, data$mask, expected$counts, expected$mask, type == "multinomial")
 }
 
@@ -31,12 +35,37 @@ log_likelihood <- function(data, expected, type = "poisson") {
 #' @export
 optimal_theta <- function(data, expected) {
   data <- unclass(check_sfs(data))
-  expected <- align_spectrum(check_sfs(expected), data, "`expected`", environment())
+  expected <- expected_like(check_sfs(expected), data, environment())
   theta <- cpp_optimal_theta(data$counts, data$mask, expected$counts, expected$mask)
   if (!is.finite(theta)) {
     abort("{.arg expected} has no sites in the data's cells.", "spectrum", environment())
   }
   theta
+}
+
+# `expected` as align_spectrum() gives it, and with the flaws of the calls behind `data`.
+expected_like <- function(expected, data, call) {
+  flawed <- !is.null(data$calls) && is.null(expected$calls)
+  model <- if (flawed) calls_model(data, data$calls$allowed, call)
+  if (length(model$steps)) {
+    expected <- unclass(expected)
+    if (!identical(expected$populations, data$populations)) {
+      expected <- align_populations(expected, data$populations, "`expected`", call)
+    }
+    copies <- dim(expected$counts) - 1L
+    whole <- length(copies) == length(model$sizes) && all(copies >= model$sizes) && !expected$folded
+    if (!whole || !is.null(model$parameters)) {
+      abort(c(
+        "The data are of flawed calls, and {.arg expected} cannot be made like them.",
+        i = "Give the {.fn fitted} spectrum of a fit, or an unfolded one of
+             {paste(model$sizes, collapse = ' + ')} gene copies if the inbreeding is known."
+      ), "calls", call)
+    }
+    cells <- matrix(cpp_project_cells(expected$counts, copies + 1L, model$sizes + 1L))
+    for (step in model$steps) cells <- observe(step, cells, NULL)
+    expected <- new_sfs(array(cells, dim(data$counts)), data$populations)
+  }
+  align_spectrum(expected, data, "`expected`", call)
 }
 
 # `x` as a plain list, with the order of populations and the folding of `data`.

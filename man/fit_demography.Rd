@@ -32,7 +32,7 @@ fit_demography(
 spectrum of up to three populations, or else those of all pairs. With genome blocks, intervals
 and tests allow for linkage.}
 
-\item{model}{A model from \code{\link[=demography]{demography()}} or \code{\link[=read_demes]{read_demes()}}, the name of a
+\item{model}{A model from \code{\link[=demography]{demography()}}, \code{\link[=read_demes]{read_demes()}} or \code{\link[=read_fastsimcoal]{read_fastsimcoal()}}, the name of a
 \link[=builtin_models]{built-in model}, or a function. Its populations are matched to the data's by
 name, or in order if the data have no names, or only fastsimcoal2's deme numbers.}
 

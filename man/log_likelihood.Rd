@@ -29,6 +29,10 @@ values compare with those of dadi and moments, and counts may be fractional.
 \details{
 \code{expected} is folded if \code{data} is, populations are matched by name where both have names, and a
 cell that is masked in either is left out.
+
+If \code{data} carries a record of filters, low depth or inbreeding, an ideal \code{expected} is put
+through the same, as in a fit. That can need an \code{expected} of all the copies that were called,
+and the error then gives its sizes.
 }
 \examples{
 data <- as_sfs(c(0, 104, 46, 35, 22, 0))

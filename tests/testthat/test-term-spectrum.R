@@ -64,3 +64,38 @@ test_that("inbreeding is given for all populations, for each, or by name", {
   expect_refusal(check(c(z = 0.2)), "no population")
   for (bad in list(-0.1, 1.2, c(0.1, 0.1, 0.1), "yes")) expect_error(check(bad), "inbreeding")
 })
+
+test_that("likelihoods, simulation and plots follow the flaws of the calls", {
+  withr::local_seed(1)
+  counts <- count_alleles(frequent(drawn_genotypes(2e4, 10, 0.4), 3), ancestral = "REF")
+  data <- as_sfs(counts, sample_sizes = 16)
+  expect_identical(data$calls$least_count, 3L)
+  fit <- plain_fit(data, "two_epoch")
+  ideal <- \(copies) expected_sfs("two_epoch", copies, fit$params, fit$theta)
+  expect_equal(log_likelihood(data, ideal(24)), fit$log_likelihood, tolerance = 1e-4)
+  expect_equal(log_likelihood(data, fitted(fit)), fit$log_likelihood)
+  expect_equal(optimal_theta(data, ideal(20)), 1, tolerance = 1e-3)
+  expect_refusal(log_likelihood(data, ideal(16)), "20 gene copies")
+  again <- plain_fit(simulate(fit)[[1]] + simulate(fit)[[1]], "two_epoch")
+  expect_lt(2 * (again$log_likelihood - update(again, fixed = fit$params)$log_likelihood), 12)
+  expect_no_error(ggplot2::ggplot_build(autoplot(fit)))
+})
+
+test_that("a DFE is recovered from filtered and inbred calls", {
+  withr::local_seed(1)
+  counts <- count_alleles(frequent(drawn_genotypes(5e3, 10, 0.4), 2), ancestral = "REF")
+  like <- as_sfs(counts, sample_sizes = 16)
+  called <- function(ideal) {
+    data <- as_sfs(expected_like(ideal, like, NULL)$counts, "pop1")
+    with_calls(data, like$calls)
+  }
+  neutral <- called(expected_sfs("two_epoch", 20, c(nu = 2, T = 0.1), 1e6))
+  history <- plain_fit(neutral, "two_epoch")
+  selected <- called(gamma_sfs(sample_sizes = c(pop1 = 20), theta = 2e6))
+  dfe <- fit_dfe(selected, history, "gamma", 2)
+  expect_ratio(coef(dfe)[1:2], c(0.3, 100), 0.02)
+  expect_true(all(is.finite(vcov(dfe))))
+  selected$calls <- NULL
+  plain <- suppressMessages(fit_dfe(selected, history, "gamma", 2, inbreeding = 0))
+  expect_gt(abs(log(coef(plain)[[2]] / 100)), 0.2)
+})
