@@ -23,7 +23,21 @@ find_filter <- function(scanned, reads) {
   if (mean(fullest) < 0.75) {
     least <- blurred_edge(minor_spectrum(snp_rows(sites, fullest), flat), least)
   }
-  as.integer(max(least, lost_carriers_edge(sites, flat$doubled), unread_edge(reads)))
+  least <- max(least, lost_carriers_edge(sites, flat$doubled))
+  if (any(sites$minor < least)) least <- max(least, fullest_edge(scanned$written))
+  as.integer(max(least, unread_edge(reads)))
+}
+
+# The very best called sites may have needed one copy more than the rest, if the blurred filter was
+# on frequency. This is their least count, but for two strays.
+fullest_edge <- function(written) {
+  variable <- written$minor > 0L
+  called <- written$called[variable]
+  if (length(called) < 1000L) {
+    return(1L)
+  }
+  fullest <- called >= -sort.int(-called, partial = 60L)[60L]
+  sort.int(written$minor[variable][fullest], partial = 3L)[3L]
 }
 
 # With DP alone, sites cannot be screened by their reads, so they need copies that seldom have few.

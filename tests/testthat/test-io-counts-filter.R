@@ -21,8 +21,11 @@ test_that("an edge is found after calls or samples are removed", {
     expect_equal(least_count(without_calls(filtered, 0.1)), least)
     expect_equal(least_count(filtered[, 1:20]), least)
   }
-  # Singletons are now as many as doubletons, but have fewer calls.
-  expect_equal(least_count(without_calls(frequent(genotypes, 2), 0.5)), 2)
+  # Only the few sites that had over 40 copies needed three.
+  holed <- frequent(without_calls(drawn_genotypes(20000, 22), 0.2), 0.05)
+  expect_equal(least_count(without_calls(holed, 0.05)), 3)
+  # Singletons are now nearly as many as doubletons, but have fewer calls.
+  expect_equal(least_count(without_calls(frequent(genotypes, 2), 0.4)), 2)
 })
 
 test_that("inbreeding neither hides a filter nor passes for one", {

@@ -275,7 +275,9 @@ class BcfDecoder : public Decoder {
   }
 
   void set_reads(const Calls& calls, const std::vector<Role>& roles, SiteCalls& site) const {
-    const auto& [genotypes, depths, allele_depths, likelihoods] = calls;
+    const Values depths = calls.depths;
+    const Values allele_depths = calls.allele_depths;
+    const Values likelihoods = calls.likelihoods;
     const bool by_allele = site.thorough && allele_depths.length == roles.size();
     site.has_likelihoods =
         site.thorough && allele_depths.length == 0 && likelihoods.length == 3 && roles.size() == 2;
