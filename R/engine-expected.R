@@ -60,6 +60,7 @@ expected_sfs <- function(model, sample_sizes, params = NULL, theta = 1, sample_t
   if (!missing(tolerance)) check_number(tolerance, tolerance_range[1L], tolerance_range[2L])
   solver <- new_solver(model, sample_sizes, sample_times, gamma, h, call)
   params <- solver_params(solver, model, params, call)
+  if (may_be_long(solver)) local_progress("Solving")
   counts <- solve_spectra(solver, params, tolerance, call = call)
   problem <- attr(counts, "problems")
   if (!is.null(problem)) abort("{problem}", c("history", "model"), call)
@@ -70,6 +71,14 @@ expected_sfs <- function(model, sample_sizes, params = NULL, theta = 1, sample_t
     populations <- make.unique(populations, sep = "_")
   }
   new_sfs(counts, populations)
+}
+
+# Showing progress costs more than the smallest models take to solve.
+may_be_long <- function(solver) {
+  populations <- length(.subset2(solver, "all_populations"))
+  copies <- sum(.subset2(solver, "shape"))
+  many <- populations > 3L || length(.subset2(solver, "shape")) > 2L
+  copies > 2000 || (many && copies > 30) || (populations > 1L && !is.null(.subset2(solver, "gamma")))
 }
 
 solver_params <- function(solver, model, params, call) {

@@ -47,16 +47,23 @@ kinds <- list(
   "one, selected" = \() selected_case(1L, c(4, 100), c(0.1, 500)),
   "three, neutral" = \() random_case(3L, c(2, 6)),
   "two, weak selection" = \() selected_case(2L, c(4, 12), c(0.1, 5)),
-  "two, strong selection" = \() selected_case(2L, c(4, 12), c(200, 1000))
+  "two, strong selection" = \() selected_case(2L, c(4, 12), c(200, 1000)),
+  "three, constant sizes" = \() random_case(3L, c(4, 12), changing = 0),
+  "five, constant sizes" = \() random_case(5L, c(1, 2), changing = 0),
+  "two, recessive" = \() replace(selected_case(2L, c(4, 12), c(200, 5000)), "h", 0.1),
+  "two, positive" = function() {
+    case <- selected_case(2L, c(4, 12), c(1, 50))
+    replace(case, "gamma", -case$gamma)
+  }
 )
 
-# A plan ends with the family, the depth, two refinements and the number of powers. At the default
-# tolerance, the first check is passed at a refinement of 2.
+# A plan ends with the family, the depth, two refinements, the depth of a series and the number of
+# powers. At the default tolerance, the first check is passed at a refinement of 2.
 measure <- function(case) {
   selection <- case[intersect(c("gamma", "h"), names(case))]
   solver <- do.call(demefit:::new_solver, c(list(case$model, case$sample_sizes), selection))
   spectrum <- demefit:::solve_spectra(solver, numeric(), plan = "first")
-  effort <- utils::tail(attr(spectrum, "plan"), 5L)
+  effort <- utils::tail(attr(spectrum, "plan"), 6L)
   error <- contract_error(spectrum, demefit:::solve_spectra(solver, numeric(), 1e-7))
   c(powers = effort[1L], checks = max(effort[3L] - 1, 0), error = error)
 }

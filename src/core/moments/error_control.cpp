@@ -54,6 +54,15 @@ bool mixes(const Stage& epoch, Axes group) {
   return false;
 }
 
+// Whether any size is so small that pairs coalesce within a step.
+bool forgets(const Stage& epoch, Axes group) {
+  constexpr double kMuchDrift = 10;
+  const std::vector<int> axes = list_axes(group);
+  return std::any_of(axes.begin(), axes.end(), [&](int axis) {
+    return epoch.duration * epoch.populations[axis].size.drift(1) > kMuchDrift;
+  });
+}
+
 }  // namespace
 
 ErrorControl::ErrorControl(const History& history, const Marginals& marginals,
@@ -73,6 +82,7 @@ ErrorControl::ErrorControl(const History& history, const Marginals& marginals,
         purifying_ = purifying_ || population.gamma < 0;
       const bool general = method_for(stage, group) == Method::kExplicit;
       (general ? has_explicit_ : has_implicit_) = true;
+      forgets_ = forgets_ || (general && forgets(stage, group));
       mixes_ = mixes_ || (general && mixes(stage, group));
     }
   }
@@ -124,7 +134,7 @@ Effort ErrorControl::effort_at(Family family, Rounds rounds) const {
   effort.implicit_refinement = std::max(0, growths) + rounds.steps + (has_explicit_ ? 2 : 0);
   effort.series_depth = std::max(15.5 + tighter, 10.0) + 2 * rounds.steps;
   if (family == Family::kPowers) {
-    const int powers = powers_needed(history_, marginals_, effort.depth + 12, has_explicit_);
+    const int powers = powers_needed(history_, marginals_, effort.depth + 12, has_many_axes());
     effort.powers = powers > 0 ? powers + rounds.steps : 0;
   } else if (selected_) {
     // Branching gives the number of lineages a longer tail, which matters most where it leaves
@@ -137,8 +147,12 @@ Effort ErrorControl::effort_at(Family family, Rounds rounds) const {
 
 // How far apart two passes may be. The finer one's error is about a fifth of that with explicit
 // steps. It falls less regularly with implicit ones, and under selection.
-double ErrorControl::allowed_gap() const {
-  return settings_.tolerance * (has_explicit_ ? 2.5 : (selected_ ? 0.25 : 1));
+double ErrorControl::allowed_gap(double fall) const {
+  // If the gap has fallen by the factor `fall` in the last round, later rounds would add up to
+  // gap / (fall - 1). Tiny sizes lower the order of the steps to a little under 2.
+  const double stepping =
+      std::clamp(0.7 * (std::min(fall, forgets_ ? 2.3 : HUGE_VAL) - 1), 0.4, 2.5);
+  return settings_.tolerance * (has_explicit_ ? stepping : (selected_ ? 0.25 : 1));
 }
 
 // Powers lose digits to cancellation, so they must save much to be worth it.
@@ -152,7 +166,7 @@ bool ErrorControl::powers_pay() {
       degree = std::max(degree, legendre.degree(ancestors_.peak(i, group)));
     }
   }
-  return degree > powers * (history_.sample_of_axis.size() > 1 || has_explicit_ ? 1.5 : 10);
+  return degree > powers * (has_many_axes() ? 1.5 : 10);
 }
 
 double ErrorControl::run(const Solution& solution, double* spectrum) const {
@@ -191,7 +205,7 @@ std::optional<Solution> ErrorControl::converge_in(Family family, double* spectru
       run_both(at(effort_at(family, {rounds.degree - 1, 0})), coarse.data(), solution, spectrum);
     }
     const double gap = difference(coarse.data(), spectrum, marginals_, effort.implicit_refinement);
-    if (gap < allowed_gap()) return solution;
+    if (gap < allowed_gap(has_coarse && gap > 0 ? gap_before / gap : HUGE_VAL)) return solution;
     // Powers that have stopped gaining are lost in cancellation.
     if (powers && rounds.steps > 3 && gap >= gap_before) break;
     const double skipped = rounds.degree == 1 ? rounds_to_skip(gap) : 0;
@@ -212,7 +226,7 @@ double ErrorControl::rounds_to_skip(double gap) {
   const Lineages sample = ancestors_.at(static_cast<int>(history_.stages.size()), ~Axes{0});
   if (!has_dear_degrees() || effort_at(Family::kLegendre, {0, 0}).degree(sample) >= sample.most)
     return 0;
-  const double rounds = std::log(std::min(gap, kWildGap) / allowed_gap()) / kFallInARound;
+  const double rounds = std::log(std::min(gap, kWildGap) / allowed_gap(HUGE_VAL)) / kFallInARound;
   return rounds > 1.5 ? rounds - 1 : 0;
 }
 

@@ -49,7 +49,8 @@ class ErrorControl {
   Effort effort_at(Family family, Rounds rounds) const;
   bool has_dear_degrees() const { return has_explicit_ && !selected_; }
   double rounds_to_skip(double gap);
-  double allowed_gap() const;
+  double allowed_gap(double fall) const;
+  bool has_many_axes() const { return history_.sample_of_axis.size() > 1 || has_explicit_; }
   bool powers_pay();
   double run(const Solution& solution, double* spectrum) const;
   void run_both(const Solution& first, double* coarse, const Solution& second, double* fine) const;
@@ -61,6 +62,7 @@ class ErrorControl {
   LineageBounds ancestors_;
   bool selected_;
   bool purifying_;
+  bool forgets_ = false;
   bool mixes_ = false;
   bool has_explicit_ = false;
   bool has_implicit_ = false;  // Or a contour that needs a check.

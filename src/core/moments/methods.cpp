@@ -110,12 +110,12 @@ class Chooser {
     const auto axes = static_cast<double>(plan.axes.size());
     if (plan.method == Method::kClosedForm) return 2 + epoch_.axes;
     if (!plan.takes_products())
-      return 20 + plan.sweeps * (plan.method == Method::kContour ? 15 : 5);
+      return 20 + plan.sweeps * (plan.method == Method::kContour ? 10 : 3.5);
     const double stepper = plan.method == Method::kSeries ? 0.5 : 2;
     if (!plan.short_rows)
-      return 30 + plan.sweeps * (stepper + 0.7 * axes * (1 + 8 * axes / (plan.degree + axes)));
+      return 30 + plan.sweeps * (stepper + 0.45 * axes * (1 + 8 * axes / (plan.degree + axes)));
     const double entries = entries_per_row(epoch_.forces, plan.members, epoch_.axes, bounds.total);
-    return 10 * entries + plan.sweeps * (stepper + 0.5 * entries);
+    return (10 + epoch_.axes) * entries + plan.sweeps * (stepper + 0.6 * entries);
   }
 
   const History& history_;
