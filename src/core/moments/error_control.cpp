@@ -206,8 +206,9 @@ std::optional<Solution> ErrorControl::converge_in(Family family, double* spectru
     }
     const double gap = difference(coarse.data(), spectrum, marginals_, effort.implicit_refinement);
     if (gap < allowed_gap(has_coarse && gap > 0 ? gap_before / gap : HUGE_VAL)) return solution;
-    // Powers that have stopped gaining are lost in cancellation.
-    if (powers && rounds.steps > 3 && gap >= gap_before) break;
+    // Powers that have stopped gaining are lost in cancellation. A few may only need more steps.
+    constexpr int kFewPowers = 30;
+    if (powers && gap >= gap_before && (rounds.steps > 3 || effort.powers > kFewPowers)) break;
     const double skipped = rounds.degree == 1 ? rounds_to_skip(gap) : 0;
     has_coarse = skipped == 0;
     if (has_coarse) ++rounds.steps;
