@@ -84,7 +84,7 @@ coverage <- function(name) {
   reference <- rows$term == "N_ref"
   by <- \(group) paste(sprintf("%.0f", 100 * tapply(rows$covered, group, mean)), collapse = " ")
   cat(sprintf(
-    "%-18s %.1f%% of %d   by populations: %s   unfolded, folded: %s   N_ref: %.0f   rejected: %.0f\n",
+    "%-18s %.1f%% of %d; by populations %s; unfolded, folded %s; N_ref %.0f; rejected %.0f\n",
     name, 100 * mean(rows$covered), nrow(rows), by(rows$populations), by(rows$folded),
     100 * mean(rows$covered[reference]), 100 * mean(rows$rejected[reference], na.rm = TRUE)
   ))
@@ -95,7 +95,7 @@ bias <- function(name) {
   reference <- rows$term == "N_ref"
   off <- abs(rows$ratio - 1)
   cat(sprintf(
-    "%-18s median error %.1f%%, of N_ref %.1f%%; %d of %d within 3%% or covered; %d of 6 fits rejected\n",
+    "%-18s median error %.1f%%, of N_ref %.1f%%; %d of %d within 3%% or covered; %d rejected\n",
     name, 100 * stats::median(off), 100 * stats::median(off[reference]),
     sum(off < 0.03 | rows$covered), nrow(rows), sum(rows$rejected[reference])
   ))
