@@ -59,8 +59,11 @@ nearest_possible <- function(search, z) {
   z
 }
 
+# Along a flat, curved ridge each step promises a little and gains less. So a search that is near its
+# end is also finished once five steps together have gained next to nothing.
 finished <- function(search, state) {
-  called_off(search, state) || remaining_gain(search, state) < search$precision
+  crawling <- isTRUE(state$value - state$earlier[6L] < 8 * search$precision)
+  called_off(search, state) || remaining_gain(search, state) < search$precision * 100^crawling
 }
 
 called_off <- function(search, state) {
@@ -75,20 +78,22 @@ scoring_step <- function(search, state, radius, gradient = state$gradient, dampi
   cpp_scoring_step(state$information, gradient, state$normals, state$slack, radius, damping)
 }
 
-# The state at `z`, which keeps the predictors' plans if it has hardly moved.
+# The state at `z`, which keeps the predictors' plans if it has hardly moved. `earlier` has the best
+# value so far, and as it was at the steps before.
 move_to <- function(search, state, z, plans = NULL) {
   plans <- plans %||% if (sum((z - state$z)^2) < 0.01) state$plans else "first"
   moved <- score_at(search$objective, search$space, z, search$tolerance, plans)
   search$stage$status <- \() sprintf("log-likelihood %.2f ", moved$value)
+  moved$earlier <- c(max(moved$value, state$earlier[1L]), state$earlier[seq_len(5L)])
   new_state(search$space, moved, state$radius, state$iterations + 1L)
 }
 
 # A `score` with the limits that its steps must keep to.
 new_state <- function(space, score, radius, iterations = 0L) {
-  c(score, list(
-    radius = radius, iterations = iterations, normals = space$normals, walled = FALSE,
-    slack = pmax.int(score$z %*% space$normals - space$floor, 0)
-  ))
+  slack <- pmax.int(score$z %*% space$normals - space$floor, 0)
+  score[c("radius", "iterations", "normals", "slack", "walled")] <-
+    list(radius, iterations, space$normals, slack, FALSE)
+  score
 }
 
 # Scores until the maximum is near, or until it is time to see if L-BFGS-B does better.
@@ -149,9 +154,9 @@ try_step <- function(search, state, step, tries = 2L, gradient = state$gradient,
     z <- within_bounds(search$space, state$z + move)
     trial <- value_at(search$objective, search$space, z, search$tolerance, previous$plans)
     trial$ratio <- if (trial$value == -Inf) -Inf else ratio(trial)
-    stalled <- attempt > 2L && 1 - trial$ratio > 0.7 * (1 - best$ratio)
+    stalled <- 1 - trial$ratio >= 0.7 * (1 - best$ratio)
     if (trial$ratio >= best$ratio) best <- c(trial, if (attempt > 1L) list(previous = previous))
-    if (best$ratio > 0.75 || trial$ratio == -Inf || stalled) break
+    if (best$ratio > 0.75 || stalled) break
   }
   best
 }

@@ -8,7 +8,9 @@
 # A chart's model serves for about this far on the search scale.
 chart_spacing <- 0.5
 
-chart_fields <- c("z", "value", "means", "plans", "slopes", "variance", "information", "gradient")
+chart_fields <- c(
+  "z", "value", "means", "plans", "slopes", "variance", "information", "gradient", "radius"
+)
 
 chart_places <- function(charts) do.call(cbind, lapply(charts, `[[`, "z"))
 
@@ -89,23 +91,8 @@ is_trusted <- function(search, chart) {
   sum(chart$drift) * max(across, 1) <= 0.2 * target
 }
 
-# The chart with its slopes measured, if they can be. Their errors matter little in directions in
-# which the region is narrow. So where those are many, only the others are measured, with one mixture
-# of a standard error in each narrow one, which shows whether the rest can stand.
+# The chart with its slopes measured, if they can be. They need less accuracy than its value does.
 measured_chart <- function(search, chart) {
-  parts <- eigen(chart$information, symmetric = TRUE)
-  narrow <- parts$values > (search$side$target / 0.3)^2
-  if (sum(narrow) >= 5L) {
-    mixture <- parts$vectors[, narrow] %*% (1 / sqrt(parts$values[narrow]))
-    along <- cbind(mixture / sqrt(sum(mixture^2)), parts$vectors[, !narrow])
-    step <- 4e-6
-    z <- pmin.int(pmax.int(chart$z, search$space$lower + step), search$space$upper - step)
-    z <- z + cbind(0, step * along)
-    errors <- rises_at(z, search$objective, search$space, search$tolerance, chart$plans) / step -
-      chart$slopes %*% along
-    if (!anyNA(errors) && sum(mixture^2) * sum(chart$variance * errors[, 1L]^2) < 4) {
-      return(with_slopes(search$objective, chart, chart$slopes + tcrossprod(errors, along)))
-    }
-  }
-  chart_at(search, chart$z) %||% chart[chart_fields]
+  search$tolerance <- max(min(10 * search$tolerance, 1e-2), search$tolerance)
+  with_slopes(search$objective, chart, (chart_at(search, chart$z) %||% chart)$slopes)
 }

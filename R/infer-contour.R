@@ -15,14 +15,14 @@ aimed_at <- function(search, side) {
 follow_contour <- function(side, state, search, hopeless = \(state) FALSE) {
   side <- visit(side, state, search)
   for (attempt in 1:100) {
-    step <- contour_step(search, state, min(max(2 * state$radius, chart_spacing), 3))
+    step <- contour_step(search, state, min(4 * state$radius, 3))
     last <- is_last_step(search, state, step)
     if ((last || state$radius < 1e-4) && is_trusted(search, state)) break
     if (attempt > 1L && hopeless(state)) {
       return(side)
     }
     state <- if (last || state$radius < 1e-4 || isTRUE(state$suspect)) {
-      contour_state(search, measured_chart(search, state), state$radius)
+      replace(contour_state(search, measured_chart(search, state)), "radius", state$radius)
     } else {
       advance(search, state)
     }
@@ -36,7 +36,8 @@ visit <- function(side, state, search) {
   root <- ratio_root(search$maximum - state$value)
   kept <- is.null(state$drift) && root < 1.1 * scouts_width * side$target
   point <- list(z = state$z, root = root, chart = if (kept) state[chart_fields])
-  side$met <- c(side$met, list(point))
+  # The latest come first, since they know best how far their model serves.
+  side$met <- c(list(point), side$met)
   side$path <- cbind(side$path, state$z)
   if (root <= side$target && isTRUE(state$height > side$reach)) {
     side[c("z", "reach", "open")] <- list(state$z, state$height, FALSE)
@@ -58,12 +59,13 @@ settle_side <- function(side, state, step, search) {
 # The quantity's distance from its estimate towards the side, at each column of `z`.
 side_heights <- function(search, z) {
   side <- search$side
-  values <- quantity_values(search$quantities, space_points(search$objective, search$space, z), side$row)
+  points <- space_points(search$objective, search$space, z)
+  values <- quantity_values(search$quantities, points, side$row)
   side$direction * (asinh(c(values) / side$width) - side$centre)
 }
 
 # A state for each of the charts, with the quantity's `height` and its gradient `rise`.
-contour_states <- function(search, charts, radius = 1) {
+contour_states <- function(search, charts) {
   if (!length(charts)) {
     return(list())
   }
@@ -76,11 +78,12 @@ contour_states <- function(search, charts, radius = 1) {
   rises <- (heights[-seq_along(charts)] - rep(heights[seq_along(charts)], each = count)) / steps
   rises[!is.finite(rises)] <- 0
   lapply(seq_along(charts), function(k) {
-    c(new_state(search$space, charts[[k]], radius), list(height = heights[k], rise = rises[, k]))
+    chart <- replace(charts[[k]], c("height", "rise"), list(heights[k], rises[, k]))
+    new_state(search$space, chart, min(max(chart$radius %||% 1, 0.2), 1))
   })
 }
 
-contour_state <- function(search, chart, ...) contour_states(search, list(chart), ...)[[1L]]
+contour_state <- function(search, chart) contour_states(search, list(chart))[[1L]]
 
 # The least damping lets a step along a flat ridge be 10 long.
 contour_step <- function(search, state, radius) {
@@ -90,16 +93,19 @@ contour_step <- function(search, state, radius) {
   )
 }
 
-# Where one step from each of the states would lead, as the columns of `z`; the `height` that it
-# promises within the contour; and the `hope` for a step twice as long, from the cost of the damping.
-outlooks <- function(search, states, radius) {
+# Where a step of `span` times its radius would lead from each of the states, as the columns of `z`;
+# the `height` that it promises within the contour; and the `hope` for one half as long again, from
+# what the damping costs it.
+outlooks <- function(search, states, span) {
   views <- lapply(states, function(state) {
+    radius <- span * min(state$radius, 1)
     step <- contour_step(search, state, radius)
     height <- state$height + sum(state$rise * step$move)
     inside <- state$value + step$gain > search$floor - 0.01 * search$side$target^2
     if (!isTRUE(inside && height < Inf)) height <- -Inf
-    more <- if (step$cut_off && step$multiplier > 0) step$damping * radius^2 / step$multiplier else 0
-    list(z = state$z + step$move, height = height, hope = height + more * 0.5)
+    held_back <- step$cut_off && step$multiplier > 0
+    more <- if (held_back) step$damping * radius^2 / (2 * step$multiplier) else 0
+    list(z = state$z + step$move, height = height, hope = height + more)
   })
   list(z = chart_places(views), height = field_of(views, "height"), hope = field_of(views, "hope"))
 }
@@ -125,9 +131,7 @@ advance <- function(search, state) {
     gained <- merit(side_heights(search, point$z), point$value) - before
     max(gained / max(promised, 1e-12), -1e300, na.rm = TRUE)
   }
-  # A Jacobian costs more with each parameter, and so justifies more tries.
-  tries <- min(2L + length(state$z) %/% 4L, 5L)
-  trial <- try_step(search, state, step, tries, state$gradient + step$multiplier * state$rise, ratio)
+  trial <- try_step(search, state, step, 4L, state$gradient + step$multiplier * state$rise, ratio)
   length <- sqrt(sum(step$move^2))
   if (trial$ratio == -Inf && !state$walled) {
     return(add_wall(search, state, length))

@@ -15,8 +15,12 @@
 #' the likelihood is checked at both limits of every parameter. Unless it is near quadratic at all
 #' of them, every quantity is profiled, and keeps its Wald interval only if the two nearly agree.
 #' Where the likelihood has bounds, flat ridges or several maxima in reach, all intervals are
-#' profiles, and each limit must hold against searches from other starts. An interval that ends at a
-#' bound means that the data set no limit on that side.
+#' profiles, and each limit must hold against searches on other branches. An interval that ends at a
+#' bound means that the data set no limit on that side. The zero of misidentification or inbreeding
+#' is no such bound: it cuts off that Wald interval, and the others take the flaw as free.
+#'
+#' Profiles that are interrupted go on from where they were when the call is repeated; see
+#' [demefit-parallel].
 #'
 #' @inheritParams vcov.demefit_fit
 #' @param parm Names or positions among `coef(object)`; all by default.

@@ -49,7 +49,7 @@ find_ends <- function(intervals, set, rows, judge) {
     objective = without_replicates(fit$objective), space = errors$space,
     maximum = fit$log_likelihood, quantities = set$quantities, irregular = intervals$irregular,
     tolerance = intervals$known$tolerance %||% profile_tolerance(fit, errors),
-    longest = if (ncol(errors$flat)) Inf else sqrt(max(errors$inverse))
+    judge = judge, longest = if (ncol(errors$flat)) Inf else sqrt(max(errors$inverse))
   )
   sides <- join_lists(lapply(rows, \(row) lapply(c(-1, 1), new_side, row, set, errors)))
   found <- list(sides = sides, pool = intervals$pool)
@@ -62,7 +62,8 @@ find_ends <- function(intervals, set, rows, judge) {
     found$sides <- lapply(found$sides, replace, "seen", 0L)
   }
   if (search$irregular) {
-    if (judge || is_small(search)) found$pool <- run(found, scout_side, "Exploring")$pool
+    scouting <- judge || is_small(found$pool$charts)
+    if (scouting) found$pool <- run(found, scout_side, "Exploring")$pool
     found <- run(found, search_side, "Profiling")
   }
   list(
@@ -144,7 +145,8 @@ search_side <- function(side, charts, search) {
   for (k in order(views$height, decreasing = TRUE)) {
     known <- side$path
     rival <- ncol(known) > 0L
-    if (tries == 0L || rival && !(passes(side, views$hope[k]) && is_distant(known, states[[k]]$z))) next
+    worth <- !rival || passes(side, views$hope[k]) && is_distant(known, states[[k]]$z)
+    if (tries == 0L || !worth) next
     tries <- tries - 1L
     side <- follow_contour(side, states[[k]], search, function(state) {
       hopeful <- \() passes(side, outlooks(search, list(state), chart_spacing)$hope)
@@ -154,28 +156,28 @@ search_side <- function(side, charts, search) {
   side
 }
 
-# With so few parameters Jacobians are cheap, and every quantity can scout from every chart.
-is_small <- function(search) length(search$space$names) <= 8L
+# With few parameters, and until the map is crowded, every quantity can scout from every chart.
+is_small <- function(charts) length(charts[[1L]]$z) <= 8L && length(charts) < 40L
 
 # A scout follows a wider contour, which lets it over low passes, from up to three charts whose
 # steps lead off the map. It goes on while they do, and counts only for the points that it meets.
-# In a larger model, a parameter scouts only from charts where the others leave it all but free.
+# On a larger map only parameters scout, and only from charts where they are all but free.
 scout_side <- function(side, charts, search) {
   search <- aimed_at(search, replace(side, "target", scouts_width * side$target))
+  small <- is_small(charts)
   places <- chart_places(charts)
-  unseen <- Filter(function(chart) {
-    is_small(search) || side$row %in% flat_parameters(chart$information, side$target^2)
-  }, charts[seq_along(charts) > side$seen])
+  off_map <- \(z) is_distant(places, z, chart_spacing * if (small) 1 else 2)
+  states <- contour_states(search, Filter(function(chart) {
+    small || search$judge && side$row %in% flat_parameters(chart$information, side$target^2)
+  }, charts[seq_along(charts) > side$seen]))
   side$seen <- length(charts)
-  states <- contour_states(search, unseen)
   views <- outlooks(search, states, 3 * chart_spacing)
-  by <- chart_spacing * if (is_small(search)) 1 else 2
   tries <- 3L
   for (k in order(views$height, decreasing = TRUE)) {
-    if (tries == 0L || !is_distant(places, views$z[, k], by)) next
+    if (tries == 0L || !off_map(views$z[, k])) next
     tries <- tries - 1L
     side <- follow_contour(side, states[[k]], search, function(state) {
-      !is_distant(places, outlooks(search, list(state), 3 * chart_spacing)$z[, 1L], by)
+      !off_map(outlooks(search, list(state), 3 * chart_spacing)$z[, 1L])
     })
     places <- cbind(places, side$path)
   }

@@ -75,7 +75,10 @@ quantity_table <- function(intervals, quantities) {
     method[moved] <- "profile"
     note[moved] <- "takes in the limits of the earlier fit, whose likelihood is far from quadratic"
   }
-  method[limits[, 1L] == limits[, 2L]] <- "fixed"
+  method[which(limits[, 2L] - limits[, 1L] <= 1e-12 * abs(set$estimate))] <- "fixed"
+  absent <- is.na(set$estimate)
+  limits[absent, ] <- method[absent] <- NA
+  note[absent] <- "does not exist at the estimate"
   estimate_columns(
     set,
     conf.low = limits[, 1L], conf.high = limits[, 2L], method = method, note = note
@@ -96,12 +99,17 @@ inherited_limits <- function(intervals, set, limits) {
   at <- \(...) all_quantities(set$quantities, cbind(...))
   points <- intervals$alternatives
   widened <- row_ranges(cbind(limits, at(intervals$fit$values, points$refits)))
-  alone <- !set$own & set$spread > 1e-6 * abs(set$estimate) & set$width < 1e-6 * abs(set$estimate)
+  least <- 1e-6 * abs(set$estimate)
+  alone <- which(!set$own & set$spread > least & set$width < least)
   widened[alone, ] <- row_ranges(at(points$limits))[alone, ]
   widened
 }
 
-row_ranges <- function(x) matrix(apply(x, 1L, range, na.rm = TRUE), ncol = 2L, byrow = TRUE)
+# NA for a row that has no values.
+row_ranges <- function(x) {
+  arguments <- c(split(x, col(x)), na.rm = TRUE)
+  cbind(do.call(pmin.int, arguments), do.call(pmax.int, arguments))
+}
 
 # `open` has whether each lower limit, and then each upper one, is set by the bounds alone.
 profile_notes <- function(doubts, open) {
@@ -127,10 +135,11 @@ measure_quantities <- function(intervals, quantities) {
   doubt[spread^2 < 1e-3 * spread_along(own, errors$inverse)^2] <- "no spread among replicates"
   doubt[!identified] <- "not identified"
   doubt[is_constrained(errors, slopes)] <- "at a bound"
+  unknown <- is.na(estimate) | !has_standard_error(objective, errors, slopes)
   set <- list(
     quantities = quantities, estimate = estimate, slopes = slopes, spread = spread,
     identified = identified, doubt = doubt, quantile = intervals$quantile,
-    std_error = replace(spread, !has_standard_error(objective, errors, slopes), NA_real_),
+    std_error = replace(spread, unknown, NA_real_),
     target = intervals$quantile * sqrt(profile_weights(errors, slopes)),
     width = quantity_widths(errors, own, estimate, quantities$table[["unit"]])
   )
@@ -159,7 +168,7 @@ quantity_widths <- function(errors, slopes, estimate, unit) {
   per_width <- (!space$logged) * space$width / natural_slope(space, errors$z)
   width <- sqrt(drop(slopes^2 %*% per_width^2))
   width[unit == "proportion"] <- pmax(width[unit == "proportion"], 0.01)
-  ifelse(width > 0, width, ifelse(estimate > 0, 1e-12 * estimate, 1))
+  ifelse(width > 0, width, ifelse(estimate > 0 & !is.na(estimate), 1e-12 * estimate, 1))
 }
 
 # Each quantity's range over the points at which the covariance's ellipsoid reaches furthest in any

@@ -25,6 +25,7 @@ early_change <- demography("ancestral") |>
 # nolint end
 
 against <- function(...) \(fit) likelihood_ratio_test(fit, update(fit, ...))
+unflawed <- function(fit) likelihood_ratio_test(update(fit, misid = FALSE), fit)
 fixing <- function(...) \(fit) likelihood_ratio_test(update(fit, fixed = c(...)), fit)
 
 # Each test's null is true of its model.
@@ -32,7 +33,7 @@ models <- list(
   two_epoch = list(
     copies = 20, truth = c(nu = 3, T = 0.2, theta = 1200),
     tests = list(
-      interior = fixing(nu = 3), boundary = against(misid = TRUE),
+      interior = fixing(nu = 3), boundary = unflawed,
       no_chi_square = against(model = "three_epoch")
     )
   ),
@@ -48,7 +49,7 @@ models <- list(
   split_mig = list(
     copies = c(8, 8), truth = c(nu1 = 2, nu2 = 0.5, T = 0.3, m = 1, theta = 1200),
     tests = list(
-      interior = against(model = "split_asym_mig"), boundary = against(misid = TRUE),
+      interior = against(model = "split_asym_mig"), boundary = unflawed,
       no_chi_square = against(model = early_change)
     )
   )
@@ -106,8 +107,13 @@ covers <- function(table, truth, prefix = "") {
 # Whether the intervals that summary() prints cover the truth, in scaled units and physical ones.
 covered <- function(fit, truth, ...) {
   report <- suppressWarnings(summary(fit, ...))
-  physical <- tidy(update(fit, fixed = truth), "physical")$estimate
-  c(covers(report$coefficients, truth), covers(report$physical, physical, "physical "))
+  # No allele is mistaken, whether or not the fit allows for that.
+  known <- tidy(update(fit, fixed = truth, misid = FALSE), "physical")
+  true <- \(table, values) c(values, misid = 0)[table$term]
+  c(
+    covers(report$coefficients, true(report$coefficients, truth)),
+    covers(report$physical, true(report$physical, setNames(known$estimate, known$term)), "physical ")
+  )
 }
 
 # Whether the band of the sizes plot holds the true size, at each of `times` in generations.
@@ -179,11 +185,11 @@ for (name in names(hard)) {
 
 # A gamma DFE from few sites, with the shares of its bands in gamma and in s.
 neutral <- expected_sfs("two_epoch", 12, c(nu = 2, T = 0.1), theta = 400)
-known <- fit_dfe(neutral, fit_in_units(neutral, "two_epoch"), "gamma", 2,
+known <- fit_dfe(neutral, fit_in_units(neutral, "two_epoch", misid = FALSE), "gamma", 2,
   fixed = c(shape = 0.2, scale = 300)
 )
 run_case("hard/dfe", sets, function(i) {
-  history <- fit_in_units(simulate_sfs(neutral)[[1]], "two_epoch")
+  history <- fit_in_units(simulate_sfs(neutral)[[1]], "two_epoch", misid = FALSE)
   report <- suppressWarnings(summary(fit_dfe(simulate(known)[[1]], history, "gamma", 2)))
   cbind(c(
     covers(report$coefficients, c(0.2, 300, 800)),

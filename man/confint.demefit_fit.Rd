@@ -56,8 +56,12 @@ A quantity that is at a bound or not identified always gets a profile interval. 
 the likelihood is checked at both limits of every parameter. Unless it is near quadratic at all
 of them, every quantity is profiled, and keeps its Wald interval only if the two nearly agree.
 Where the likelihood has bounds, flat ridges or several maxima in reach, all intervals are
-profiles, and each limit must hold against searches from other starts. An interval that ends at a
-bound means that the data set no limit on that side.
+profiles, and each limit must hold against searches on other branches. An interval that ends at a
+bound means that the data set no limit on that side. The zero of misidentification or inbreeding
+is no such bound: it cuts off that Wald interval, and the others take the flaw as free.
+
+Profiles that are interrupted go on from where they were when the call is repeated; see
+\link{demefit-parallel}.
 }
 \examples{
 data <- read_sfs(system.file("extdata", "simulated_one_population.fs", package = "demefit"))

@@ -29,3 +29,16 @@ test_that("with theta at its best, the information is the Schur complement", {
   score <- score_at(objective, search_space(objective), whole$z[1:4], 1e-6)
   expect_equal(score$information, solve(solve(whole$information)[1:4, 1:4]), tolerance = 1e-4)
 })
+
+test_that("second derivatives that are made in parts join up in order", {
+  x <- 1:30 / 30
+  wave <- \(params, sample_sizes) c(0, exp(sin(outer(x, 1:13) %*% params)), 0)
+  start <- setNames(1:13 / 100, letters[1:13])
+  data <- as_sfs(100 * wave(start))
+  objective <- open_fit(plain_fit(data, wave, start, starts = 1))$objective
+  score <- linearize(objective, 1e-6, bends = TRUE)
+  move <- withr::with_seed(1, rnorm(14, sd = 0.003))
+  slopes <- \(z) score_at(objective, score$space, z, 1e-6)$slopes
+  change <- (slopes(score$z + move) - slopes(score$z - move)) / 2
+  expect_lt(max(abs(cpp_bend_slopes(score$bends, move) - change)), 0.01 * max(abs(change)))
+})

@@ -65,3 +65,13 @@ test_that("the limits of a DFE's share are its extremes on the likelihood's cont
     tolerance = 0.02, ignore_attr = TRUE
   )
 })
+
+test_that("a quantity that does not exist at the estimate has no interval", {
+  fit <- open_fit(seeded_fit(noisy(exact_expansion()), twin_epochs()))
+  rows <- lapply(list(quote(nu), quote((nu - nu) / 0)), \(x) formula_row("x", x, "", ""))
+  quantities <- formula_quantities(fit$model, rows)
+  table <- expect_no_warning(quantity_table(fit_intervals(fit), quantities))
+  expect_true(all(is.na(table[2, c("std.error", "conf.low", "conf.high", "method")])))
+  expect_match(table$note[2], "does not exist")
+  expect_lt(table$conf.low[1], table$estimate[1])
+})

@@ -24,3 +24,15 @@ test_that("no Wald interval is kept beside a singular point", {
     expect_ratio(logLik(fit) - logLik(held), 1.92, 0.1)
   }
 })
+
+test_that("a flaw at or near zero leaves Wald intervals, and only widens the others", {
+  data <- lapply(1:6, \(seed) noisy(exact_divergence(2e4), seed))
+  tables <- lapply(data, \(x) tidy(seeded_fit(x, "split_mig", misid = TRUE, starts = 1)))
+  misid <- do.call(rbind, lapply(tables, \(table) table[table$term == "misid", ]))
+  expect_true(any(misid$estimate == 0) && any(misid$estimate > 0 & misid$conf.low == 0))
+  expect_true(all(misid$conf.high > misid$estimate))
+  for (table in tables) expect_true(all(table$method == "wald" & is.na(table$note)))
+  k <- which.min(misid$estimate)
+  plain <- tidy(seeded_fit(data[[k]], "split_mig", starts = 1))
+  expect_true(all(tables[[k]]$std.error[-5] >= 0.999 * plain$std.error))
+})

@@ -5,6 +5,7 @@
 #include <Eigen/QR>
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <utility>
 
 #include "core/inference/algebra.h"
@@ -17,96 +18,95 @@ using Eigen::Index;
 using Eigen::MatrixXd;
 using Eigen::VectorXd;
 
-// The Newton step along the `held` limits, followed by their Lagrange multipliers.
-VectorXd held_step(const MatrixXd& curvature, const VectorXd& gradient, const Limits& limits,
-                   const std::vector<Index>& held) {
-  const Index n = gradient.size();
-  const Index size = n + extent(held.size());
-  MatrixXd system = MatrixXd::Zero(size, size);
-  system.topLeftCorner(n, n) = curvature;
-  for (std::size_t k = 0; k < held.size(); ++k) {
-    const auto normal = as_eigen(limits.normals).col(held[k]);
-    system.col(n + extent(k)).head(n) = -normal;
-    system.row(n + extent(k)).head(n) = normal.transpose();
-  }
-  VectorXd right = VectorXd::Zero(size);
-  right.head(n) = gradient;
-  return system.partialPivLu().solve(right);
-}
-
-// The primal active-set method, from the feasible step 0.
-VectorXd limited_step(const MatrixXd& curvature, const VectorXd& gradient, const Limits& limits) {
-  const auto normals = as_eigen(limits.normals);
-  const Index n = gradient.size();
-  VectorXd step = VectorXd::Zero(n);
-  std::vector<Index> held;
-  for (Index round = 0; round < 10 + 3 * normals.cols(); ++round) {
-    const VectorXd solution =
-        held_step(curvature, gradient - curvature.lazyProduct(step), limits, held);
-    if (!solution.allFinite()) break;
-    const VectorXd move = solution.head(n);
-    const double negligible = 1e-14 + 1e-10 * move.norm();
-    double length = 1;
-    Index blocking = -1;
-    for (Index k = 0; k < normals.cols(); ++k) {
-      const double approach = -normals.col(k).dot(move);
-      if (approach <= negligible || std::count(held.begin(), held.end(), k) > 0) continue;
-      const double room = std::max(as_eigen(limits.slack)[k] + normals.col(k).dot(step), 0.0);
-      if (room < length * approach) {
-        length = room / approach;
-        blocking = k;
-      }
-    }
-    step += length * move;
-    if (blocking >= 0) {
-      held.push_back(blocking);
-      continue;
-    }
-    Index loosest = 0;
-    if (held.empty() || solution.tail(extent(held.size())).minCoeff(&loosest) >= 0) break;
-    held.erase(held.begin() + loosest);
-  }
-  return step;
-}
-
-// The damped model, in coordinates that give it a unit diagonal. That keeps the pivots comparable
-// when information differs by many powers of ten.
+// The damped model within its limits, in coordinates that give it a unit diagonal. That keeps the
+// pivots comparable when information differs by many powers of ten.
 class DampedModel {
  public:
   DampedModel(const View& information, const Limits& limits, double damping)
-      : curvature_(as_eigen(information)), slack_(limits.slack) {
+      : curvature_(as_eigen(information)) {
     curvature_.diagonal() = (1 + 1e-13) * curvature_.diagonal().array() + damping;
     unit_ = curvature_.diagonal().cwiseSqrt().cwiseInverse();
     curvature_ = unit_.asDiagonal() * curvature_ * unit_.asDiagonal();
     normals_ = unit_.asDiagonal() * as_eigen(limits.normals);
-    for (std::size_t k = 0; k < slack_.size(); ++k) {
-      slack_[k] /= normals_.col(extent(k)).norm();
-      normals_.col(extent(k)).normalize();
-    }
+    const VectorXd shrink = normals_.colwise().norm().cwiseInverse();
+    normals_ = normals_ * shrink.asDiagonal();
+    slack_ = as_eigen(limits.slack).cwiseProduct(shrink);
   }
 
-  [[nodiscard]] VectorXd step(const VectorXd& gradient) const {
-    const Limits limits{{normals_.data(), static_cast<std::size_t>(unit_.size()), slack_.size()},
-                        slack_};
-    return unit_.cwiseProduct(limited_step(curvature_, unit_.cwiseProduct(gradient), limits));
+  VectorXd step(const VectorXd& gradient) {
+    return unit_.cwiseProduct(limited_step(unit_.cwiseProduct(gradient)));
   }
 
   [[nodiscard]] double gain(const VectorXd& gradient, const VectorXd& move) const {
     const VectorXd scaled = move.cwiseQuotient(unit_);
-    return gradient.dot(move) - 0.5 * scaled.dot(curvature_.lazyProduct(scaled));
+    return gradient.dot(move) - 0.5 * scaled.dot(curvature_ * scaled);
   }
 
   // x' inverse(curvature) x
-  [[nodiscard]] double spread(const VectorXd& x) const {
+  double spread(const VectorXd& x) {
     const VectorXd scaled = unit_.cwiseProduct(x);
-    return scaled.dot(held_step(curvature_, scaled, {}, {}));
+    return scaled.dot(held_step(scaled, {}));
   }
 
  private:
+  // The Newton step along the `held` limits, followed by their Lagrange multipliers.
+  VectorXd held_step(const VectorXd& gradient, const std::vector<Index>& held) {
+    const Index n = gradient.size();
+    const Index size = n + extent(held.size());
+    const auto [factors, is_new] = factors_.try_emplace(held);
+    if (is_new) {
+      MatrixXd system = MatrixXd::Zero(size, size);
+      system.topLeftCorner(n, n) = curvature_;
+      for (std::size_t k = 0; k < held.size(); ++k) {
+        system.col(n + extent(k)).head(n) = -normals_.col(held[k]);
+        system.row(n + extent(k)).head(n) = normals_.col(held[k]).transpose();
+      }
+      factors->second.compute(system);
+    }
+    VectorXd right = VectorXd::Zero(size);
+    right.head(n) = gradient;
+    return factors->second.solve(right);
+  }
+
+  // The primal active-set method, from the feasible step 0.
+  VectorXd limited_step(const VectorXd& gradient) {
+    const Index n = gradient.size();
+    VectorXd step = VectorXd::Zero(n);
+    std::vector<Index> held;
+    for (Index round = 0; round < 10 + 3 * normals_.cols(); ++round) {
+      const VectorXd solution = held_step(gradient - curvature_ * step, held);
+      if (!solution.allFinite()) break;
+      const VectorXd move = solution.head(n);
+      const double negligible = 1e-14 + 1e-10 * move.norm();
+      double length = 1;
+      Index blocking = -1;
+      for (Index k = 0; k < normals_.cols(); ++k) {
+        const double approach = -normals_.col(k).dot(move);
+        if (approach <= negligible || std::count(held.begin(), held.end(), k) > 0) continue;
+        const double room = std::max(slack_[k] + normals_.col(k).dot(step), 0.0);
+        if (room < length * approach) {
+          length = room / approach;
+          blocking = k;
+        }
+      }
+      step += length * move;
+      if (blocking >= 0) {
+        held.push_back(blocking);
+        continue;
+      }
+      Index loosest = 0;
+      if (held.empty() || solution.tail(extent(held.size())).minCoeff(&loosest) >= 0) break;
+      held.erase(held.begin() + loosest);
+    }
+    return step;
+  }
+
   MatrixXd curvature_;
-  Vector slack_;
   VectorXd unit_;
   MatrixXd normals_;
+  VectorXd slack_;
+  // Steps for similar gradients meet the same limits.
+  std::map<std::vector<Index>, Eigen::PartialPivLU<MatrixXd>> factors_;
 };
 
 struct Pulled {
@@ -118,7 +118,7 @@ struct Pulled {
 // The step for the gradient plus a multiple of `rise` that uses up the room, or else rises as far
 // as the limits allow. Between changes in the limits that hold, the room that is left is linear in
 // the square of the multiplier.
-Pulled pull_to_contour(const DampedModel& model, const VectorXd& gradient, const VectorXd& rise,
+Pulled pull_to_contour(DampedModel& model, const VectorXd& gradient, const VectorXd& rise,
                        double room) {
   const auto at = [&](double square) {
     VectorXd move = model.step(gradient + std::sqrt(square) * rise);
@@ -128,7 +128,7 @@ Pulled pull_to_contour(const DampedModel& model, const VectorXd& gradient, const
   Pulled low = at(0);
   const double spread = model.spread(rise);
   if (!(low.left > 0 && spread > 1e-200)) return low;
-  const double slight = 1e-4 * low.left;
+  const double slight = 1e-3 * low.left;
   // This is exact if no limit holds, and otherwise falls short.
   Pulled high = at(2 * low.left / spread);
   Pulled least = high;
@@ -185,7 +185,7 @@ Step contour_step(const View& information, const Vector& gradient, const Vector&
   Step result;
   result.damping = damping;
   for (int round = 0;; ++round) {
-    const DampedModel model(information, limits, result.damping);
+    DampedModel model(information, limits, result.damping);
     const Pulled pulled = pull_to_contour(model, as_eigen(gradient), as_eigen(rise), room);
     const double excess = pulled.move.norm() / radius;
     if (!(excess > 1) || round == 100) {
@@ -215,10 +215,11 @@ Vector squares_in_cone(const View& information, const View& points, std::size_t 
   const MatrixXd h = as_eigen(information);
   const MatrixXd walls = MatrixXd::Identity(h.rows(), extent(bounded));
   const Limits cone{{walls.data(), points.rows, bounded}, Vector(bounded)};
+  DampedModel model(information, cone, 0);
   Vector squares(points.cols);
   for (std::size_t j = 0; j < points.cols; ++j) {
     VectorXd x = as_eigen(points).col(extent(j));
-    if ((x.head(walls.cols()).array() < 0).any()) x = limited_step(h, h.lazyProduct(x), cone);
+    if ((x.head(walls.cols()).array() < 0).any()) x = model.step(h.lazyProduct(x));
     squares[j] = x.dot(h.lazyProduct(x));
   }
   return squares;

@@ -1,0 +1,16 @@
+test_that("bends and secants each bring the slopes nearer to the measured ones", {
+  fit <- open_fit(seeded_fit(noisy(exact_divergence()), "split_mig", starts = 1))
+  errors <- fit_errors(fit)
+  search <- list(objective = fit$objective, space = errors$space, tolerance = 1e-6)
+  move <- c(0.1, -0.1, 0.15, 0.1, 0.05)
+  there <- chart_at(search, errors$z + move)
+  size <- \(change) sqrt(sum(errors$variance * change^2))
+  before <- errors$slopes - there$slopes
+  bent <- secant_chart(fit$objective, errors, there)
+  expect_lt(size(bent$slopes - there$slopes), 0.1 * size(before))
+  plain <- secant_chart(fit$objective, errors[names(errors) != "bends"], there)
+  expect_lt(size((plain$slopes - there$slopes) %*% move), 0.1 * size(before %*% move))
+  expect_lt(bent$drift, 0.1 * plain$drift)
+  expect_equal(with_slopes(fit$objective, there, there$slopes)$information, there$information)
+  expect_equal(with_slopes(fit$objective, there, there$slopes)$gradient, there$gradient)
+})
