@@ -9,7 +9,8 @@
 #' factor. Classes that change different things are crossed: a class of sizes with a share `Q` and
 #' one of migration with a share `P` overlap in `Q * P` of the sequence. Shares are of sequence and
 #' not of SNPs, so a class with smaller sizes has fewer SNPs than its share. A model may have 64
-#' combinations of classes, and each costs one solution of the history.
+#' combinations of classes, and each costs one solution of the history. Where only migration joins
+#' the oldest populations, a class without it has no spectrum.
 #'
 #' Estimates, plots and [write_demes()] give the history of the sites with no factor. A demes file
 #' has the classes in its metadata, from which [read_demes()] does not restore them. To test for a

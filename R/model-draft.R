@@ -25,8 +25,7 @@ open_draft <- function(model, population, arg = caller_arg(population), call = c
 }
 
 finish_draft <- function(draft) {
-  model <- extend_model(draft$model, draft[present_fields], draft[change_fields])
-  with_classes(model, .subset2(draft$model, "classes"))
+  extend_model(draft$model, draft[present_fields], draft[change_fields])
 }
 
 # What holds before the first step.
@@ -44,11 +43,12 @@ merge_changes <- function(model, present, changes) {
   epochs <- added("epochs")
   events <- join_events(model$events, added("events"), length(draft$epochs), present$step)
   dates <- add_durations(model$definitions[seq_len(length(draft$epochs) + 1L)], epochs)
-  builder_model(events, dates, list(
+  merged <- builder_model(events, dates, list(
     present = present, epochs = c(draft$epochs, epochs),
     uses = note_uses(draft$uses, added("values")),
     ends = c(draft$ends, added("ends")), reached = c(draft$reached, added("reached"))
   ))
+  with_classes(merged, .subset2(model, "classes"))
 }
 
 builder_model <- function(events, dates, draft) {

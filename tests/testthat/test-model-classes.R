@@ -34,3 +34,22 @@ test_that("a class that can mean nothing is refused", {
   expect_refusal(add_site_class(half, 0.6, size = 0.1), "more than 1")
   expect_refusal(Reduce(\(x, i) add_site_class(x, 0, size = 0.5), 1:63, half), "64 combinations")
 })
+
+test_that("a class of islands that never merge reaches its own equilibrium", {
+  islands <- function(rate) {
+    rows <- c(paste(0, rate), paste(2 * rate, 0))
+    read_template(template_lines(c("1000", "500"), c("2", "2"), matrices = list(rows)))
+  }
+  slow <- add_site_class(islands(1e-3), 1, migration = 0.002)
+  expect_same_spectrum(expected_sfs(slow, c(2, 2)), expected_sfs(islands(2e-6), c(2, 2)))
+  apart <- add_site_class(islands(1e-3), 0.3, migration = 0)
+  expect_refusal(expected_sfs(apart, c(2, 2)), "share no ancestry")
+})
+
+test_that("a class leaves a long model's steps piled up", {
+  grow <- \(model) Reduce(\(x, i) add_epoch(x, 0.002, size = 1 + i %% 2), 1:150, model)
+  before <- grow(add_site_class(demography("a"), ~Q, size = 0.2))
+  expect_s3_class(before, "demefit_long_model")
+  after <- add_site_class(grow(demography("a")), ~Q, size = 0.2)
+  expect_identical(expected_sfs(before, 6, c(Q = 0.4)), expected_sfs(after, 6, c(Q = 0.4)))
+})

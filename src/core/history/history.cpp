@@ -14,6 +14,30 @@ namespace {
 // Shares may be off by this much, so that differences can be taken at a bound.
 constexpr double kShareSlack = 1e-6;
 
+// What a class of sites multiplies every size and every migration rate by.
+struct Factors {
+  double size = 1;
+  double migration = 1;
+};
+
+void apply_factors(Factors factors, History& history) {
+  const auto [size, migration] = factors;
+  if (size == 1 && migration == 1) return;
+  if (!(size > 0 && migration >= 0 && std::isfinite(size + migration))) {
+    throw InvalidHistory("A class of sites has a factor that is out of range.");
+  }
+  const auto scale = [by = size](Population& population) {
+    const SizeCurve curve = population.size;
+    population.size = SizeCurve(by * curve.start(), by * curve.end(), curve.shape());
+  };
+  scale(history.root);
+  for (Stage& stage : history.stages) {
+    std::for_each(stage.populations.begin(), stage.populations.end(), scale);
+    for (double& rate : stage.migration) rate *= migration;
+    if (migration == 0) std::fill(stage.forces.donors.begin(), stage.forces.donors.end(), Axes{0});
+  }
+}
+
 // Linear growth from almost nothing has most of its drift so near its start that a fraction
 // counted from its end cannot tell the times apart. Such a start is cut off as an epoch of its own.
 void cut_steep_starts(std::vector<Stage>& stages) {
@@ -74,9 +98,13 @@ class Resolver {
     advance(0);
   }
 
-  History resolve() {
+  History resolve(Factors factors) {
     follow_events();
     finish();
+    apply_factors(factors, history_);
+    if (roots_stage_ >= 0) {
+      history_.stages[roots_stage_].duration = time_to_equilibrium(history_, roots_stage_);
+    }
     return std::move(history_);
   }
 
@@ -343,9 +371,6 @@ class Resolver {
     for (std::size_t i = 0; i < program_.samples.size(); ++i) {
       history_.sample_of_axis[position(sample_holder(i).axis)] = static_cast<int>(i);
     }
-    if (roots_stage_ >= 0) {
-      history_.stages[roots_stage_].duration = time_to_equilibrium(history_, roots_stage_);
-    }
   }
 
   const Program& program_;
@@ -360,36 +385,15 @@ class Resolver {
   History history_;
 };
 
-History resolve_events(const Program& program, const double* values) {
-  if (!program.runs_backward()) return Resolver(program, values).resolve();
-  const ForwardProgram forward = run_forward(program, values);
-  return Resolver(forward.program, forward.values.data()).resolve();
-}
-
-void apply_factors(double size, double migration, History& history) {
-  if (!(size > 0 && migration >= 0 && std::isfinite(size + migration))) {
-    throw InvalidHistory("A class of sites has a factor that is out of range.");
-  }
-  const auto scale = [size](Population& population) {
-    const SizeCurve curve = population.size;
-    population.size = SizeCurve(size * curve.start(), size * curve.end(), curve.shape());
-  };
-  scale(history.root);
-  for (Stage& stage : history.stages) {
-    std::for_each(stage.populations.begin(), stage.populations.end(), scale);
-    for (double& rate : stage.migration) rate *= migration;
-    if (migration == 0) std::fill(stage.forces.donors.begin(), stage.forces.donors.end(), Axes{0});
-  }
-}
-
 }  // namespace
 
 History resolve_history(const Program& program, const double* values) {
-  History history = resolve_events(program, values);
-  if (program.size_factor >= 0) {
-    apply_factors(values[program.size_factor], values[program.migration_factor], history);
-  }
-  return history;
+  const Factors factors = program.size_factor < 0 ? Factors{}
+                                                  : Factors{values[program.size_factor],
+                                                            values[program.migration_factor]};
+  if (!program.runs_backward()) return Resolver(program, values).resolve(factors);
+  const ForwardProgram forward = run_forward(program, values);
+  return Resolver(forward.program, forward.values.data()).resolve(factors);
 }
 
 void check_events(const Program& program, const double* values) {
