@@ -135,10 +135,14 @@ earlier_size <- function(event, template) {
   if (is.symbol(top) && as.character(top) %in% template$integers) top
 }
 
-# Forward in time, a matrix stops at the latest event that calls for it.
+# Forward in time, a matrix stops at the latest event that calls for it. One that no event names
+# has no such time, so its rates are told only as parameters.
 matrix_values <- function(i, template) {
   calling <- Filter(\(event) identical(event$matrix, i - 1), template$events)
-  until <- if (i == 1L) 0 else combine("pmin.int", lapply(calling, `[[`, "time"), 0)
+  until <- if (i == 1L) 0 else combine("pmin.int", lapply(calling, `[[`, "time"))
+  if (is.null(until)) {
+    return(list())
+  }
   matrix <- template$matrices[[i]]
   join_lists(Map(function(rate, from, to) {
     rate_value(rate, from, to, per_ancestor(until), per_unit_time)

@@ -31,3 +31,16 @@ test_that("a rate into a deme that is never there is not called migration", {
   )
   expect_identical(field_of(stated_values(model), "about", ""), "migration from deme1 into deme0")
 })
+
+test_that("a matrix that no event names is not told as migration at present", {
+  lines <- template_lines(
+    c("1000", "500"), c("2", "2"), c("100 0 0 0 1 0 PICK", "900 1 0 1 1 0 0 nomig"),
+    list(c("0 NOW", "0 0"), c("0 THEN", "0 0"))
+  )
+  model <- read_template(lines, c(
+    "[PARAMETERS]", "0 NOW unif 0 0.01", "0 THEN unif 0 0.01",
+    "[COMPLEX PARAMETERS]", "1 PICK = THEN > NOW ? 1 : 0"
+  ))
+  terms <- field_of(physical_rows(model, 500), "term", "")
+  expect_identical(grep("NOW|THEN", terms, value = TRUE), c("NOW", "NOW_migrants", "THEN"))
+})
