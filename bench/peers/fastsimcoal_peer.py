@@ -90,7 +90,8 @@ def killed():
 
 
 def bottlenecks():
-    # An intensity is a duration over a size.
+    # An intensity is a duration over a size. msprime's instantaneous bottleneck will not do:
+    # it merges some pairs of lineages more often than others.
     brief = 1e-3
     h = demes(2000, 1000)
     resize(h, 200 - brief, 1, brief / 0.7)
