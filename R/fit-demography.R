@@ -89,6 +89,7 @@ fit_demography <- function(data, model, start = NULL, lower = NULL, upper = NULL
   model <- as_model(without_inbreeding(model), data_populations(data), call)
   if (!counted) data <- with_counted_length(data, model)
   origin <- data_origin(data)
+  check_template_samples(model, data_populations(data), origin$copies, call)
   in_order <- !names_match(data_populations(data), if (is.list(model)) model$all_populations)
   populations <- if (in_order && !is.function(model)) {
     sampled_populations(model, origin$copies, call)

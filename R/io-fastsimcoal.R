@@ -23,6 +23,11 @@
 #' none, the `reference` parameter or the ancestral size is held at its start. A message says which
 #' of these applies.
 #'
+#' Data are matched to the demes by name, or to the sampled ones in order if they have no names. So
+#' call the populations of a VCF `deme0`, `deme1` and so on. The data's sample sizes are used, not
+#' the template's. But data for a deme with no sample are refused, and so are data that have the
+#' template's sample sizes in another order.
+#'
 #' The inbreeding of a sample goes to [fit_demography()]. [expected_sfs()] refuses it.
 #'
 #' @section What is refused:

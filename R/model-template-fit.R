@@ -22,6 +22,34 @@ without_inbreeding <- function(model) {
   model
 }
 
+# Demes are known only by their numbers, so data that count them in another way would be fitted to
+# the wrong ones. The template's sample sizes can show that.
+check_template_samples <- function(model, populations, copies, call) {
+  demes <- template_of(model)$demes
+  sampled <- names(Filter(is_sampled, demes))
+  populations <- populations %||% sampled
+  if (length(populations) != length(copies) || !all(populations %in% names(demes))) {
+    return()
+  }
+  rename <- "Name the data's populations after the right demes, with {.arg populations} in
+             {.fn read_sfs}, or correct the template's sample sizes."
+  ghosts <- setdiff(populations, sampled)
+  if (length(ghosts) > 0L) {
+    abort(c(
+      "The data have {.val {ghosts}}, but the template samples only {.val {sampled}}.",
+      i = rename
+    ), "populations", call)
+  }
+  stated <- vapply(demes[populations], \(x) if (is.numeric(x$copies)) x$copies else -1, 0)
+  if (any(stated != copies) && all(sort(stated) == sort(copies))) {
+    abort(c(
+      "The data seem to have the demes in another order: {.val {populations}} have
+       {toString(copies)} gene copies there, and {toString(stated)} in the template.",
+      i = rename
+    ), "populations", call)
+  }
+}
+
 # fastsimcoal2 takes the sum of all cells as the sequence length.
 with_counted_length <- function(data, model) {
   if (!isTRUE(template_of(model)$monomorphic)) {
@@ -59,6 +87,7 @@ with_scale <- function(model, sites, arguments, call) {
   }
   # A parameter can do nothing if only a mutation rate that does not apply rests on it, or nothing.
   places <- template_places(replace(template, "mutation_rate", list(rate)))
+  places <- c(places, model$classes)
   used <- c(names_behind(join_lists(places), template$complex), unlist(model$constraints))
   hold_at_start(model, setdiff(model$parameters$name, used), arguments, call)
 }

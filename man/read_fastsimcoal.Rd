@@ -42,6 +42,11 @@ with fastsimcoal2's \code{-0}, and the scale comes from a size or a time that is
 none, the \code{reference} parameter or the ancestral size is held at its start. A message says which
 of these applies.
 
+Data are matched to the demes by name, or to the sampled ones in order if they have no names. So
+call the populations of a VCF \code{deme0}, \code{deme1} and so on. The data's sample sizes are used, not
+the template's. But data for a deme with no sample are refused, and so are data that have the
+template's sample sizes in another order.
+
 The inbreeding of a sample goes to \code{\link[=fit_demography]{fit_demography()}}. \code{\link[=expected_sfs]{expected_sfs()}} refuses it.
 }
 

@@ -108,3 +108,26 @@ test_that("a free mutation rate is fitted only where sites are counted", {
   expect_estimates(counted, values[1:2])
   expect_estimates(fit_saying("SNPs alone", snps, model, start = c(IDLE = 8)), values[1L])
 })
+
+test_that("the parameters of a class of sites are fitted with the template's", {
+  model <- add_site_class(pair_template(), 0.5, size = ~B)
+  counts <- expected_sfs(model, c(6, 6), c(truth, B = 0.1), theta = 2e4 * 2.5e-8 * 1e10)
+  fit <- fit_saying("sites", as_sfs(counts, sequence_length = 1e10), model, fixed = truth[-1L])
+  expect_estimates(fit, c(truth[1L], B = 0.1))
+})
+
+test_that("data that number the demes in another way are refused", {
+  model <- read_template(template_lines(
+    c("1000", "2000", "500"), c("0", "4", "2"), c("100 2 1 1 1 0 0", "900 1 0 1 1 0 0")
+  ))
+  fit <- function(sizes, populations) {
+    counts <- as.array(expected_sfs(model, sizes, theta = 1000))
+    data <- as_sfs(unname(replace(counts, is.na(counts), 0)), populations = populations)
+    suppressMessages(fit_demography(data, model, misid = FALSE))
+  }
+  expect_refusal(fit(c(4, 2), c("deme0", "deme1")), "samples only")
+  expect_refusal(fit(c(2, 4), NULL), "another order")
+  expect_refusal(fit(c(4, 2), c("deme2", "deme1")), "another order")
+  expect_equal(fit(c(4, 2), NULL)$theta, 1000, tolerance = 1e-3)
+  expect_equal(fit(c(3, 4), c("deme1", "deme2"))$theta, 1000, tolerance = 1e-3)
+})
