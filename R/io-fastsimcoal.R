@@ -65,8 +65,10 @@ read_fastsimcoal <- function(file, parameters = NULL, monomorphic = TRUE) {
 
 # The `text` of the lines that hold more than a comment, and the number of each `line`.
 meaningful_lines <- function(file, call) {
-  text <- gsub("[\\h\\v]+", " ", sub("//.*", "", read_lines(file, call)), perl = TRUE)
-  text <- trimws(text)
+  # Comments may be in any encoding.
+  text <- sub("//.*", "", read_checked(cpp_read_lines, file, call, text_limit()), useBytes = TRUE)
+  text <- `Encoding<-`(check_utf8(text, "Line", file, call), "UTF-8")
+  text <- trimws(gsub("[\\h\\v]+", " ", text, perl = TRUE))
   if (!any(nzchar(text))) abort_line(NULL, "It is empty, but for any comments.")
   list(text = text[nzchar(text)], line = which(nzchar(text)))
 }

@@ -42,3 +42,15 @@ test_that("what cannot be modelled is refused by name", {
   expect_refusal(read_template(sub("^3$", "3 0 X", plain), est), "inbreeding cannot be a parameter")
   expect_refusal(read_template(sub("^400 1", "400 X", plain), est), "source cannot be a parameter")
 })
+
+test_that("comments may be in any encoding, and names in UTF-8", {
+  file <- withr::local_tempfile()
+  latin <- c(charToRaw("// mod"), as.raw(232), charToRaw("le\n"))
+  writeBin(c(latin, charToRaw(paste(plain, collapse = "\n"))), file)
+  expect_identical(read_fastsimcoal(file)$events, read_template(plain)$events)
+  writeBin(latin[-(1:2)], file)
+  expect_refusal(read_fastsimcoal(file), "Line 1 is not UTF-8")
+  skip_if_not(l10n_info()[["UTF-8"]])
+  named <- read_template(sub("^500$", "N\u00e9", plain), c("[PARAMETERS]", "1 N\u00e9 unif 1 9"))
+  expect_identical(named$parameters$name, "N\u00e9")
+})
