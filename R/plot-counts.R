@@ -20,11 +20,14 @@ autoplot.demefit_counts <- function(object, ...) {
   rlang::check_dots_empty()
   object <- check_counts(object)
   survey <- object$survey
-  if (!is.numeric(survey$rare) || !is.null(survey$samples) && !is.data.frame(survey$samples)) {
-    abort(c(
-      "These counts hold no record of their samples.",
-      i = "Make them again with {.fn count_alleles}."
-    ), "counts", environment())
+  # Counts in format 1 have no survey.
+  if (is.null(survey)) {
+    totals <- list(alt = rowSums(object$derived), called = rowSums(object$called))
+    survey <- list(rare = rare_counts(list(written = with_minor(totals))))
+  }
+  whole <- is.list(survey) && is.numeric(survey$rare)
+  if (!whole || !is.data.frame(survey$samples %||% list2DF())) {
+    abort("The allele counts are damaged: their survey is not whole.", "damaged", environment())
   }
   points <- sample_points(survey$samples)
   bars <- rare_bars(survey$rare, object$calls$least_count %||% 1L)

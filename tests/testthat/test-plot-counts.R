@@ -21,5 +21,7 @@ test_that("the panels are those that the calls can fill", {
   table <- count_alleles(local_text(c("In Out Allele1 a Allele2 a", "-A- -A- A 3 G 1")))
   expect_length(panels_of(autoplot(table)), 1)
   table$survey <- NULL
-  expect_error(autoplot(table), class = "demefit_error_counts")
+  expect_equal(ggplot2::layer_data(autoplot(table))$y, 1)
+  table$survey <- 1
+  expect_error(autoplot(table), class = "demefit_error_damaged")
 })
