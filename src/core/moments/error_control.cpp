@@ -131,7 +131,8 @@ Effort ErrorControl::effort_at(Family family, Rounds rounds) const {
   Effort effort{family, depth};
   effort.refinement = std::max(selected_ ? 0 : -1, growths) + rounds.steps;
   // Beside explicit steps the others cost little, so they are made too fine to matter.
-  effort.implicit_refinement = std::max(0, growths) + rounds.steps + (has_explicit_ ? 2 : 0);
+  effort.implicit_refinement =
+      std::max(0, growths) + rounds.steps + (has_explicit_ ? (selected_ ? 2 : 1) : 0);
   effort.series_depth = std::max(15.5 + tighter, 10.0) + 2 * rounds.steps;
   if (family == Family::kPowers) {
     const int powers = powers_needed(history_, marginals_, effort.depth + 12, has_many_axes());
@@ -171,7 +172,7 @@ bool ErrorControl::powers_pay() {
 
 double ErrorControl::run(const Solution& solution, double* spectrum) const {
   Lane lane{&history_, spectrum};
-  run_pass(&lane, 1, solution.plan, marginals_, settings_.simd);
+  run_pass(lane, solution.plan, marginals_, settings_.simd);
   return lane.total;
 }
 

@@ -99,9 +99,12 @@ class Chooser {
   }
 
   // A term of the series is cheaper than an explicit stage, but with changing sizes its first steps
-  // more often fail their check.
+  // more often fail their check. A stage has more vectors, which tells once they outgrow the cache.
   bool prefers_series(Axes group) const {
-    const double worth = (epoch_.forces.changing & group) != 0 ? 1 : 1.4;
+    constexpr double kManyMoments = 5e4;
+    const int degree = kCheckedEffort.degree(ancestors_.peak(stage_, group));
+    double worth = (epoch_.forces.changing & group) != 0 ? 1 : 1.4;
+    if (simplex_size(__builtin_popcountll(group), degree) > kManyMoments) worth *= 2;
     return checked_sweeps(group, Method::kSeries) <
            worth * checked_sweeps(group, Method::kExplicit);
   }

@@ -2,12 +2,16 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
+#include <optional>
+#include <utility>
 
 #include "core/moments/branch.h"
 #include "core/moments/resemblance.h"
 #include "core/moments/sampling.h"
 #include "core/moments/steppers.h"
 #include "core/runtime/interrupt.h"
+#include "core/runtime/parallel.h"
 
 namespace demefit::moments {
 namespace {
@@ -27,13 +31,12 @@ void evolve(const GroupEpoch& group, std::vector<double>& state) {
   }
 }
 
+// The lanes are one until their histories first differ.
 class Pass {
  public:
   Pass(Lane* lanes, int count, const Plan& plan, Simd simd)
-      : lanes_(lanes), count_(count), plan_(plan), simd_(simd), set_(&plan.root) {
-    for (int lane = 1; lane < count; ++lane) {
-      shared_[lane] = shared_stages(history(0), history(lane));
-    }
+      : plan_(plan), simd_(simd), set_(&plan.root) {
+    take_lanes(lanes, count);
     state_ = equilibrium(history(0).root, plan.root_degree, plan.basis, simd);
     for (int lane = 1; lane < count; ++lane) {
       if (shared_[lane] >= 0) continue;
@@ -42,6 +45,24 @@ class Pass {
     }
   }
 
+  // The histories must agree with this pass's in the stages that it has taken.
+  void take_lanes(Lane* lanes, int count) {
+    lanes_ = lanes;
+    count_ = count;
+    for (int lane = 1; lane < count; ++lane)
+      shared_[lane] = shared_stages(history(0), history(lane));
+  }
+
+  void advance_to(int stage) {
+    for (; taken_ < stage; ++taken_) take_stage(taken_);
+  }
+
+  void finish(const Marginals& marginals) {
+    advance_to(static_cast<int>(plan_.stages.size()));
+    sample(marginals);
+  }
+
+ private:
   void take_stage(int index) {
     constexpr std::size_t kLongStage = 10000;
     std::array<const Stage*, kLanes> stages{};
@@ -88,7 +109,6 @@ class Pass {
     }
   }
 
- private:
   // Spare lanes repeat the first.
   const History& history(int lane) const { return *lanes_[lane < count_ ? lane : 0].history; }
   bool differs(int lane, int stage) const {
@@ -136,8 +156,9 @@ class Pass {
     }
   }
 
-  Lane* lanes_;
-  int count_;
+  Lane* lanes_ = nullptr;
+  int count_ = 0;
+  int taken_ = 0;
   const Plan& plan_;
   Simd simd_;
   std::array<int, kLanes> shared_{};  // How many stages each lane has in common with the first.
@@ -148,10 +169,36 @@ class Pass {
 
 }  // namespace
 
-void run_pass(Lane* lanes, int count, const Plan& plan, const Marginals& marginals, Simd simd) {
-  Pass pass(lanes, count, plan, simd);
-  for (int i = 0; i < static_cast<int>(plan.stages.size()); ++i) pass.take_stage(i);
-  pass.sample(marginals);
+void run_pass(Lane& lane, const Plan& plan, const Marginals& marginals, Simd simd) {
+  Pass(&lane, 1, plan, simd).finish(marginals);
+}
+
+void run_passes(std::vector<Lane>& lanes, const History& guide, std::size_t width,
+                std::size_t threads, const Plan& plan, const Marginals& marginals, Simd simd) {
+  for (Lane& lane : lanes) lane.shared = shared_stages(guide, *lane.history);
+  std::sort(lanes.begin(), lanes.end(), [](const Lane& a, const Lane& b) {
+    return a.shared != b.shared ? a.shared < b.shared : a.spectra < b.spectra;
+  });
+  // Each thread follows the guide, and takes passes from it in the order in which they leave it.
+  std::atomic<std::size_t> next{0};
+  const auto run = [&](std::size_t /*thread*/) {
+    Lane stem{&guide, nullptr};
+    std::optional<Pass> trunk;
+    for (std::size_t first = 0; (first = next.fetch_add(width)) < lanes.size();) {
+      check_interrupt();
+      const auto count = static_cast<int>(std::min(width, lanes.size() - first));
+      if (lanes[first].shared < 0) {
+        Pass(&lanes[first], count, plan, simd).finish(marginals);
+        continue;
+      }
+      if (!trunk) trunk.emplace(&stem, 1, plan, simd);
+      trunk->advance_to(lanes[first].shared);
+      Pass pass = first + width < lanes.size() ? Pass(*trunk) : Pass(std::move(*trunk));
+      pass.take_lanes(&lanes[first], count);
+      pass.finish(marginals);
+    }
+  };
+  parallel_for(std::min(threads, (lanes.size() + width - 1) / width), run);
 }
 
 }  // namespace demefit::moments

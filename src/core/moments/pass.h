@@ -14,10 +14,16 @@ struct Lane {
   const History* history;
   double* spectra;  // At theta = 1, each with 0 in its two corners.
   double total = 0;
+  int shared = 0;  // How many stages it has in common with a guide.
 };
 
-// Writes the spectra of each lane, and their total. Up to kLanes can share a pass if the plan has
-// been widened. They are one lane until their histories first differ.
-void run_pass(Lane* lanes, int count, const Plan& plan, const Marginals& marginals, Simd simd);
+// Writes the lane's spectra, and their total.
+void run_pass(Lane& lane, const Plan& plan, const Marginals& marginals, Simd simd);
+
+// The same for histories near `guide`, on up to `threads` threads. None repeats the stages that it
+// shares with the guide. They go `width` at a time, which is kLanes if the plan has been widened,
+// and otherwise 1. `lanes` may be reordered.
+void run_passes(std::vector<Lane>& lanes, const History& guide, std::size_t width,
+                std::size_t threads, const Plan& plan, const Marginals& marginals, Simd simd);
 
 }  // namespace demefit::moments

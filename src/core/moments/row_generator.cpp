@@ -14,9 +14,18 @@ RowGenerator::RowGenerator(const GroupEpoch& group)
       tables_(neighbours_.table_size()),
       values_(top_ + 2 * kLanes),
       outflows_(axes_),
-      mutation_(count(top_ - 1)),
+      mutation_(kLanes),
+      source_of_(count(top_ - 1) / kLanes),
       sums_(1, std::ptrdiff_t{2} * axes_ * Neighbours::kShells * neighbours_.stride) {
-  for (int p = 0; p < moments(top_ - 1); ++p) mutation_[slot(p)] = fibres_.mutation[p];
+  for (int p = 0, end = moments(top_ - 1); p < end; ++p) {
+    if (fibres_.mutation[p] == 0) continue;
+    int& source = source_of_[slot(p) / kLanes];
+    if (source == 0) {
+      source = static_cast<int>(mutation_.size());
+      mutation_.resize(source + kLanes);
+    }
+    mutation_[source + slot(p) % kLanes] = fibres_.mutation[p];
+  }
   for (int j = 0; j < axes_; ++j) {
     selected_ = selected_ || group.population(j).gamma != 0;
     for (int i = 0; i < axes_; ++i) {

@@ -173,6 +173,7 @@ class RowGenerator {
     const double* derivatives = sums_[0];
     const double* summed = derivatives + std::ptrdiff_t{axes} * neighbours_.stride;
     const double* mutation = mutation_.data();
+    const int* source_of = source_of_.data() + count(shell - 1) / kLanes;
     const Neighbours::Links* link = links(shell);
     const Neighbours::FarLinks* far =
         neighbours_.far_links.data() + (Selected ? link - links(0) : 0);
@@ -180,7 +181,7 @@ class RowGenerator {
          p += kLanes, link += axes) {
       const P here = P::load(moments + p);
       P inside = 0.0;
-      P sum = P::load(mutation + p) * source;
+      P sum = P::load(mutation + *source_of++) * source;
       for_each_axis<W>(axes, tables, link, [&](int i, const auto& c) DEMEFIT_LAMBDA {
         const Neighbours::Links& to = link[i];
         if (i == axes - 2) inside = c(kInside);
@@ -217,7 +218,9 @@ class RowGenerator {
   std::vector<double> values_;               // Falling, and then 0.
   std::vector<double> rates_;                // From j into i at j * axes + i.
   std::vector<std::vector<Flow>> outflows_;  // Those that are not 0, for each j.
+  // Few chunks gain new mutations. The rest share the first pack, which is 0.
   AlignedVector mutation_;
+  std::vector<int> source_of_;
   Vectors sums_;
 };
 

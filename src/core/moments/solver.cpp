@@ -8,7 +8,6 @@
 #include "core/moments/error_control.h"
 #include "core/moments/pass.h"
 #include "core/moments/resemblance.h"
-#include "core/runtime/interrupt.h"
 #include "core/runtime/parallel.h"
 
 namespace demefit::moments {
@@ -48,7 +47,13 @@ class Batch {
       if (left_[i] != 0 && !followers[i].sample_of_axis.empty())
         lanes.push_back({&followers[i], spectrum(i)});
     }
-    run_lanes(history, solution->plan, lanes);
+    Plan& plan = solution->plan;
+    const bool wide = widen_plan(plan, history, marginals_, lanes.size(), settings_.memory_limit);
+    const double room = std::max(1.0, settings_.memory_limit / plan.bytes);
+    const double threads =
+        lanes.size() > 1 ? std::min(room, static_cast<double>(thread_count())) : 1;
+    run_passes(lanes, history, wide ? kLanes : 1, static_cast<std::size_t>(threads), plan,
+               marginals_, settings_.simd);
     for (const Lane& lane : lanes) {
       if (std::isfinite(lane.total)) accept(lane.history - followers.data(), solution->effort);
     }
@@ -79,34 +84,6 @@ class Batch {
   void accept(std::size_t i, const Effort& effort) {
     outcomes_[i] = {"", effort, true};
     left_[i] = 0;
-  }
-
-  void run_lanes(const History& guide, Plan& plan, std::vector<Lane>& lanes) const {
-    const bool wide = widen_plan(plan, guide, marginals_, lanes.size(), settings_.memory_limit);
-    if (wide) {
-      // Those that leave the guide late go together, and share the stages before that.
-      std::vector<std::pair<int, Lane>> order;
-      order.reserve(lanes.size());
-      for (const Lane& lane : lanes) order.emplace_back(shared_stages(guide, *lane.history), lane);
-      std::stable_sort(order.begin(), order.end(),
-                       [](const auto& a, const auto& b) { return a.first > b.first; });
-      for (std::size_t i = 0; i < lanes.size(); ++i) lanes[i] = order[i].second;
-    }
-    const std::size_t width = wide ? kLanes : 1;
-    const std::size_t passes = (lanes.size() + width - 1) / width;
-    const auto run = [&](std::size_t pass) {
-      const auto count = static_cast<int>(std::min(width, lanes.size() - pass * width));
-      run_pass(&lanes[pass * width], count, plan, marginals_, settings_.simd);
-    };
-    if (passes > 1 && plan.bytes * static_cast<double>(std::min(passes, thread_count())) <=
-                          settings_.memory_limit) {
-      parallel_for(passes, run);
-    } else {
-      for (std::size_t pass = 0; pass < passes; ++pass) {
-        check_interrupt();
-        run(pass);
-      }
-    }
   }
 
   void fail(std::size_t i, const char* problem) {
