@@ -26,7 +26,7 @@ new_solver <- function(model, sample_sizes, sample_times = NULL, gamma = 0, h = 
 }
 
 sampled_populations <- function(model, sample_sizes, call) {
-  check_cells(max(sample_sizes) + 1, 1, call)
+  if (max(sample_sizes) > few_cells) check_cells(max(sample_sizes) + 1, 1, call)
   populations <- names(sample_sizes)
   if (is.null(populations)) {
     if (length(sample_sizes) == length(model$populations)) {
@@ -84,6 +84,9 @@ solver_cost <- function(solver, point, tolerance = 1e-4) {
   cpp_solver_cost(solver, solver$marginals, point, tolerance, memory_limit())
 }
 
+# The engine checks its own memory, so this many cells can be allocated ahead of that.
+few_cells <- 1e4
+
 check_cells <- function(cells, spectra, call) {
   check_memory(8 * cells * (spectra + 4), "A spectrum of this sample", fewer_copies, call)
   if (cells > .Machine$integer.max) {
@@ -132,7 +135,8 @@ solve_spectra <- function(solver, points, tolerance = 1e-4, plan = NULL, call = 
     return(class_spectra(solver, points, tolerance, plan, call))
   }
   cells <- solver_cells(solver)
-  if (!is.na(cells)) check_cells(cells, NCOL(points), call)
+  count <- if (is.matrix(points)) dim(points)[2L] else 1L
+  if (!is.na(cells) && cells * count > few_cells) check_cells(cells, count, call)
   spectra <- cpp_solve_spectra(solver, solver$marginals, points, tolerance, plan, memory_limit())
   if (!is.matrix(spectra)) {
     remedy <- paste0(fewer_copies, ", fewer of them joined by migration, or weaker selection")

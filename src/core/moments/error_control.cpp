@@ -223,7 +223,7 @@ std::optional<Solution> ErrorControl::converge_in(Family family, double* spectru
 // Where degrees are dear, a wide gap between the first two passes is put down to the degree. The
 // next two have the same steps, at the degree where that gap should have closed.
 double ErrorControl::rounds_to_skip(double gap) {
-  constexpr double kFallInARound = 2.5;  // Of the logarithm of the gap.
+  constexpr double kFallInARound = 3;  // Of the logarithm of the gap.
   constexpr double kWildGap = 10;
   const Lineages sample = ancestors_.at(static_cast<int>(history_.stages.size()), ~Axes{0});
   if (!has_dear_degrees() || effort_at(Family::kLegendre, {0, 0}).degree(sample) >= sample.most)
