@@ -177,6 +177,14 @@ cpp_format_cells <- function(cells, shape, width, separator) {
     .Call(`_demefit_cpp_format_cells`, cells, shape, width, separator)
 }
 
+cpp_ld_names <- function(populations) {
+    .Call(`_demefit_cpp_ld_names`, populations)
+}
+
+cpp_solve_ld <- function(solver, points, rho, tolerance, plan, memory_limit) {
+    .Call(`_demefit_cpp_solve_ld`, solver, points, rho, tolerance, plan, memory_limit)
+}
+
 cpp_solve_spectra <- function(solver, copies, points, tolerance, plan, memory_limit) {
     .Call(`_demefit_cpp_solve_spectra`, solver, copies, points, tolerance, plan, memory_limit)
 }

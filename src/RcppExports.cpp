@@ -554,6 +554,31 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_ld_names
+Rcpp::CharacterVector cpp_ld_names(int populations);
+RcppExport SEXP _demefit_cpp_ld_names(SEXP populationsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< int >::type populations(populationsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_ld_names(populations));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_solve_ld
+SEXP cpp_solve_ld(SEXP solver, SEXP points, const Rcpp::NumericVector& rho, double tolerance, SEXP plan, double memory_limit);
+RcppExport SEXP _demefit_cpp_solve_ld(SEXP solverSEXP, SEXP pointsSEXP, SEXP rhoSEXP, SEXP toleranceSEXP, SEXP planSEXP, SEXP memory_limitSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type solver(solverSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type points(pointsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type rho(rhoSEXP);
+    Rcpp::traits::input_parameter< double >::type tolerance(toleranceSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type plan(planSEXP);
+    Rcpp::traits::input_parameter< double >::type memory_limit(memory_limitSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_solve_ld(solver, points, rho, tolerance, plan, memory_limit));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_solve_spectra
 SEXP cpp_solve_spectra(SEXP solver, SEXP copies, SEXP points, double tolerance, SEXP plan, double memory_limit);
 RcppExport SEXP _demefit_cpp_solve_spectra(SEXP solverSEXP, SEXP copiesSEXP, SEXP pointsSEXP, SEXP toleranceSEXP, SEXP planSEXP, SEXP memory_limitSEXP) {
@@ -841,6 +866,8 @@ static const R_CallMethodDef CallEntries[] = {
     {"_demefit_cpp_genotype_pairs", (DL_FUNC) &_demefit_cpp_genotype_pairs, 8},
     {"_demefit_cpp_read_spectra", (DL_FUNC) &_demefit_cpp_read_spectra, 4},
     {"_demefit_cpp_format_cells", (DL_FUNC) &_demefit_cpp_format_cells, 4},
+    {"_demefit_cpp_ld_names", (DL_FUNC) &_demefit_cpp_ld_names, 1},
+    {"_demefit_cpp_solve_ld", (DL_FUNC) &_demefit_cpp_solve_ld, 6},
     {"_demefit_cpp_solve_spectra", (DL_FUNC) &_demefit_cpp_solve_spectra, 6},
     {"_demefit_cpp_solver_cost", (DL_FUNC) &_demefit_cpp_solver_cost, 5},
     {"_demefit_cpp_floor_cells", (DL_FUNC) &_demefit_cpp_floor_cells, 1},

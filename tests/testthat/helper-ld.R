@@ -1,0 +1,71 @@
+# The largest error of `computed`, a result of expected_ld(), as its help page measures errors.
+ld_error <- function(computed, exact) {
+  kind <- paste(computed$rho, sub("_.*", "", computed$statistic))
+  largest <- stats::ave(abs(exact), kind, FUN = max)
+  max(abs(computed$value - exact) / pmax(abs(exact), 1e-3 * largest))
+}
+
+# The statistics with these `names`, from the chance differ(left, right) that copies differ at both
+# loci. Each argument numbers the two chromosomes that carry a locus, and `homes` gives each
+# chromosome's population. For diploids in place of chromosomes, `gain` is 2.
+hill_robertson <- function(names, differ, gain = 1) {
+  four <- \(...) differ(1:2, 3:4, homes = c(...))
+  dz <- \(i, j, k) differ(1:2, c(1, 3), homes = c(i, j, k)) - four(i, j, i, k)
+  vapply(strsplit(names, "_"), function(parts) {
+    p <- as.integer(parts[-1]) + 1L
+    switch(parts[1],
+      H = differ(1:2, NULL, homes = p),
+      pi2 = (four(p) + four(p[c(3, 4, 1, 2)])) / 8,
+      Dz = gain * (dz(p[1], p[2], p[3]) + dz(p[1], p[3], p[2])) / 2,
+      DD = gain^2 / 4 * (
+        differ(1:2, 1:2, homes = p) - four(p, p) - dz(p[1], p[2], p[2]) - dz(p[2], p[1], p[1])
+      )
+    )
+  }, 0)
+}
+
+# The equilibrium of populations with these `sizes`, where `migration[i, j]` is into i from j, by
+# following the chromosomes back in time. A state is a vector with 10 * population + loci for each
+# chromosome, where the loci are 1 (left), 2 (right) or 3 (both).
+naive_island_ld <- function(sizes, migration, rho, names) {
+  key <- \(state) paste(sort(state), collapse = " ")
+  moves <- function(state) {
+    loci <- state %% 10
+    home <- state %/% 10
+    found <- list()
+    add <- \(rate, to) found[[length(found) + 1L]] <<- list(rate = rate, to = to)
+    for (a in seq_along(state)) {
+      for (p in seq_along(sizes)) add(migration[home[a], p], replace(state, a, 10 * p + loci[a]))
+      if (loci[a] == 3) add(rho / 2, c(state[-a], state[a] - 1:2))
+      for (b in which(home == home[a] & seq_along(state) < a)) {
+        joined <- if (loci[a] + loci[b] == 3) c(state[-c(a, b)], 10 * home[a] + 3)
+        add(1 / sizes[home[a]], joined)
+      }
+    }
+    found
+  }
+  state_of <- function(left, right, homes) {
+    10 * homes + (seq_along(homes) %in% left) + 2 * (seq_along(homes) %in% right)
+  }
+  shapes <- list(c(1, 1), c(2, 2), c(3, 3), 1:3, c(1, 1, 2, 2))
+  states <- unlist(lapply(shapes, function(loci) {
+    asplit(t(10 * t(expand.grid(rep(list(seq_along(sizes)), length(loci)))) + loci), 1)
+  }), recursive = FALSE)
+  states <- states[!duplicated(vapply(states, key, ""))]
+  keys <- vapply(states, key, "")
+  rates <- matrix(0, length(keys), length(keys), dimnames = list(keys, keys))
+  for (i in seq_along(states)) {
+    state <- states[[i]]
+    for (move in moves(state)) {
+      rates[i, i] <- rates[i, i] - move$rate
+      if (length(move$to)) rates[i, key(move$to)] <- rates[i, key(move$to)] + move$rate
+    }
+    # A mutation at one locus leaves the chance that the copies of the other differ.
+    for (locus in if (sum(state %% 10) == 6) 1:2) {
+      other <- key(10 * (state %/% 10)[state %% 10 %in% c(locus, 3)] + locus)
+      rates[i, other] <- rates[i, other] + 1
+    }
+  }
+  chances <- solve(rates, -vapply(states, \(state) sum(state %% 10) < 6, 0))
+  hill_robertson(names, \(...) chances[[key(state_of(...))]])
+}
