@@ -185,6 +185,18 @@ cpp_solve_ld <- function(solver, points, rho, tolerance, plan, memory_limit) {
     .Call(`_demefit_cpp_solve_ld`, solver, points, rho, tolerance, plan, memory_limit)
 }
 
+cpp_count_pairs <- function(sites, edges) {
+    .Call(`_demefit_cpp_count_pairs`, sites, edges)
+}
+
+cpp_measure_genotypes <- function(survey, calls, members, limit) {
+    .Call(`_demefit_cpp_measure_genotypes`, survey, calls, members, limit)
+}
+
+cpp_measure_calls <- function(survey, inputs, imputed, limit, progress) {
+    .Call(`_demefit_cpp_measure_calls`, survey, inputs, imputed, limit, progress)
+}
+
 cpp_solve_spectra <- function(solver, copies, points, tolerance, plan, memory_limit) {
     .Call(`_demefit_cpp_solve_spectra`, solver, copies, points, tolerance, plan, memory_limit)
 }

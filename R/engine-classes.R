@@ -27,6 +27,13 @@ class_solver <- function(solver) {
 
 # As solve_spectra(). The plan is a list with one for each class.
 class_spectra <- function(solver, points, tolerance, plan, call) {
+  solve <- \(single, own, columns, plan) solve_spectra(single, own, tolerance, plan, call)
+  mix_classes(solver, points, plan, solve)
+}
+
+# The mean over classes of `solve(single, own, columns, plan)`, which solves one class at its `own`
+# versions of some `columns` of the points. `beside` has anything else in which columns differ.
+mix_classes <- function(solver, points, plan, solve, beside = NULL) {
   points <- as.matrix(points)
   table <- class_table(solver, points)
   # Columns that differ only in another class's parameters share a spectrum.
@@ -38,11 +45,11 @@ class_spectra <- function(solver, points, tolerance, plan, call) {
   problems <- ifelse(colSums(!(table$share > -1e-6)) %in% 0, NA, "Shares of sites sum to over 1.")
   for (k in seq_along(plans)) {
     own <- rbind(points, .size = table$size[k, ], .migration = table$migration[k, ])
-    twin <- cpp_first_equal(own[c(used, TRUE, TRUE), , drop = FALSE])
+    twin <- cpp_first_equal(rbind(own[c(used, TRUE, TRUE), , drop = FALSE], beside))
     first <- twin == seq_along(twin)
     place <- cumsum(first)[twin]
     own_plan <- if (inherits(plan, "demefit_class_plans")) plan[[k]] else plan
-    spectra <- solve_spectra(single, own[, first, drop = FALSE], tolerance, own_plan, call)
+    spectra <- solve(single, own[, first, drop = FALSE], first, own_plan)
     plans[[k]] <- attr(spectra, "plan") %||% "first"
     failed <- attr(spectra, "problems")[place]
     problems[which(!is.na(failed))] <- failed[!is.na(failed)]

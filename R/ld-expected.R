@@ -23,12 +23,15 @@
 #' below `tolerance` times the value, or times a thousandth of the largest value of its kind at that
 #' `rho` if that is more. Rounding can add 1e-14 of the largest `pi2`.
 #'
-#' The model is neutral, with random mating. The number of statistics grows as the fourth power of
-#' the number of populations: 4, 18, 51 and 115 for one to four, and 2,200 for ten. Work that would
-#' need more memory than `options(demefit.memory_limit = )` is refused before it starts.
+#' The model is neutral, with random mating. Under [add_site_class()], both loci of a pair are taken
+#' to be of one class, which holds for regions that are long beside the distance.
 #'
-#' @param model A model from [demography()] or [read_demes()], or the name of one of
-#'   [builtin_models()].
+#' The number of statistics grows as the fourth power of the number of populations: 4, 18, 51 and
+#' 115 for one to four, and 2,200 for ten. Work that would need more memory than
+#' `options(demefit.memory_limit = )` is refused before it starts.
+#'
+#' @param model A model from [demography()], [read_demes()] or [read_fastsimcoal()], or the name of
+#'   one of [builtin_models()].
 #' @param populations A character vector that picks and orders the sampled populations; the rest are
 #'   unsampled. A name may repeat, for samples at several times. By default, those that the model
 #'   ends with.
@@ -56,14 +59,15 @@ expected_ld <- function(model, populations = NULL, params = NULL, rho, theta = 1
                         sample_times = NULL, tolerance = 1e-4) {
   call <- environment()
   if (missing(rho)) rlang::check_required(rho)
-  if (!is.numeric(rho) || !length(rho) || anyNA(rho) || any(rho < 0 | rho > 1e9)) {
+  if (!is.numeric(rho) || !isTRUE(all(length(rho) > 0L, rho >= 0, rho <= 1e9))) {
     abort_argument(rho, "numbers from 0 to 1e9", "rho", call)
   }
   if (!missing(theta)) check_number(theta, above = 0)
   if (!missing(tolerance)) check_number(tolerance, tolerance_range[1L], tolerance_range[2L])
   solver <- new_ld_solver(model, populations, sample_times, call)
   rho <- as.double(rho)
-  values <- solve_ld(solver, solver_params(solver, model, params, call), rho, tolerance, call = call)
+  params <- solver_params(solver, model, params, call)
+  values <- solve_ld(solver, params, rho, tolerance, call = call)
   problem <- attr(values, "problems")
   if (!is.null(problem)) abort("{problem}", c("history", "model"), call)
   names <- cpp_ld_names(length(solver$populations))
@@ -103,6 +107,12 @@ new_ld_solver <- function(model, populations, sample_times = NULL, call = caller
 # As solve_spectra(), with the statistics for each value of `rho` in turn down each column. `rho` is
 # a vector, or a matrix with a column for each point.
 solve_ld <- function(solver, points, rho, tolerance = 1e-4, plan = NULL, call = caller_env()) {
+  if (!is.null(solver$classes)) {
+    rho <- matrix(rho, NROW(rho), NCOL(points))
+    return(mix_classes(solver, points, plan, beside = rho, function(single, own, columns, plan) {
+      solve_ld(single, own, rho[, columns, drop = FALSE], tolerance, plan, call)
+    }))
+  }
   values <- cpp_solve_ld(solver, points, rho, tolerance, plan, memory_limit())
   if (!is.matrix(values)) {
     check_memory(values, "These statistics", "Use fewer populations or values of `rho`", call)

@@ -15,8 +15,8 @@ expected_ld(
 )
 }
 \arguments{
-\item{model}{A model from \code{\link[=demography]{demography()}} or \code{\link[=read_demes]{read_demes()}}, or the name of one of
-\code{\link[=builtin_models]{builtin_models()}}.}
+\item{model}{A model from \code{\link[=demography]{demography()}}, \code{\link[=read_demes]{read_demes()}} or \code{\link[=read_fastsimcoal]{read_fastsimcoal()}}, or the name of
+one of \code{\link[=builtin_models]{builtin_models()}}.}
 
 \item{populations}{A character vector that picks and orders the sampled populations; the rest are
 unsampled. A name may repeat, for samples at several times. By default, those that the model
@@ -64,13 +64,16 @@ such as \code{DD_0_0 / pi2_0_0_0_0}.
 
 \section{Accuracy and limits}{
 
-The steps in time are halved until two results agree. The error is then below \code{tolerance} times
-the value, or times a thousandth of the largest value of its kind at that \code{rho} if that is more.
-With migration, rounding can add 1e-14 of the largest \code{pi2}.
+Wherever a step in time is not exact, the steps are halved until two results agree. The error is
+below \code{tolerance} times the value, or times a thousandth of the largest value of its kind at that
+\code{rho} if that is more. Rounding can add 1e-14 of the largest \code{pi2}.
 
-The model is neutral, with random mating. The number of statistics grows as the fourth power of
-the number of populations: 4, 18, 51 and 115 for one to four, and 2,200 for ten. Work that would
-need more memory than \code{options(demefit.memory_limit = )} is refused before it starts.
+The model is neutral, with random mating. Under \code{\link[=add_site_class]{add_site_class()}}, both loci of a pair are taken
+to be of one class, which holds for regions that are long beside the distance.
+
+The number of statistics grows as the fourth power of the number of populations: 4, 18, 51 and
+115 for one to four, and 2,200 for ten. Work that would need more memory than
+\code{options(demefit.memory_limit = )} is refused before it starts.
 }
 
 \examples{

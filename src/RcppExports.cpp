@@ -579,6 +579,44 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_count_pairs
+std::vector<double> cpp_count_pairs(const Rcpp::List& sites, const std::vector<double>& edges);
+RcppExport SEXP _demefit_cpp_count_pairs(SEXP sitesSEXP, SEXP edgesSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type sites(sitesSEXP);
+    Rcpp::traits::input_parameter< const std::vector<double>& >::type edges(edgesSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_count_pairs(sites, edges));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_measure_genotypes
+SEXP cpp_measure_genotypes(const Rcpp::List& survey, const Rcpp::RawMatrix& calls, const Rcpp::List& members, double limit);
+RcppExport SEXP _demefit_cpp_measure_genotypes(SEXP surveySEXP, SEXP callsSEXP, SEXP membersSEXP, SEXP limitSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type survey(surveySEXP);
+    Rcpp::traits::input_parameter< const Rcpp::RawMatrix& >::type calls(callsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type members(membersSEXP);
+    Rcpp::traits::input_parameter< double >::type limit(limitSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_measure_genotypes(survey, calls, members, limit));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_measure_calls
+SEXP cpp_measure_calls(const Rcpp::List& survey, const Rcpp::List& inputs, bool imputed, double limit, const Rcpp::Function& progress);
+RcppExport SEXP _demefit_cpp_measure_calls(SEXP surveySEXP, SEXP inputsSEXP, SEXP imputedSEXP, SEXP limitSEXP, SEXP progressSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type survey(surveySEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type inputs(inputsSEXP);
+    Rcpp::traits::input_parameter< bool >::type imputed(imputedSEXP);
+    Rcpp::traits::input_parameter< double >::type limit(limitSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::Function& >::type progress(progressSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_measure_calls(survey, inputs, imputed, limit, progress));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_solve_spectra
 SEXP cpp_solve_spectra(SEXP solver, SEXP copies, SEXP points, double tolerance, SEXP plan, double memory_limit);
 RcppExport SEXP _demefit_cpp_solve_spectra(SEXP solverSEXP, SEXP copiesSEXP, SEXP pointsSEXP, SEXP toleranceSEXP, SEXP planSEXP, SEXP memory_limitSEXP) {
@@ -868,6 +906,9 @@ static const R_CallMethodDef CallEntries[] = {
     {"_demefit_cpp_format_cells", (DL_FUNC) &_demefit_cpp_format_cells, 4},
     {"_demefit_cpp_ld_names", (DL_FUNC) &_demefit_cpp_ld_names, 1},
     {"_demefit_cpp_solve_ld", (DL_FUNC) &_demefit_cpp_solve_ld, 6},
+    {"_demefit_cpp_count_pairs", (DL_FUNC) &_demefit_cpp_count_pairs, 2},
+    {"_demefit_cpp_measure_genotypes", (DL_FUNC) &_demefit_cpp_measure_genotypes, 4},
+    {"_demefit_cpp_measure_calls", (DL_FUNC) &_demefit_cpp_measure_calls, 5},
     {"_demefit_cpp_solve_spectra", (DL_FUNC) &_demefit_cpp_solve_spectra, 6},
     {"_demefit_cpp_solver_cost", (DL_FUNC) &_demefit_cpp_solver_cost, 5},
     {"_demefit_cpp_floor_cells", (DL_FUNC) &_demefit_cpp_floor_cells, 1},

@@ -4,8 +4,10 @@
 #include <optional>
 #include <vector>
 
-#include "core/linkage/course.h"
+#include "core/history/history.h"
 #include "core/linkage/expected.h"
+#include "core/linkage/statistics.h"
+#include "core/linkage/too_large.h"
 #include "glue_history.h"
 
 namespace {
@@ -72,8 +74,9 @@ SEXP cpp_solve_ld(SEXP solver, SEXP points, const Rcpp::NumericVector& rho, doub
   }
   const linkage::Settings settings{static_cast<std::size_t>(Rf_nrows(rho)), tolerance, memory_limit,
                                    demefit::widest_simd()};
-  const double rows = static_cast<double>(settings.rho_count) *
-                      linkage::Statistics::count(static_cast<double>(stated.program.samples.size()));
+  const double rows =
+      static_cast<double>(settings.rho_count) *
+      linkage::Statistics::count(static_cast<double>(stated.program.samples.size()));
   // A data frame of them takes three more columns.
   const double bytes = sizeof(double) * rows * static_cast<double>(count + 4);
   if (bytes > memory_limit) return Rcpp::wrap(bytes);

@@ -44,3 +44,33 @@ Map(names(models), models, f = function(name, make) {
     }
   )
 })
+
+# Islands with so many diploids each, over so many bases, in moments' usual bins. The error is the
+# largest relative distance from moments' sums. Its version 1.5.0 has a wrong sign in pi2_i_i_i_i.
+measuring_case <- function(populations, diploids, bases) {
+  force(bases)
+  bench_case(
+    sprintf("measure_%d_of_%d", populations, diploids),
+    setup = function() {
+      stem <- tempfile()
+      peer("simulate", populations, diploids, bases, stem)
+      stem
+    },
+    run = function(stem) {
+      files <- paste0(stem, c(".vcf", ".txt"))
+      suppressWarnings(measure_ld(files[1], files[2], recombination = 1e-8, bins = edges))
+    },
+    peer = function(stem) peer("measure", stem, round(edges * 1e8)),
+    target = 1000,
+    slow = populations > 2,
+    error = function(result, stem) {
+      sums <- paste0(stem, ".sums")
+      if (!file.exists(sums)) {
+        return(NA)
+      }
+      max(abs(as.data.frame(result)$sum / scan(sums, quiet = TRUE) - 1))
+    }
+  )
+}
+
+Map(measuring_case, c(1, 1, 2, 3, 4), c(10, 50, 10, 10, 10), c(1e6, 2e6, 1e6, 5e5, 3e5))

@@ -24,26 +24,28 @@ hill_robertson <- function(names, differ, gain = 1) {
   }, 0)
 }
 
+# Each `rate` at which a state of naive_island_ld() goes `to` another, or to none.
+chromosome_moves <- function(state, sizes, migration, rho) {
+  loci <- state %% 10
+  home <- state %/% 10
+  found <- list()
+  add <- \(rate, to) found[[length(found) + 1L]] <<- list(rate = rate, to = to)
+  for (a in seq_along(state)) {
+    for (p in seq_along(sizes)) add(migration[home[a], p], replace(state, a, 10 * p + loci[a]))
+    if (loci[a] == 3) add(rho / 2, c(state[-a], state[a] - 1:2))
+    for (b in which(home == home[a] & seq_along(state) < a)) {
+      joined <- if (loci[a] + loci[b] == 3) c(state[-c(a, b)], 10 * home[a] + 3)
+      add(1 / sizes[home[a]], joined)
+    }
+  }
+  found
+}
+
 # The equilibrium of populations with these `sizes`, where `migration[i, j]` is into i from j, by
 # following the chromosomes back in time. A state is a vector with 10 * population + loci for each
 # chromosome, where the loci are 1 (left), 2 (right) or 3 (both).
 naive_island_ld <- function(sizes, migration, rho, names) {
   key <- \(state) paste(sort(state), collapse = " ")
-  moves <- function(state) {
-    loci <- state %% 10
-    home <- state %/% 10
-    found <- list()
-    add <- \(rate, to) found[[length(found) + 1L]] <<- list(rate = rate, to = to)
-    for (a in seq_along(state)) {
-      for (p in seq_along(sizes)) add(migration[home[a], p], replace(state, a, 10 * p + loci[a]))
-      if (loci[a] == 3) add(rho / 2, c(state[-a], state[a] - 1:2))
-      for (b in which(home == home[a] & seq_along(state) < a)) {
-        joined <- if (loci[a] + loci[b] == 3) c(state[-c(a, b)], 10 * home[a] + 3)
-        add(1 / sizes[home[a]], joined)
-      }
-    }
-    found
-  }
   state_of <- function(left, right, homes) {
     10 * homes + (seq_along(homes) %in% left) + 2 * (seq_along(homes) %in% right)
   }
@@ -56,7 +58,7 @@ naive_island_ld <- function(sizes, migration, rho, names) {
   rates <- matrix(0, length(keys), length(keys), dimnames = list(keys, keys))
   for (i in seq_along(states)) {
     state <- states[[i]]
-    for (move in moves(state)) {
+    for (move in chromosome_moves(state, sizes, migration, rho)) {
       rates[i, i] <- rates[i, i] - move$rate
       if (length(move$to)) rates[i, key(move$to)] <- rates[i, key(move$to)] + move$rate
     }
@@ -68,4 +70,46 @@ naive_island_ld <- function(sizes, migration, rho, names) {
   }
   chances <- solve(rates, -vapply(states, \(state) sum(state %% 10) < 6, 0))
   hill_robertson(names, \(...) chances[[key(state_of(...))]])
+}
+
+# The two-locus statistics of one pair of sites, by means over every choice of distinct individuals.
+# `left` and `right` are genotypes, and `groups` has each individual's population from 1.
+naive_pair_ld <- function(left, right, groups, names) {
+  called <- which(!is.na(left + right))
+  hill_robertson(names, gain = 2, function(at_left, at_right, homes) {
+    who <- as.matrix(expand.grid(lapply(homes, \(home) called[groups[called] == home])))
+    for (pair in utils::combn(ncol(who), 2L, simplify = FALSE)) {
+      who <- who[who[, pair[1]] != who[, pair[2]], , drop = FALSE]
+    }
+    differ <- \(g, at) (1 - (1 - g[who[, at[1]]]) * (1 - g[who[, at[2]]])) / 2
+    mean(differ(left, at_left) * differ(right, at_right))
+  })
+}
+
+# Genotypes with a row for each SNP, in which each copy keeps its last allele with chance `keep`.
+linked_genotypes <- function(snps, samples, missing = 0, keep = 0.7) {
+  fresh <- stats::runif(snps * 2 * samples) > keep | seq_len(snps) == 1
+  alleles <- stats::rbinom(length(fresh), 1L, stats::runif(snps, 0.05, 0.6))
+  copies <- matrix(alleles[cummax(fresh * seq_along(fresh))], snps)
+  genotypes <- copies[, seq_len(samples), drop = FALSE] + copies[, -seq_len(samples), drop = FALSE]
+  genotypes[stats::runif(length(genotypes)) < missing] <- NA
+  colnames(genotypes) <- paste0("s", seq_len(samples))
+  genotypes
+}
+
+# measure_ld() of such genotypes, as they are, at 1e-8 Morgans a base.
+matrix_ld <- function(genotypes, position = 100 * seq_len(nrow(genotypes)), contig = "chr1",
+                      groups = "A", ..., recombination = 1e-8) {
+  demefit::measure_ld(
+    genotypes, data.frame(colnames(genotypes), groups), ...,
+    recombination = recombination, sites = data.frame(contig, position), correct = FALSE
+  )
+}
+
+example_ld <- function(...) {
+  file <- \(name) system.file("extdata", name, package = "demefit", mustWork = TRUE)
+  demefit::measure_ld(
+    file("simulated_calls.vcf.gz"), file("simulated_popmap.txt"),
+    recombination = 1e-8, ...
+  )
 }

@@ -100,7 +100,7 @@ test_that("populations are picked and ordered, and those of a large model agree 
 })
 
 test_that("sweeps and elimination solve the same equations", {
-  model <- add_epoch(split(LETTERS[1:3]), 0.5, list(A = linear(1, 0.2)), migration = 30)
+  model <- add_epoch(split(LETTERS[1:3]), 0.5, list(A = linear(1, 0.2)), migration = 150)
   # This leaves no room for the factors.
   swept <- withr::with_options(list(demefit.memory_limit = 2e5), expected_ld(model, rho = rho))
   eliminated <- expected_ld(model, rho = rho)
@@ -134,10 +134,10 @@ test_that("an ancient sample keeps its statistics, and its D decays in the livin
 })
 
 test_that("points that share a plan have smooth differences, on any number of threads", {
-  model <- split(c("A", "B")) |> add_epoch(~T, list(B = exponential(1, ~nu)), migration = ~m)
+  model <- split(c("A", "B")) |> add_epoch(~t, list(B = exponential(1, ~nu)), migration = ~m)
   solver <- new_ld_solver(model, NULL)
   # Sizes that start to change, and migration that starts, change no step.
-  for (centre in list(c(T = 0.3, nu = 16, m = 2), c(T = 0.3, nu = 1, m = 0))) {
+  for (centre in list(c(t = 0.3, nu = 16, m = 2), c(t = 0.3, nu = 1, m = 0))) {
     points <- centre + outer(c(1, 1, 1), 0:20 * 1e-6)
     rownames(points) <- names(centre)
     values <- solve_ld(solver, points, outer(rho, 1 + 0:20 * 1e-6), plan = "first")
@@ -148,13 +148,24 @@ test_that("points that share a plan have smooth differences, on any number of th
   again <- solve_ld(solver, points[, 3:4], outer(rho, 1 + 2:3 * 1e-6), plan = plan)
   expect_identical(again[, 1:2], values[, 3:4])
 
-  far <- cbind(c(T = 5, nu = 1e3, m = 30), c(T = -1, nu = 1, m = 1))
+  far <- cbind(c(t = 5, nu = 1e3, m = 30), c(t = -1, nu = 1, m = 1))
   values <- solve_ld(solver, far, rho, plan = plan)
   expect_lt(ld_error(expected_ld(model, NULL, far[, 1], rho, tolerance = 1e-7), values[, 1]), 1e-4)
   expect_true(all(is.nan(values[, 2])))
   expect_identical(is.na(attr(values, "problems")), c(TRUE, FALSE))
   expect_error(solve_ld(solver, far, rho, plan = plan[-1]), "another model's")
   expect_error(solve_ld(solver, far, rho, plan = replace(plan, length(plan), 99)), "damaged")
+})
+
+test_that("classes of sites give the mean of their histories", {
+  model <- add_site_class("two_epoch", ~Q, size = 0.2)
+  mixed <- expected_ld(model, params = c(nu = 3, T = 0.1, Q = 0.3), rho = rho)
+  plain <- expected_ld("two_epoch", params = c(nu = 3, T = 0.1), rho = rho)
+  small <- expected_ld("two_epoch", params = c(nu = 3, T = 0.5), rho = rho / 5, theta = 0.2)
+  expect_lt(ld_error(mixed, 0.7 * plain$value + 0.3 * small$value), 1e-4)
+  points <- repeat_point(c(nu = 3, T = 0.1, Q = 0.3), 2)
+  values <- solve_ld(new_ld_solver(model, NULL), points, cbind(2 * rho, rho), plan = "first")
+  expect_lt(ld_error(mixed, values[, 2]), 1e-4)
 })
 
 test_that("bad arguments and large models are refused", {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/history/ancestry.h"
+#include "core/linkage/too_large.h"
 
 namespace demefit::linkage {
 namespace {
@@ -65,7 +66,8 @@ Course::Course(const Task& task, const Task& guide, double memory_limit)
     if (passes_time(stage)) {
       const std::vector<int> axes = list_axes(reached[i]);
       follow(axes, {});
-      legs_.emplace_back(Epoch(stage, axes, task.rho, guide.history.stages[i], guide.rho, (memory_limit - bytes) / 2));
+      legs_.emplace_back(Epoch(stage, axes, task.rho, guide.history.stages[i], guide.rho,
+                               (memory_limit - bytes) / 2));
     } else if (stage.kind == StageKind::kDrop) {
       place.erase(place.begin() + stage.dropped);
     } else if (stage.kind == StageKind::kBranch) {

@@ -2,7 +2,6 @@
 // populations that can hold an ancestor of the sample are followed.
 #pragma once
 
-#include <stdexcept>
 #include <variant>
 #include <vector>
 
@@ -12,11 +11,6 @@
 
 namespace demefit::linkage {
 
-struct TooLarge : std::runtime_error {
-  explicit TooLarge(double needed) : std::runtime_error("Too large."), bytes(needed) {}
-  double bytes;
-};
-
 // A history, and the largest rho at which it is wanted.
 struct Task {
   History history;
@@ -25,7 +19,7 @@ struct Task {
 
 class Course {
  public:
-  // The methods and steps are those that suit `guide`, which has the same kinds of stage. Throws TooLarge.
+  // The methods and steps suit `guide`, which has the same kinds of stage. Throws TooLarge.
   Course(const Task& task, const Task& guide, double memory_limit);
 
   // Whether the result is the same at every level.

@@ -22,15 +22,16 @@ struct Tableau {
   double weights[kStages][kStages];
 };
 
-// Kennedy and Carpenter's ESDIRK4(3)6L[2]SA. Its stages have order 2, which keeps DD and Dz accurate
-// at large rho, where they follow a changing size closely.
-constexpr Tableau kUsual{{0.5, 83.0 / 250, 31.0 / 50, 17.0 / 20, 1},
-                         {{0.25},
-                          {8611.0 / 62500, -1743.0 / 31250},
-                          {5012029.0 / 34652500, -654441.0 / 2922500, 174375.0 / 388108},
-                          {15267082809.0 / 155376265600, -71443401.0 / 120774400,
-                           730878875.0 / 902184768, 2285395.0 / 8070912},
-                          {82889.0 / 524892, 0, 15625.0 / 83664, 69875.0 / 102672, -2260.0 / 8211}}};
+// Kennedy and Carpenter's ESDIRK4(3)6L[2]SA. Its stages have order 2, which keeps DD and Dz
+// accurate at large rho, where they follow a changing size closely.
+constexpr Tableau kUsual{
+    {0.5, 83.0 / 250, 31.0 / 50, 17.0 / 20, 1},
+    {{0.25},
+     {8611.0 / 62500, -1743.0 / 31250},
+     {5012029.0 / 34652500, -654441.0 / 2922500, 174375.0 / 388108},
+     {15267082809.0 / 155376265600, -71443401.0 / 120774400, 730878875.0 / 902184768,
+      2285395.0 / 8070912},
+     {82889.0 / 524892, 0, 15625.0 / 83664, 69875.0 / 102672, -2260.0 / 8211}}};
 
 // Hairer and Wanner's SDIRK4, for the first step. It does without the slope at the start, which
 // after a sudden change can be large enough to drown the result in rounding.
@@ -51,9 +52,8 @@ void cut(const Stage& epoch, double back, double length, Mesh& mesh) {
     const double ratio = population.size.at(back) / population.size.at(back - length);
     return std::max(ratio, 1 / ratio) > kGreatestRatio;
   };
-  if (length > kLongest ||
-      (length > kShortest &&
-       std::any_of(epoch.populations.begin(), epoch.populations.end(), steep))) {
+  if (length > kLongest || (length > kShortest && std::any_of(epoch.populations.begin(),
+                                                              epoch.populations.end(), steep))) {
     cut(epoch, back, length / 2, mesh);
     cut(epoch, back - length / 2, length / 2, mesh);
   } else {

@@ -16,8 +16,8 @@ using Mesh = std::vector<double>;
 
 class Epoch {
  public:
-  // The method and the mesh are those that suit the epoch `guide` at up to `guide_rho`, and rho here
-  // is up to `rho`. Elimination may take `spare_bytes` of memory.
+  // The method and the mesh are those that suit the epoch `guide` at up to `guide_rho`, and rho
+  // here is up to `rho`. Elimination may take `spare_bytes` of memory.
   Epoch(const Stage& epoch, const std::vector<int>& axes, double rho, const Stage& guide,
         double guide_rho, double spare_bytes);
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/linkage/course.h"
+#include "core/linkage/too_large.h"
 #include "core/runtime/parallel.h"
 
 namespace demefit::linkage {
@@ -14,7 +15,7 @@ namespace {
 // Halving the steps cuts the error sixteenfold, or fourfold where stiffness lowers the order. So
 // the finer of two results is off by a third of their difference at most.
 constexpr double kAgreement = 1;
-// A plan is kept somewhat longer than it would be chosen, so that neighbours do not part at its edge.
+// A plan is kept past where it would be chosen, so that neighbours do not part at its edge.
 constexpr double kSharedAgreement = 2;
 // A statistic is held to the tolerance of this share of the largest of its kind, if it is smaller.
 constexpr double kSmall = 1e-3;
@@ -42,7 +43,8 @@ class Solver {
     for (const Point& point : points) {
       try {
         History history = task_of(point.values, 0).history;
-        if (changes_.stages.empty() || same_stages(history, changes_)) changes_ = std::move(history);
+        if (changes_.stages.empty() || same_stages(history, changes_))
+          changes_ = std::move(history);
       } catch (const InvalidHistory&) {
         continue;
       }

@@ -28,7 +28,7 @@ struct Settings {
 };
 
 // Steps that points share, so that differences between their statistics are smooth: those that suit
-// `values` at up to `rho`, each cut into 2^level. A point for which they are too coarse gets its own.
+// `values` at up to `rho`, each cut into 2^level. A point that needs finer ones gets its own.
 struct Plan {
   const double* values;
   double rho;

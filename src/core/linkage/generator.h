@@ -91,7 +91,8 @@ struct Generator {
   }
 
   void write_others(const Times& times, double* values) const {
-    for (const Entry& entry : others.entries) *values++ = entry.coefficient * times[entry.population];
+    for (const Entry& entry : others.entries)
+      *values++ = entry.coefficient * times[entry.population];
   }
 
   // `start` plus the product of `u` with one row of those `values`.

@@ -10,8 +10,8 @@
 
 namespace demefit::linkage {
 
-// Where the triangular factors of 1 - t A are not zero, row by row from the last. Each row lists, in
-// falling order, the columns above its own from its start, and those below from its split.
+// Where the triangular factors of 1 - t A are not zero, row by row from the last. Each row lists,
+// in falling order, the columns above its own from its start, and those below from its split.
 struct Fill {
   explicit Fill(const Generator& generator);
 

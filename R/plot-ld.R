@@ -1,0 +1,79 @@
+# Decay curves of two-locus statistics.
+
+#' @rdname demefit_ld
+#' @param statistics A character vector of the statistics to draw. By default, `DD` and `Dz` within
+#'   each population, and `DD` between each two if there are up to three.
+#' @export
+autoplot.demefit_ld <- function(object, ..., statistics = NULL, normalize = NULL) {
+  rlang::check_dots_empty()
+  call <- environment()
+  ld <- check_ld(object)
+  index <- normalizing_index(ld, normalize %||% ld$populations[1L], call)
+  curves <- decay_curves(ld, index, statistics %||% usual_statistics(length(ld$populations)), call)
+  # The scale is logarithmic down to about the smallest error, and linear through 0.
+  sizes <- pmax(abs(curves$ratio) / 3, curves$upper - curves$ratio, na.rm = TRUE)
+  unit <- 10^floor(log10(max(min(sizes), max(sizes) / 1e4, 1e-12)))
+  height <- \(value) asinh(value / unit)
+  powers <- unit * 10^(1:6)
+  breaks <- c(-rev(powers), 0, powers)
+  if (diff(range(height(c(curves$ratio, curves$lower)), na.rm = TRUE)) < 6) {
+    breaks <- c(outer(c(-5, -2, -1, 1, 2, 5), powers / 10), 0)
+  }
+  mapping <- ggplot2::aes(.data$distance, height(.data$ratio), colour = .data$populations)
+  ggplot2::ggplot(curves, mapping) +
+    ggplot2::geom_line(linewidth = 0.4) +
+    ggplot2::geom_linerange(
+      ggplot2::aes(ymin = height(.data$lower), ymax = height(.data$upper)),
+      linewidth = 0.4, na.rm = TRUE
+    ) +
+    ggplot2::geom_point(size = 1.3) +
+    ggplot2::facet_wrap(~kind, scales = "free_y") +
+    ggplot2::scale_x_log10("Distance (Morgans)") +
+    ggplot2::scale_y_continuous(
+      paste("Relative to pi2 of", ld$populations[index]),
+      breaks = height(breaks), labels = count_labels(breaks)
+    ) +
+    scale_groups(name = NULL, aesthetics = "colour") +
+    ggplot2::labs(caption = if (ncol(ld$blocks) > 1L) {
+      paste(c("Bars are 95% intervals from genome blocks.", short_blocks_note(ld)), collapse = "\n")
+    }) +
+    theme_demefit()
+}
+
+#' @rdname demefit_ld
+#' @export
+plot.demefit_ld <- function(x, ...) invisible(print(autoplot(x, ...)))
+
+usual_statistics <- function(count) {
+  i <- seq_len(count) - 1L
+  between <- if (count <= 3L) outer(i, i, \(a, b) paste("DD", a, b, sep = "_"))[outer(i, i, "<")]
+  c(paste("DD", i, i, sep = "_"), between, paste("Dz", i, i, i, sep = "_"))
+}
+
+# The rows of ratio_frame() for the `statistics`, with their `kind`, `populations` and interval.
+decay_curves <- function(ld, index, statistics, call) {
+  frame <- ratio_frame(ld, index)
+  known <- frame$statistic[!is.na(frame$from)]
+  if (!is.character(statistics) || !length(statistics) || !all(statistics %in% known)) {
+    abort(
+      "{.arg statistics} must be names of two-locus statistics, such as {.val {known[1]}}.",
+      "argument", call
+    )
+  }
+  half <- stats::qt(0.975, attr(frame, "df")) * frame$std_error
+  frame[c("lower", "upper")] <- list(frame$ratio - half, frame$ratio + half)
+  frame <- frame[frame$statistic %in% statistics & is.finite(frame$ratio), ]
+  if (!nrow(frame)) {
+    abort(c(
+      "No pair of SNPs varies in {.val {ld$populations[index]}}.",
+      i = "Choose another population with {.arg normalize}."
+    ), "populations", call)
+  }
+  labels <- vapply(strsplit(statistics, "_", fixed = TRUE), function(parts) {
+    names <- ld$populations[as.integer(parts[-1L]) + 1L]
+    toString(if (all(names == names[1L])) names[1L] else names)
+  }, "")
+  frame$kind <- factor(sub("_.*", "", frame$statistic), c("DD", "Dz", "pi2"))
+  frame$populations <- factor(labels[match(frame$statistic, statistics)], unique(labels))
+  frame
+}
