@@ -40,7 +40,8 @@
 #'   the parameters.
 #' @param fixed A named numeric vector of parameters to hold at these values.
 #' @param theta A number that fixes theta = 4 N_ref mu L. `NULL` estimates it, unless the options
-#'   of a demes model tie it to the ancestral size.
+#'   of a demes model tie it to the ancestral size. With allele counts, both are for all the SNPs,
+#'   and are reduced by the share that has too few calls.
 #' @param misid The share of sites whose ancestral allele is mistaken. `NULL` estimates it if the
 #'   data are unfolded, `FALSE` takes it to be 0, and a number fixes it.
 #' @param inbreeding Each population's inbreeding coefficient. `NULL` takes what was measured in the
@@ -82,7 +83,7 @@ fit_demography <- function(data, model, start = NULL, lower = NULL, upper = NULL
       i = "Give it with {.code as_sfs(data, sequence_length = )}."
     ), "argument", call)
   }
-  others <- c("data", "bootstraps", "sample_sizes", "sequence_length")
+  others <- c("data", "bootstraps", "sequence_length")
   arguments <- mget(setdiff(names(formals(fit_demography)), others))
   inbreeding <- inbreeding %||% template_inbreeding(model, data_populations(data))
   arguments["inbreeding"] <- list(inbreeding)
@@ -98,7 +99,13 @@ fit_demography <- function(data, model, start = NULL, lower = NULL, upper = NULL
     sizes <- stats::setNames(pmax(origin$copies, 1L), populations %||% data$populations)
     solver <- new_solver(model, sizes, sample_times, gamma, h, call = call)
     cost <- if (!is.function(model)) cost_function(solver, control$tolerance)
-    data <- counted_data(data, sample_sizes, sequence_length, cost, call)
+    counts <- data
+    data <- counted_data(counts, sample_sizes, sequence_length, cost, call)
+    origin$kept <- kept_share(data, counts)
+    shared <- share_of_theta(model, arguments, origin$kept)
+    model <- shared[[1L]]
+    arguments <- shared[[2L]]
+    if (!is.character(arguments$model)) arguments$model <- model
   }
   check_units(data, mutation_rate, generation_time, call)
   model <- with_scale(model, data_length(data), arguments, call)
@@ -122,13 +129,14 @@ check_data <- function(data, call) {
   if (is_spectrum_list(data)) as_marginals(data, "data", call) else check_sfs(data, "data", call)
 }
 
-# What a fit remembers of data that it may project: a `hash`, and each population's most `copies`.
+# What a fit remembers of data that it may project: a `hash`, each population's most `copies`, and
+# the share of their sites that were `kept`.
 data_origin <- function(data) {
   if (inherits(data, "demefit_counts")) {
     return(list(hash = rlang::hash(list(data$derived, data$called)), copies = data$copies))
   }
   cells <- lapply(unname(spectra_of(data)), \(x) unclass(x)[c("counts", "mask")])
-  list(hash = rlang::hash(cells), copies = most_copies(data))
+  list(hash = rlang::hash(cells), copies = most_copies(data), kept = 1)
 }
 
 # The open `fit`, which has no estimates yet, with its maximum.

@@ -156,11 +156,12 @@ simulate.demefit_fit <- function(object, nsim = 1, seed = NULL, ...) {
 update.demefit_fit <- function(object, ...) {
   object <- check_fit(object)
   changes <- rlang::list2(...)
+  if (is.null(changes[["data"]])) check_not_enlarged(object, changes$sample_sizes, environment())
   if (isTRUE(object$matched_in_order)) object$data <- with_populations(object$data, NULL)
   arguments <- kept_arguments(object, changes, "fit_demography")
   if (!is.null(changes[["model"]])) {
     data <- check_data(changes[["data"]] %||% object$data, environment())
-    arguments <- for_model(arguments, as_model(changes[["model"]], data_populations(data)))
+    arguments <- for_model(arguments, changes[["model"]], data, environment())
   }
   arguments[names(changes)] <- changes
   fit <- call_fit(arguments)
@@ -190,7 +191,8 @@ call_fit <- function(arguments, fitter = "fit_demography") {
 }
 
 # The arguments of fit_demography(), less the values of parameters that `model` does not have.
-for_model <- function(arguments, model) {
+for_model <- function(arguments, model, data, call) {
+  model <- as_model(without_inbreeding(model), data_populations(data), call)
   if (is.function(model)) {
     return(arguments)
   }

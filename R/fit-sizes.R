@@ -10,7 +10,7 @@
 pass_budget <- function(data, chosen) {
   if (chosen) 0.01 * max(length(data_labels(data)) / 6, 1)^3 else 2
 }
-start_budget <- 3e-4
+start_budget <- 1e-4
 # Past this a fit would take days.
 greatest_cost <- 30
 
@@ -48,6 +48,39 @@ counted_data <- function(counts, sample_sizes, sequence_length, cost, call) {
   sizes <- marginal_sizes(sample_sizes, stats::setNames(counts$copies, populations), call)
   spectra <- counted_marginals(counts, sets, sizes, cap, sequence_length, NULL, NULL, call)
   if (length(sets) > 1L) new_marginals(spectra, populations) else spectra[[1L]]
+}
+
+# The share of the SNPs of `counts` that had enough calls for the spectra in `data`.
+kept_share <- function(data, counts) {
+  short <- vapply(spectra_of(data), \(x) x$records[["too_few_calls"]], 0)
+  1 - mean(short) / nrow(counts$derived)
+}
+
+# A `model` and a fit's `arguments`, for a `share` of the sequence that any theta in them was for.
+share_of_theta <- function(model, arguments, share) {
+  if (share == 1) {
+    return(list(model, arguments))
+  }
+  if (is.list(model) && !is.null(model$theta)) model$theta <- call("*", share, model$theta)
+  if (!is.null(arguments[["theta"]])) arguments$theta <- share * arguments$theta
+  if ("theta" %in% names(arguments$fixed)) {
+    arguments$fixed[["theta"]] <- share * arguments$fixed[["theta"]]
+  }
+  list(model, arguments)
+}
+
+# A fit keeps only the data that it used, so it cannot be made again on larger samples.
+check_not_enlarged <- function(fit, sample_sizes, call) {
+  given <- fit$origin$copies
+  wanted <- if (!is.null(given)) {
+    marginal_sizes(sample_sizes, stats::setNames(given, data_labels(fit$data)), call)
+  }
+  if (any(wanted > most_copies(fit$data), na.rm = TRUE)) {
+    abort(c(
+      "The fit keeps only the data that it used: {describe_samples(fit$data)}.",
+      i = "For larger samples, give the whole {.arg data} again."
+    ), "sample_sizes", call)
+  }
 }
 
 # `fit`, which has not been solved, with its data projected to the matrix `copies`.
@@ -200,8 +233,13 @@ on_common_samples <- function(fits, call) {
   fits[differ] <- lapply(fits[differ], function(fit) {
     fit$data <- with_populations(fits[[lender]]$data, data_populations(fit$data))
     fit["bootstraps"] <- fits[[lender]]["bootstraps"]
+    fit$arguments["sample_sizes"] <- fits[[lender]]$arguments["sample_sizes"]
+    share <- fits[[lender]]$origin$kept / fit$origin$kept
+    fit[c("model", "arguments")] <- share_of_theta(fit$model, fit$arguments, share)
+    fit$origin <- fits[[lender]]$origin
     fit$objective <- fit_objective(fit, call)
-    fit$objective$values[names(fit$values)] <- fit$values
+    free <- fit$objective$free
+    fit$objective$values[free] <- fit$values[free]
     open_fit(close_spectrum_fit(solve_history(fit, fit$arguments[["starts"]], call)))
   })
   fits

@@ -17,8 +17,12 @@ maximize <- function(objective, first, starts, control, call = caller_env(), coa
     return(c(best, list(optima = best$log_likelihood, ends = cbind(best$values), agreed = 1L)))
   }
   rough <- rough_control(control)
-  explored <- explore(coarse %||% objective, space, first, starts, rough, call)
-  if (!is.null(coarse)) explored <- promote(explored, coarse, objective, space, rough, call)
+  explored <- if (is.null(coarse)) {
+    explore(objective, space, first, starts, rough, call)
+  } else {
+    found <- explore(coarse, space, first, starts, coarse_control(control), call)
+    promote(found, coarse, objective, space, rough, call)
+  }
   c(watched_climb(objective, explored$ends[, which.max(explored$optima)], control, space), explored)
 }
 
@@ -44,28 +48,24 @@ explore <- function(objective, space, first, starts, control, call) {
   list(optima = optima, ends = do.call(cbind, lapply(runs, `[[`, "values")), agreed = agreed)
 }
 
-# What explore() found on `coarse`, for `objective`. Starts that agreed there are one maximum, and
-# share its fate. Each maximum with up to twice the best one's misfit is taken a few steps further,
-# and then all the way unless it is too far behind to win. The rest stay where they are.
+# What explore() found on `coarse`, for `objective`. Each maximum with up to twice the best one's
+# misfit is polished, from whichever of its starts does best on the whole data. Its other starts
+# share its fate, and the rest stay where they are.
 promote <- function(explored, coarse, objective, space, control, call) {
-  best <- max(explored$optima)
-  margin <- agreement_margin(coarse, best, control)
-  order <- order(explored$optima, decreasing = TRUE)
-  group <- integer(length(order))
-  group[order] <- cumsum(c(TRUE, !(-diff(explored$optima[order]) <= margin) %in% TRUE))
-  hopeful <- best - explored$optima <= 5 + saturated(coarse) - best
-  optima <- values_at(objective, explored$ends, control$tolerance)
-  leads <- order(optima, decreasing = TRUE)
-  leads <- leads[hopeful[leads] & !duplicated(group[leads])]
+  small <- explored$optima
+  waiting <- is.finite(small) & max(small) - small <= 5 + saturated(coarse) - max(small)
   ends <- explored$ends
-  reached <- optima
-  for (i in leads) {
+  optima <- reached <- values_at(objective, ends, coarse_control(control)$tolerance)
+  while (any(waiting)) {
+    i <- which(waiting)[which.max(optima[waiting])]
     run <- map_tasks(
       list(ends[, i]), polish, without_replicates(objective), space, control, max(optima),
       label = "Fitting the whole data", checkpoint = control$checkpoint, call = call
     )[[1L]]
+    alike <- waiting & abs(small - small[i]) <= 0.02 + 10 * coarse_control(control)$precision
     ends[, i] <- run$values
-    optima[i] <- reached[group == group[i]] <- run$log_likelihood
+    optima[i] <- reached[alike] <- run$log_likelihood
+    waiting[alike] <- FALSE
   }
   agreed <- sum(reached >= max(optima) - agreement_margin(objective, max(optima), control))
   list(optima = optima, ends = ends, agreed = agreed)
@@ -73,11 +73,27 @@ promote <- function(explored, coarse, objective, space, control, call) {
 
 # The maximum from `values`, unless a few steps show that it lies far below the `best` so far.
 polish <- function(values, objective, space, control, best) {
-  run <- climb(objective, values, replace(control, "iterations", 3L), space)
-  if (run$gain >= control$precision && run$log_likelihood + 3 * run$gain + 5 > best) {
-    run <- climb(objective, run$values, control, space)
+  loose <- coarse_control(control)
+  run <- climb(objective, values, replace(loose, "iterations", 3L), space)
+  if (run$log_likelihood + 3 * run$gain + 5 > best) {
+    if (run$gain >= loose$precision) run <- climb(objective, run$values, loose, space)
+    if (run$log_likelihood > best - 5) {
+      run <- climb(objective, revive(run, objective, space, loose)$values, control, space)
+    }
   }
   run[c("values", "log_likelihood")]
+}
+
+# An epoch that small samples cannot see may have shrunk to nothing, and with it the slope of its
+# size. So a `run` is tried again with what the data barely feel put back at its start.
+revive <- function(run, objective, space, control) {
+  idle <- space$rows[diag(run$information) < 0.1 & space$logged]
+  if (!length(idle)) {
+    return(run)
+  }
+  start <- replace(run$values, idle, objective$parameters$start[idle])
+  again <- climb(objective, start, control, space)
+  if (again$log_likelihood > run$log_likelihood) again else run
 }
 
 # climb(), with a progress line once it has taken a while.
@@ -99,6 +115,12 @@ watched_climb <- function(objective, values, control, space) {
 # Starts and replicates are compared, not reported, so they can stop sooner.
 rough_control <- function(control) {
   control$precision <- max(control$precision, 1e-3)
+  control
+}
+
+# Starts on a coarse objective need only find their hill.
+coarse_control <- function(control) {
+  for (field in c("precision", "tolerance")) control[[field]] <- max(control[[field]], 0.01)
   control
 }
 

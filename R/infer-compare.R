@@ -55,7 +55,7 @@ fit_models <- function(data, models = NULL, ..., .call) {
     abort("Give the models as one list, and name the other arguments.", "argument", .call)
   }
   jobs <- lapply(models, function(model) {
-    c(for_model(arguments, as_model(model, data_populations(data), .call)), list(model = model))
+    c(for_model(arguments, model, data, .call), list(model = model))
   })
   for (arg in settings) {
     used <- unique(unlist(lapply(jobs, \(job) names(job[[arg]]))))

@@ -17,7 +17,8 @@
 #' @param object,x The result of `marginal_sfs()`.
 #' @param ... Not used.
 #' @return A list of spectra, of class `demefit_marginals`, named by their populations.
-#'   `autoplot()` gives a ggplot with a map for each pair.
+#'   Functions of one spectrum apply to it through [lapply()], and the list that results can be
+#'   fitted too. `autoplot()` gives a ggplot with a map for each pair.
 #' @examples
 #' example <- function(name) system.file("extdata", name, package = "demefit")
 #' counts <- count_alleles(example("simulated_six.vcf.gz"), example("simulated_six_popmap.txt"))
@@ -225,10 +226,11 @@ with_populations <- function(data, populations) {
 describe_samples <- function(data) {
   labels <- data_labels(data)
   copies <- apply(data_copies(data), 1L, \(x) paste(unique(range(x[x > 0L])), collapse = " to "))
+  copies <- paste(copies, ifelse(copies == "1", "copy", "copies"))
   if (length(labels) > 3L && all(copies == copies[1L])) {
-    return(paste0(and_list(labels), " (", copies[1L], " copies each)"))
+    return(paste0(and_list(labels), " (", copies[1L], " each)"))
   }
-  and_list(paste0(labels, " (", copies, " copies)"))
+  and_list(paste0(labels, " (", copies, ")"))
 }
 
 #' @export

@@ -35,7 +35,8 @@ consecutive <- function(lengths) {
   Map(\(end, length) end - length + seq_len(length), unname(cumsum(lengths)), lengths)
 }
 
-# Numbers in proportion to the spectra's sequence lengths, or NULL.
+# Numbers in proportion to the spectra's sequence lengths, or NULL. Spectra that hold their
+# monomorphic sites give them by their totals.
 relative_lengths <- function(spectra) {
   for (field in c("sequence_length", "exposure")) {
     lengths <- unlist(lapply(spectra, .subset2, field), use.names = FALSE)
@@ -43,6 +44,9 @@ relative_lengths <- function(spectra) {
       return(lengths)
     }
   }
+  totals <- vapply(spectra, \(x) sum(x$counts, na.rm = TRUE), 0, USE.NAMES = FALSE)
+  corners <- vapply(spectra, \(x) x$counts[1L] + x$counts[length(x$counts)], 0)
+  if (isTRUE(all(corners >= least_monomorphic_share * totals))) totals
 }
 
 #' @export
@@ -63,7 +67,8 @@ observe.demefit_shapes <- function(step, values, points) {
 }
 
 # The arguments of new_term() that hold the data of a set, from the `parts` for its spectra.
-set_observations <- function(parts) {
+set_observations <- function(data, parts) {
+  lengths <- relative_lengths(spectra_of(data))
   weight <- 1 / length(parts)
   counts <- lapply(parts, \(part) part$family$count)
   before <- cumsum(c(0L, vapply(counts, max, 0L)))[seq_along(parts)]
@@ -72,7 +77,7 @@ set_observations <- function(parts) {
     observed = weight * unlist(lapply(parts, `[[`, "observed"), use.names = FALSE),
     family = poisson_family(unlist(Map(`+`, counts, before), use.names = FALSE), weight),
     replicates = if (!is.null(replicates[[1L]])) stack_replicates(replicates, weight),
-    entries = unname(lapply(parts, `[[`, "entries")),
+    entries = list(unname(lapply(parts, `[[`, "entries")), lengths / sum(lengths)),
     caveat = if (is.null(replicates[[1L]])) {
       paste(
         "Without blocks, errors take the spectra to share all of their information. For unlinked",

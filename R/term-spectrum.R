@@ -54,7 +54,7 @@ spectrum_parameters <- list(
 spectrum_term <- function(data, observation, predictor, inputs, bootstraps, call) {
   held <- if (is_set(data)) {
     parts <- fit_parts(list(data = data, bootstraps = bootstraps))
-    set_observations(Map(function(part, position) {
+    set_observations(data, Map(function(part, position) {
       spectrum_observations(part$data, position, part$bootstraps, call)
     }, parts, observation$position))
   } else {

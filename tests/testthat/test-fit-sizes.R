@@ -66,3 +66,25 @@ test_that("allele counts give the joint spectrum of a few populations, and pairs
   table <- compare_models(counts, list(four = four_model()), sample_sizes = 2, starts = 1)
   expect_identical(attr(table, "fits")$four$data, marginal_sfs(counts, sample_sizes = 2))
 })
+
+test_that("a theta that is given for allele counts follows the sites that each size keeps", {
+  counts <- example_counts(ancestral = "AA")
+  fit <- function(size, ...) {
+    seeded_fit(counts, "split_mig", theta = 1000, sample_sizes = c(size, 12), ...)
+  }
+  small <- fit(10, fixed = c(m = 1))
+  large <- fit(20)
+  kept <- mean(counts$called[, 1] >= 20 & counts$called[, 2] >= 12)
+  expect_lt(kept, 0.5)
+  expect_equal(large$theta, 1000 * kept)
+  expect_equal(update(large, starts = 1)$theta, large$theta)
+  again <- attr(suppressMessages(compare_models(large, small)), "fits")$large
+  expect_equal(coef(again), coef(fit(10)), tolerance = 1e-3)
+  expect_refusal(update(small, sample_sizes = 14), "keeps only the data that it used")
+})
+
+test_that("sizes that the user chose outlast update()", {
+  local_budgets(0)
+  fit <- plain_fit(marginal_sfs(four_joint()), four_model(), fixed = four_truth, sample_sizes = 4)
+  expect_identical(most_copies(update(fit, theta = 1)$data), rep(4L, 4))
+})

@@ -80,3 +80,11 @@ test_that("fastsimcoal2's deme numbers are matched in order, in update() too", {
   expect_equal(coef(fit), coef(fit_four(named)), tolerance = 1e-4)
   expect_equal(coef(update(fit)), coef(fit))
 })
+
+test_that("fits are compared only where the totals count alike", {
+  set <- marginal_sfs(four_joint())
+  bare <- lapply(set, \(x) as_sfs(as.array(x), x$populations))
+  expect_error(compare_models(fit_four(set), fit_four(bare)), "different data")
+  whole <- lapply(set, \(x) as_sfs(replace(x$counts, 1, 1e7 - sum(x$counts[-1])), x$populations))
+  expect_equal(fit_four(whole)$log_likelihood, fit_four(set)$log_likelihood)
+})
