@@ -73,6 +73,7 @@ fit_demography <- function(data, model, start = NULL, lower = NULL, upper = NULL
                            sample_times = NULL, gamma = 0, h = 0.5, inbreeding = NULL,
                            sample_sizes = NULL, sequence_length = NULL) {
   call <- environment()
+  listed <- rlang::is_bare_list(data)
   data <- check_data(data, call)
   counted <- inherits(data, "demefit_counts")
   check_number(theta, above = 0, null = TRUE)
@@ -85,6 +86,7 @@ fit_demography <- function(data, model, start = NULL, lower = NULL, upper = NULL
   }
   others <- c("data", "bootstraps", "sequence_length")
   arguments <- mget(setdiff(names(formals(fit_demography)), others))
+  if (listed) check_named_by_population(arguments, data, call)
   inbreeding <- inbreeding %||% template_inbreeding(model, data_populations(data))
   arguments["inbreeding"] <- list(inbreeding)
   model <- as_model(without_inbreeding(model), data_populations(data), call)
@@ -117,6 +119,18 @@ fit_demography <- function(data, model, start = NULL, lower = NULL, upper = NULL
   close_spectrum_fit(solve_history(sized_fit(fit, sample_sizes, counted, call), starts, call))
 }
 
+# A list of spectra has no order of populations, unless they are numbered.
+check_named_by_population <- function(arguments, data, call) {
+  each <- arguments[c("sample_times", "sample_sizes", "inbreeding", "gamma", "h")]
+  unnamed <- vapply(each, \(x) !is.language(x) && length(x) > 1L && is.null(names(x)), NA)
+  if (any(unnamed) && is_set(data) && is.null(deme_numbers(data_populations(data)))) {
+    abort(
+      "With a list of spectra, name the values of {.arg {names(each)[unnamed]}} by population.",
+      "populations", call
+    )
+  }
+}
+
 is_data <- function(x) inherits(x, c("demefit_sfs", "demefit_counts")) || is_spectrum_list(x)
 
 check_data <- function(data, call) {
@@ -129,14 +143,19 @@ check_data <- function(data, call) {
   if (is_spectrum_list(data)) as_marginals(data, "data", call) else check_sfs(data, "data", call)
 }
 
-# What a fit remembers of data that it may project: a `hash`, each population's most `copies`, and
-# the share of their sites that were `kept`.
+# What a fit remembers of data that it may project or rename: a `hash`, their `populations`, the
+# most `copies` of each, and the share of their sites that were `kept`.
 data_origin <- function(data) {
-  if (inherits(data, "demefit_counts")) {
-    return(list(hash = rlang::hash(list(data$derived, data$called)), copies = data$copies))
+  counted <- inherits(data, "demefit_counts")
+  held <- if (counted) {
+    list(data$derived, data$called)
+  } else {
+    lapply(unname(spectra_of(data)), \(x) unclass(x)[c("counts", "mask")])
   }
-  cells <- lapply(unname(spectra_of(data)), \(x) unclass(x)[c("counts", "mask")])
-  list(hash = rlang::hash(cells), copies = most_copies(data), kept = 1)
+  list(
+    hash = rlang::hash(held), populations = data_populations(data),
+    copies = if (counted) data$copies else most_copies(data), kept = 1
+  )
 }
 
 # The open `fit`, which has no estimates yet, with its maximum.

@@ -157,7 +157,9 @@ update.demefit_fit <- function(object, ...) {
   object <- check_fit(object)
   changes <- rlang::list2(...)
   if (is.null(changes[["data"]])) check_not_enlarged(object, changes$sample_sizes, environment())
-  if (isTRUE(object$matched_in_order)) object$data <- with_populations(object$data, NULL)
+  if (isTRUE(object$matched_in_order)) {
+    object$data <- with_populations(object$data, object$origin$populations)
+  }
   arguments <- kept_arguments(object, changes, "fit_demography")
   if (!is.null(changes[["model"]])) {
     data <- check_data(changes[["data"]] %||% object$data, environment())

@@ -211,13 +211,12 @@ most_copies <- function(data) {
   if (is_set(data)) apply(data_copies(data), 1L, max) else dim(.subset2(data, "counts")) - 1L
 }
 
-# The data under other names. With none, a set takes fastsimcoal2's numbers.
+# The data under other names.
 with_populations <- function(data, populations) {
   if (!is_set(data)) {
     return(`class<-`(replace(unclass(data), "populations", list(populations)), class(data)))
   }
   before <- attr(data, "populations")
-  populations <- populations %||% paste0("deme", seq_along(before) - 1L)
   rename <- \(x) with_populations(x, populations[match(x$populations, before)])
   new_marginals(lapply(spectra_of(data), rename), populations)
 }

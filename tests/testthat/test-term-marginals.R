@@ -73,12 +73,14 @@ test_that("bootstraps of a set are matched by population, and projected with it"
 })
 
 test_that("fastsimcoal2's deme numbers are matched in order, in update() too", {
-  set <- with_populations(marginal_sfs(four_joint()), NULL)
+  set <- with_populations(marginal_sfs(four_joint()), paste0("deme", c(1, 2, 3, 10)))
   fit <- fit_four(rev(spectra_of(set)))
   expect_identical(data_populations(fit$data), four_model()$populations)
   named <- with_populations(set, four_model()$populations)
   expect_equal(coef(fit), coef(fit_four(named)), tolerance = 1e-4)
   expect_equal(coef(update(fit)), coef(fit))
+  expect_identical(update(fit)$origin$populations, data_populations(set))
+  expect_refusal(fit_four(spectra_of(named), sample_times = c(0, 0.1, 0, 0)), "name the values")
 })
 
 test_that("fits are compared only where the totals count alike", {
