@@ -87,36 +87,34 @@ fit_demography <- function(data, model, start = NULL, lower = NULL, upper = NULL
   others <- c("data", "bootstraps", "sequence_length")
   arguments <- mget(setdiff(names(formals(fit_demography)), others))
   if (listed) check_named_by_population(arguments, data, call)
-  inbreeding <- inbreeding %||% template_inbreeding(model, data_populations(data))
-  arguments["inbreeding"] <- list(inbreeding)
-  model <- as_model(without_inbreeding(model), data_populations(data), call)
-  if (!counted) data <- with_counted_length(data, model)
-  origin <- data_origin(data)
-  check_template_samples(model, data_populations(data), origin$copies, call)
-  in_order <- !names_match(data_populations(data), if (is.list(model)) model$all_populations)
-  populations <- if (in_order && !is.function(model)) {
-    sampled_populations(model, origin$copies, call)
-  }
-  if (counted) {
-    sizes <- stats::setNames(pmax(origin$copies, 1L), populations %||% data$populations)
-    solver <- new_solver(model, sizes, sample_times, gamma, h, call = call)
-    cost <- if (!is.function(model)) cost_function(solver, control$tolerance)
-    counts <- data
-    data <- counted_data(counts, sample_sizes, sequence_length, cost, call)
-    origin$kept <- kept_share(data, counts)
-    shared <- share_of_theta(model, arguments, origin$kept)
-    model <- shared[[1L]]
-    arguments <- shared[[2L]]
-    if (!is.character(arguments$model)) arguments$model <- model
-  }
-  check_units(data, mutation_rate, generation_time, call)
-  model <- with_scale(model, data_length(data), arguments, call)
+  given <- match_model(data, arguments, call)
+  if (counted) given <- with_counted_data(given, sequence_length, call)
+  check_units(given$data, mutation_rate, generation_time, call)
   fit <- new_spectrum_fit(
-    data, bootstraps, arguments, call,
-    model = model, mutation_rate = mutation_rate, generation_time = generation_time,
-    matched_in_order = in_order, origin = origin, populations = populations
+    given$data, bootstraps, given$arguments, call,
+    model = with_scale(given$model, data_length(given$data), given$arguments, call),
+    mutation_rate = mutation_rate, generation_time = generation_time,
+    matched_in_order = given$in_order, origin = given$origin, populations = given$populations
   )
   close_spectrum_fit(solve_history(sized_fit(fit, sample_sizes, counted, call), starts, call))
+}
+
+# The `data`, their `origin`, the `model` and the `arguments`, with what a template adds to them. If
+# data and model are matched `in_order`, the model's `populations` are given too.
+match_model <- function(data, arguments, call) {
+  names <- data_populations(data)
+  arguments["inbreeding"] <- list(
+    arguments$inbreeding %||% template_inbreeding(arguments$model, names)
+  )
+  model <- as_model(without_inbreeding(arguments$model), names, call)
+  if (!inherits(data, "demefit_counts")) data <- with_counted_length(data, model)
+  origin <- data_origin(data)
+  check_template_samples(model, names, origin$copies, call)
+  in_order <- !names_match(names, if (is.list(model)) model$all_populations)
+  list(
+    data = data, origin = origin, model = model, arguments = arguments, in_order = in_order,
+    populations = if (in_order && is.list(model)) sampled_populations(model, origin$copies, call)
+  )
 }
 
 # A list of spectra has no order of populations, unless they are numbered.

@@ -50,23 +50,41 @@ counted_data <- function(counts, sample_sizes, sequence_length, cost, call) {
   if (length(sets) > 1L) new_marginals(spectra, populations) else spectra[[1L]]
 }
 
-# The share of the SNPs of `counts` that had enough calls for the spectra in `data`.
-kept_share <- function(data, counts) {
-  short <- vapply(spectra_of(data), \(x) x$records[["too_few_calls"]], 0)
-  1 - mean(short) / nrow(counts$derived)
+# What match_model() gave for allele counts, with spectra in their place.
+with_counted_data <- function(given, sequence_length, call) {
+  counts <- given$data
+  arguments <- given$arguments
+  sizes <- stats::setNames(pmax(counts$copies, 1L), given$populations %||% counts$populations)
+  solver <- new_solver(
+    given$model, sizes, arguments$sample_times, arguments$gamma, arguments$h,
+    call = call
+  )
+  cost <- if (is.list(given$model)) cost_function(solver, arguments$control$tolerance)
+  given$data <- counted_data(counts, arguments$sample_sizes, sequence_length, cost, call)
+  short <- vapply(spectra_of(given$data), \(x) x$records[["too_few_calls"]], 0)
+  keep_share(given, 1 - mean(short) / nrow(counts$derived))
 }
 
-# A `model` and a fit's `arguments`, for a `share` of the sequence that any theta in them was for.
-share_of_theta <- function(model, arguments, share) {
-  if (share == 1) {
-    return(list(model, arguments))
+# A fit whose data hold the share `kept` of the sites that it was given. Any theta that its `model`
+# or `arguments` state follows that share.
+keep_share <- function(fit, kept) {
+  factor <- kept / fit$origin$kept
+  if (factor == 1) {
+    return(fit)
   }
-  if (is.list(model) && !is.null(model$theta)) model$theta <- call("*", share, model$theta)
-  if (!is.null(arguments[["theta"]])) arguments$theta <- share * arguments$theta
-  if ("theta" %in% names(arguments$fixed)) {
-    arguments$fixed[["theta"]] <- share * arguments$fixed[["theta"]]
+  fit$origin$kept <- kept
+  scaled <- function(x) {
+    if (!"theta" %in% names(x) || is.null(x[["theta"]])) {
+      return(x)
+    }
+    theta <- x[["theta"]]
+    x[["theta"]] <- if (is.language(theta)) call("*", factor, theta) else factor * theta
+    x
   }
-  list(model, arguments)
+  fit$model <- scaled(fit$model)
+  fit$arguments <- scaled(fit$arguments)
+  fit$arguments[c("model", "fixed")] <- lapply(fit$arguments[c("model", "fixed")], scaled)
+  fit
 }
 
 # A fit keeps only the data that it used, so it cannot be made again on larger samples.
@@ -234,9 +252,7 @@ on_common_samples <- function(fits, call) {
     fit$data <- with_populations(fits[[lender]]$data, data_populations(fit$data))
     fit["bootstraps"] <- fits[[lender]]["bootstraps"]
     fit$arguments["sample_sizes"] <- fits[[lender]]$arguments["sample_sizes"]
-    share <- fits[[lender]]$origin$kept / fit$origin$kept
-    fit[c("model", "arguments")] <- share_of_theta(fit$model, fit$arguments, share)
-    fit$origin <- fits[[lender]]$origin
+    fit <- keep_share(fit, fits[[lender]]$origin$kept)
     fit$objective <- fit_objective(fit, call)
     free <- fit$objective$free
     fit$objective$values[free] <- fit$values[free]

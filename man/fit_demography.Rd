@@ -42,7 +42,8 @@ the parameters.}
 \item{fixed}{A named numeric vector of parameters to hold at these values.}
 
 \item{theta}{A number that fixes theta = 4 N_ref mu L. \code{NULL} estimates it, unless the options
-of a demes model tie it to the ancestral size.}
+of a demes model tie it to the ancestral size. With allele counts, both are for all the SNPs,
+and are reduced by the share that has too few calls.}
 
 \item{misid}{The share of sites whose ancestral allele is mistaken. \code{NULL} estimates it if the
 data are unfolded, \code{FALSE} takes it to be 0, and a number fixes it.}

@@ -39,7 +39,8 @@ has the sizes that keep the most variable sites.}
 }
 \value{
 A list of spectra, of class \code{demefit_marginals}, named by their populations.
-\code{autoplot()} gives a ggplot with a map for each pair.
+Functions of one spectrum apply to it through \code{\link[=lapply]{lapply()}}, and the list that results can be
+fitted too. \code{autoplot()} gives a ggplot with a map for each pair.
 }
 \description{
 A joint spectrum of many populations is too large to store, and few SNPs are called in all of
