@@ -5,6 +5,7 @@ reference:
   - title: Make a spectrum
     contents:
       - count_alleles
+      - autoplot.demefit_counts
       - preview_projection
       - as_sfs.demefit_counts
       - as_sfs
@@ -60,6 +61,12 @@ reference:
       - dfe_shares
       - autoplot.demefit_dfe
 
+  - title: Linkage disequilibrium
+    contents:
+      - measure_ld
+      - demefit_ld
+      - expected_ld
+
   - title: Sequence loci
     contents:
       - read_loci
@@ -91,6 +98,7 @@ articles:
       - uncertainty
       - exercises
       - selection
+      - linkage
       - loci
 
   - title: Background
