@@ -13,7 +13,7 @@ maximize <- function(objective, first, starts, control, call = caller_env(), coa
   space <- search_space(objective)
   if (!length(space$names)) starts <- 1L
   if (isTRUE(starts == 1)) {
-    best <- watched_climb(objective, first[[1L]], control, space)
+    best <- climb(objective, first[[1L]], control, space)
     return(c(best, list(optima = best$log_likelihood, ends = cbind(best$values), agreed = 1L)))
   }
   rough <- rough_control(control)
@@ -23,7 +23,7 @@ maximize <- function(objective, first, starts, control, call = caller_env(), coa
     found <- explore(coarse, space, first, starts, coarse_control(control), call)
     promote(found, coarse, objective, space, rough, call)
   }
-  c(watched_climb(objective, explored$ends[, which.max(explored$optima)], control, space), explored)
+  c(climb(objective, explored$ends[, which.max(explored$optima)], control, space), explored)
 }
 
 # Each start's log-likelihood as `optima` and its values as `ends`, and how many `agreed`.
@@ -94,22 +94,6 @@ revive <- function(run, objective, space, control) {
   start <- replace(run$values, idle, objective$parameters$start[idle])
   again <- climb(objective, start, control, space)
   if (again$log_likelihood > run$log_likelihood) again else run
-}
-
-# climb(), with a progress line once it has taken a while.
-watched_climb <- function(objective, values, control, space) {
-  here <- environment()
-  due <- if (isTRUE(task_state$active)) Inf else clock_seconds() + report_interval
-  bar <- NULL
-  report <- function(log_likelihood) {
-    if (clock_seconds() < due) {
-      return()
-    }
-    bar <<- bar %||% cli::cli_progress_bar("Fitting", .envir = here)
-    status <- sprintf("log-likelihood %.2f", log_likelihood)
-    cli::cli_progress_update(id = bar, status = status, force = interactive(), .envir = here)
-  }
-  climb(objective, values, control, space, report = report)
 }
 
 # Starts and replicates are compared, not reported, so they can stop sooner.

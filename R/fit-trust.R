@@ -72,8 +72,7 @@ bounded_parameters <- function(fit) {
 
 # Whether each parameter measures a flaw of the data, and found none. That is no cause for concern.
 is_absent_flaw <- function(fit, space) {
-  modelled <- unlist(lapply(fit$objective$terms, `[[`, "predictor_inputs"))
-  !space$names %in% modelled & fit$objective$values[space$rows] < 1e-7 & space$linear
+  is_flaw(fit$objective, space) & fit$objective$values[space$rows] < 1e-7
 }
 
 bound_notes <- function(fit, space) {
