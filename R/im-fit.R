@@ -65,7 +65,11 @@ fit_im <- function(loci, model = "full", upper = NULL, mutation_rates = NULL,
   loci <- check_im_loci(loci, call)
   check_choice(model, c("full", "reduced"))
   check_class(control, "demefit_im_control", "settings from im_control()")
-  control <- im_control(control$error, control$effective_size, control$max_steps)
+  control <- im_control(
+    control$error, control$effective_size, control$max_steps, control$time_limit, control$checkpoint
+  )
+  local_im_run("Fitting", control$time_limit)
+  if (!is.null(control$checkpoint)) rlang::local_options(demefit.checkpoint = control$checkpoint)
   check_number(generation_time, above = 0, null = TRUE)
   fit <- c(
     list(loci = loci, model = model, upper = im_upper(upper, loci, model, call)),
@@ -74,13 +78,15 @@ fit_im <- function(loci, model = "full", upper = NULL, mutation_rates = NULL,
   )
   problem <- im_problem_of(fit)
   fit$control <- complete_im_control(control, length(loci))
-  progress <- im_progress("Fitting")
-  fit$posterior <- sample_posterior(problem, fit$control, progress)
-  fit$joint <- joint_statistic(problem, fit$posterior$draws, im_kinds == "m", fit$control, progress)
+  im_progress(later = expected_joint_steps(problem, fit$control))
+  fit$posterior <- sample_posterior(problem, fit$control)
+  fit$joint <- joint_statistic(problem, fit$posterior$draws, im_kinds == "m", fit$control)
   class(fit) <- "demefit_im"
   failures <- im_convergence_notes(fit)
   if (length(failures) > 0L) {
-    warn(c("{failures}", i = "Raise {.arg max_steps} in {.fn im_control}."), "convergence")
+    limits <- c(if (!is.null(control$time_limit)) "{.arg time_limit} or", "{.arg max_steps}")
+    advice <- paste(c("Raise", limits, "in {.fn im_control}."), collapse = " ")
+    warn(c("{failures}", i = advice), "convergence")
   }
   fit
 }
@@ -91,35 +97,39 @@ fit_im <- function(loci, model = "full", upper = NULL, mutation_rates = NULL,
 #' @param effective_size The effective number of posterior draws to reach for every parameter.
 #' @param max_steps About the most steps at each locus, for the posterior and again for the test.
 #'   The default falls from 2 million for ten loci to 100,000 for two hundred.
+#' @param time_limit The seconds after which `fit_im()` is to return what it has, with its Monte
+#'   Carlo error, or `NULL` for no limit. The posterior gets up to half of them. The shortest run
+#'   that gives a result, about 10,000 steps at each locus, is never cut. A run that the limit
+#'   shortens depends on the machine's speed as well as on the seed.
+#' @param checkpoint A folder in which `fit_im()` saves its work as it goes, or `NULL`. After a run
+#'   is stopped, the same call after the same [set.seed()] goes on from there, to the result that it
+#'   would have reached. See [demefit-parallel].
 #' @export
-im_control <- function(error = NULL, effective_size = 500, max_steps = NULL) {
+im_control <- function(error = NULL, effective_size = 500, max_steps = NULL, time_limit = NULL,
+                       checkpoint = NULL) {
   check_number(error, above = 0, null = TRUE)
   check_number(effective_size, min = 10, max = 1e6)
   check_number(max_steps, min = 1000, max = 1e9, null = TRUE)
-  control <- list(error = error, effective_size = effective_size, max_steps = max_steps)
+  check_number(time_limit, above = 0, null = TRUE)
+  check_string(checkpoint, null = TRUE)
+  control <- list(
+    error = error, effective_size = effective_size, max_steps = max_steps, time_limit = time_limit,
+    checkpoint = checkpoint
+  )
   structure(control, class = "demefit_im_control")
 }
 
 default_im_error <- function(loci) 0.13 * max(2, loci)^0.22
 
+# What a fit keeps. The time limit and the checkpoint belong to one call on one machine.
 complete_im_control <- function(control, loci) {
+  control[c("time_limit", "checkpoint")] <- NULL
   control$error <- control$error %||% default_im_error(loci)
   control$max_steps <- control$max_steps %||% min(max(2e7 / loci, 5e4), 2e6)
   control
 }
 
 im_problem_of <- function(fit) new_im_problem(fit$loci, fit$model, fit$upper, fit$relative_rates)
-
-# Returns a function that shows what is being done, until its caller returns.
-im_progress <- function(label, envir = parent.frame()) {
-  if (isTRUE(task_state$active)) {
-    return(function(...) NULL)
-  }
-  force(envir)
-  format <- "{cli::pb_spin} {cli::pb_name}{cli::pb_status} [{cli::pb_elapsed}]"
-  bar <- cli::cli_progress_bar(paste0(label, ":"), format = format, .envir = envir)
-  function(...) cli::cli_progress_update(status = paste0(...), id = bar, .envir = envir)
-}
 
 check_im_loci <- function(loci, call) {
   loci <- check_loci(loci, "loci", call)

@@ -2,7 +2,8 @@
 # on fresh genealogies, since a maximum is overrated by the samples that found it.
 
 # `draws` are the posterior's, and `zero` flags the rates that the null hypothesis holds at 0.
-joint_statistic <- function(problem, draws, zero, control, progress) {
+joint_statistic <- function(problem, draws, zero, control) {
+  im_progress("searching for the maxima", 0, expected_joint_steps(problem, control))
   null <- pilot_null(problem, zero)
   searches <- lapply(1:2, function(i) {
     alternative <- draws_as_points(problem, draws[, 2 * i - 1:0, , drop = FALSE])
@@ -11,17 +12,19 @@ joint_statistic <- function(problem, draws, zero, control, progress) {
   rounds <- 4L
   steps <- first_round_steps(problem, control)
   used <- 0
+  left <- function() min(control$max_steps - used, steps_in_time())
   repeat {
+    im_progress("searching for the maxima", 2 * rounds * steps, expected_comparison_rounds * steps)
     for (round in seq_len(rounds)) {
-      progress("searching for the maxima, round ", length(searches[[1]]$rounds) + 1)
       searches <- lapply(searches, search_round, problem = problem, steps = steps)
+      used <- used + 2 * steps
+      if (steps_in_time() < 4 * steps) break
     }
-    used <- used + 2 * rounds * steps
-    progress("comparing the maxima")
-    last <- used + 16 * steps > control$max_steps || length(searches[[1]]$rounds) >= 10L
-    result <- compare_maxima(problem, searches, control, steps, control$max_steps - used, last)
+    im_progress("comparing the maxima", expected_comparison_rounds * steps, 0)
+    last <- left() < 16 * steps || length(searches[[1]]$rounds) >= 10L
+    result <- compare_maxima(problem, searches, control, steps, left(), last)
     used <- used + result$steps
-    if (result$settled || last || used + 12 * steps > control$max_steps) break
+    if (result$settled || last || left() < 12 * steps) break
     # Each search goes on from the better maxima too, in case it missed them.
     searches <- lapply(searches, function(search) {
       search$peaks <- Map(cbind, result$maxima, search$peaks, deparse.level = 0)
@@ -36,7 +39,15 @@ joint_statistic <- function(problem, draws, zero, control, progress) {
 
 first_round_steps <- function(problem, control) {
   effort <- (default_im_error(length(problem$genealogies)) / control$error)^2
-  ceiling(max(min(40 * length(free_rows(problem))^3 * effort + 1000, control$max_steps / 16), 200))
+  most <- min(control$max_steps, steps_in_time()) / 16
+  ceiling(max(min(40 * length(free_rows(problem))^3 * effort + 1000, most), 200))
+}
+
+# Until a comparison shows its error, it is taken to be as long as this many rounds of a search.
+expected_comparison_rounds <- 12
+
+expected_joint_steps <- function(problem, control) {
+  min((8 + expected_comparison_rounds) * first_round_steps(problem, control), control$max_steps)
 }
 
 # A statistic far beyond any critical value needs fewer digits.

@@ -4,12 +4,12 @@
 # With t integrated out, the likelihood is the posterior density of the other parameters: the mean,
 # over draws, of their density given the genealogies. Gives a result for each element of
 # `keep_theta`, from the same draws.
-marginal_over_time <- function(fit, problem, zero, keep_theta, progress) {
-  chains <- tilted_chains(fit, problem, zero, progress)
+marginal_over_time <- function(fit, problem, zero, keep_theta) {
+  chains <- tilted_chains(fit, problem, zero)
   points <- features <- NULL
   thin <- chains$thin
   repeat {
-    progress("sampling")
+    im_progress("sampling")
     chains <- run_chains(chains, 600, thin)
     points <- cbind(points, matrix(chains$points, 6))
     features <- cbind(features, matrix(chains$features, 12))
@@ -29,7 +29,7 @@ marginal_over_time <- function(fit, problem, zero, keep_theta, progress) {
 }
 
 # Chains with a weight on the tested rates that takes them from 0 to the bound and back.
-tilted_chains <- function(fit, problem, zero, progress) {
+tilted_chains <- function(fit, problem, zero) {
   chains <- warm_up(new_chains(problem, 4L), 350)
   offset <- sum(problem$offset[zero])
   # Beyond most of the posterior there is nothing to find.
@@ -40,7 +40,7 @@ tilted_chains <- function(fit, problem, zero, progress) {
   heights <- -log(c(diff(c(0, edges)), most))
   chains$thin <- 2
   for (stage in seq_len(40L)) {
-    progress("spreading the chains, stage ", stage)
+    im_progress(paste("spreading the chains, stage", stage))
     chains$settings[c("tilted", "edges", "heights")] <- list(zero[4:5], edges, heights)
     chains <- run_chains(chains, 200, chains$thin, adapt = TRUE)
     sums <- colSums(matrix(chains$points, 6)[zero, , drop = FALSE])
@@ -126,7 +126,7 @@ maximize_marginal <- function(keep_theta, problem, draws, zero, batch) {
 
 # With theta alone integrated out, m and t are searched for near the joint maxima, on quadrature
 # points in theta. The two integrals are then compared on fresh genealogies.
-marginal_over_theta <- function(fit, problem, joint, zero, progress) {
+marginal_over_theta <- function(fit, problem, joint, zero) {
   search <- new_search(NULL, joint$genealogies, zero)
   starts <- Map(function(best, peaks) {
     points <- cbind(best, peaks, deparse.level = 0)
@@ -135,7 +135,7 @@ marginal_over_theta <- function(fit, problem, joint, zero, progress) {
   draws <- draws_as_points(problem, fit$posterior$draws)
   steps <- 2 * first_round_steps(problem, fit$control)
   for (round in 1:2) {
-    progress("searching for the maxima, round ", round)
+    im_progress("searching for the maxima", (3 - round) * steps, 2 * steps)
     centres <- do.call(cbind, starts)
     around <- some_columns(centres, 40L)
     around[1:3, ] <- clamp_points(problem, some_columns(draws, 40L))[1:3, ]
@@ -147,7 +147,7 @@ marginal_over_theta <- function(fit, problem, joint, zero, progress) {
     }, starts, search$zero)
     starts <- lapply(rules, function(rule) cbind(rule$centre))
   }
-  progress("comparing the maxima")
+  im_progress("comparing the maxima", 2 * steps, 0)
   compare_theta_rules(problem, search, rules, fit$control, steps)
 }
 

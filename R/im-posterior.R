@@ -26,13 +26,14 @@ new_chains <- function(problem, count, zero = logical(6)) {
 # While they `adapt`, the chains learn their proposals from those draws.
 run_chains <- function(chains, draws, thin = 1, adapt = FALSE) {
   settings <- c(chains$settings, list(draws = draws, thin = thin))
-  results <- run_samplers(chains$states, cpp_run_chains, settings)
+  steps <- draws * thin * length(chains$states)
+  results <- run_samplers(chains$states, cpp_run_chains, settings, steps)
   gather <- function(name) simplify2array(lapply(results, `[[`, name))
   chains$states <- lapply(results, `[[`, "state")
   chains$points <- gather("parameters")
   chains$features <- gather("features")
   chains$log_rates <- Reduce(`+`, lapply(results, `[[`, "log_rates")) / length(results)
-  chains$steps <- chains$steps + draws * thin * length(results)
+  chains$steps <- chains$steps + steps
   if (adapt) chains$settings$archive <- matrix(chains$points[, -seq_len(draws %/% 4), ], 6)
   chains
 }
@@ -55,21 +56,24 @@ draws_as_points <- function(problem, draws) {
   t(matrix(draws[, , problem$terms], ncol = 6))
 }
 
-# Runs until the effective sizes reach the target and the chains agree, or the steps run out.
-sample_posterior <- function(problem, control, progress) {
+# Runs until the effective sizes reach the target and the chains agree, or the steps or time run
+# out.
+sample_posterior <- function(problem, control) {
   count <- 4L
+  im_progress("posterior", 40 * control$effective_size)
   chains <- warm_up(new_chains(problem, count), min(350, control$max_steps / 20))
   thin <- 1
-  more <- 500
+  more <- floor(min(max(steps_in_time(0.5) / count, 50), 500))
   draws <- NULL
   repeat {
     chains <- run_chains(chains, more, thin)
     draws <- bind_draws(draws, as_draws_cube(problem, chains$points))
     diagnostics <- diagnose_draws(draws)
     reached <- min(diagnostics$effective_size) / control$effective_size
-    left <- (control$max_steps - chains$steps) / count
+    left <- min(control$max_steps - chains$steps, steps_in_time(0.5)) / count
     if ((reached >= 1 && max(diagnostics$rhat) <= 1.02) || left < 50 * thin) break
-    progress("posterior, ", round(100 * min(reached, 0.99)), "%")
+    wanted <- max(1.1 / reached - 1, 0.25)
+    im_progress(ahead = count * min(wanted * nrow(draws) * thin, left))
     if (max(diagnostics$rhat) > 1.2 && left > 3 * nrow(draws) * thin) {
       # The chains have not met, so all of this was warm-up.
       thin <- ceiling(nrow(draws) * thin / 250)
@@ -78,7 +82,7 @@ sample_posterior <- function(problem, control, progress) {
       more <- 500
       next
     }
-    growth <- min(max(1.1 / reached - 1, 0.25), 2)
+    growth <- min(wanted, most_growth)
     while (nrow(draws) * (1 + growth) > max(2500, control$effective_size)) {
       draws <- draws[seq(2, nrow(draws), 2), , , drop = FALSE]
       thin <- 2 * thin

@@ -62,19 +62,3 @@ point_distances <- function(problem, points, others = points) {
 
 # Whether each point has all the rates in `zero` at 0.
 meets_null <- function(points, zero) colSums(points[zero, , drop = FALSE]) == 0
-
-random_seeds <- function(n) floor(stats::runif(n) * 2^26) * 2^26 + floor(stats::runif(n) * 2^26)
-
-# Calls run(tasks, settings), a C++ sampler that spreads tasks over threads, with a random stream
-# for each of `states`. Under a plan, each worker gets a share of them.
-run_samplers <- function(states, run, settings, call = caller_env()) {
-  seeds <- random_seeds(length(states))
-  tasks <- Map(function(state, seed) list(state = state, seed = seed), states, seeds)
-  remote <- !isTRUE(task_state$active) && has_workers()
-  shares <- if (remote) min(length(tasks), future::nbrOfWorkers()) else 1L
-  results <- map_tasks(
-    unname(split(tasks, ceiling(seq_along(tasks) * shares / length(tasks)))), run,
-    settings = settings, label = "Sampling genealogies", call = call
-  )
-  unlist(results, recursive = FALSE)
-}

@@ -27,13 +27,13 @@ likelihood_surface.demefit_im <- function(fit, ..., profile = FALSE) {
   grid <- expand.grid(grids, KEEP.OUT.ATTRS = FALSE)
   check_migration_bound(max(0, unlist(grid[startsWith(names(grid), "m")])), fit$loci, call)
   problem <- im_problem_of(fit)
-  progress <- im_progress("Mapping the likelihood")
+  local_im_run("Mapping the likelihood")
   best <- fit$joint$maxima$alternative
   points <- place_on_grid(matrix(best, 6L, nrow(grid)), grid, rows, best)
-  if (profile) points <- profile_points(fit, problem, points, unlist(rows), progress)
+  if (profile) points <- profile_points(fit, problem, points, unlist(rows))
   maxima <- lapply(rows, function(row) vapply(fit$joint$maxima, function(x) mean(x[row]), 1))
   structure(
-    cbind(grid, sample_surface(fit, problem, points, progress)),
+    cbind(grid, sample_surface(fit, problem, points)),
     maxima = data.frame(maxima), class = c("demefit_im_surface", "data.frame")
   )
 }
@@ -76,7 +76,7 @@ surface_anchors <- function(problem, best, points) {
 }
 
 # Maximises over all but the parameters in `held`, at each of the points.
-profile_points <- function(fit, problem, points, held, progress) {
+profile_points <- function(fit, problem, points, held) {
   rows <- setdiff(free_rows(problem), held)
   if (length(rows) == 0L) {
     return(points)
@@ -89,7 +89,7 @@ profile_points <- function(fit, problem, points, held, progress) {
   search <- new_search(NULL, fit$joint$genealogies, logical(6))
   steps <- max(first_round_steps(problem, fit$control), 400 * ncol(points))
   for (round in 1:6) {
-    progress("round ", round, " of 6")
+    im_progress("profiling", (7 - round) * steps)
     anchors <- surface_anchors(problem, fit$joint$maxima$alternative, points)
     search <- sample_round(problem, search, anchors, steps)
     surface <- cautious_surface(problem, search)
@@ -98,18 +98,17 @@ profile_points <- function(fit, problem, points, held, progress) {
   points
 }
 
-sample_surface <- function(fit, problem, points, progress) {
+sample_surface <- function(fit, problem, points) {
   anchors <- surface_anchors(problem, fit$joint$maxima$alternative, points)
   count <- ncol(anchors$points)
   genealogies <- fit$joint$genealogies
   check_memory(8000 * count * length(genealogies), "The surface", "Use a coarser grid", NULL)
-  progress("warming up")
+  im_progress("sampling the grid", 9000 + 130 * count)
   z <- matrix(0, count, length(genealogies))
   comparison <- new_comparison(problem, genealogies, anchors, z, 8, 500 + 10 * count)
   grid <- 1L + seq_len(ncol(points))
   heights <- function(values) values[grid] - values[1]
   comparison <- refine_comparison(problem, comparison, function(comparison) {
-    progress(format_count(comparison$steps), " steps")
     near <- heights(comparison$values) > max(heights(comparison$values)) - 3
     stats::quantile(comparison_error(comparison, heights)[near], 0.9) / fit$control$error
   }, 5000 + 50 * count, min(fit$control$max_steps, 5e4 + 300 * count), needed = 1L)

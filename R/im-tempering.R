@@ -35,7 +35,9 @@ new_walkers <- function(genealogies, z) {
 
 temper <- function(problem, walkers, anchors, stages = 0, stage_steps = 0, batches = 0,
                    batch_steps = 0, thin = 0) {
-  run_samplers(walkers, cpp_temper, list(
+  steps <- stages * stage_steps + batches * batch_steps
+  steps <- steps * length(walkers) / length(problem$genealogies)
+  run_samplers(walkers, cpp_temper, steps = steps, list(
     points = anchors$points, weights = anchors$weights, vary = problem$vary,
     neighbours = anchors$neighbours %||% nearest_points(problem, anchors$points), stages = stages,
     stage_steps = stage_steps, batches = batches, batch_steps = batch_steps, thin = thin
@@ -107,12 +109,13 @@ comparison_error <- function(comparison, statistic) {
   sqrt((comparison_spans - 1) * rowMeans((left_out - rowMeans(left_out))^2))
 }
 
-# Extends a comparison until `error(comparison)` is at most 1, or it has had `max_steps`. While an
-# anchor that is `needed` goes unvisited, its z is too far off, and the warm-up is repeated.
+# Extends a comparison until `error(comparison)` is at most 1, or its steps or time run out. While
+# an anchor that is `needed` goes unvisited, its z is too far off, and the warm-up is repeated.
 refine_comparison <- function(problem, comparison, error, steps, max_steps, needed) {
+  steps <- min(steps, max(steps_in_time(), 1000))
   repeat {
     comparison <- extend_comparison(problem, comparison, steps)
-    left <- max_steps - comparison$steps
+    left <- min(max_steps - comparison$steps, steps_in_time())
     if (left > 2 * steps && !all(comparison$reached[needed])) {
       walkers <- comparison$walkers[seq(1L, length(comparison$walkers), comparison$copies)]
       used <- comparison$steps + steps
@@ -123,9 +126,11 @@ refine_comparison <- function(problem, comparison, error, steps, max_steps, need
       next
     }
     excess <- error(comparison)
-    if (excess <= 1 || left <= 0) {
+    if (excess <= 1 || left < comparison_batches) {
       return(comparison)
     }
-    steps <- min(comparison$steps * min(max(1.1 * excess^2 - 1, 0.25), 2), left)
+    wanted <- min(comparison$steps * max(1.1 * excess^2 - 1, 0.25), left)
+    im_progress(ahead = wanted)
+    steps <- min(wanted, comparison$steps * most_growth)
   }
 }

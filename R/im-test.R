@@ -75,15 +75,15 @@ im_statistic <- function(fit, zero, marginalize) {
     return(fit$joint)
   }
   problem <- im_problem_of(fit)
-  progress <- im_progress("Testing")
+  local_im_run("Testing")
   if ("t" %in% marginalize) {
-    return(marginal_over_time(fit, problem, zero, !"theta" %in% marginalize, progress)[[1]])
+    return(marginal_over_time(fit, problem, zero, !"theta" %in% marginalize)[[1]])
   }
   joint <- fit$joint
   if (!all(zero[4:5])) {
-    joint <- joint_statistic(problem, fit$posterior$draws, zero, fit$control, progress)
+    joint <- joint_statistic(problem, fit$posterior$draws, zero, fit$control)
   }
-  if (is.null(marginalize)) joint else marginal_over_theta(fit, problem, joint, zero, progress)
+  if (is.null(marginalize)) joint else marginal_over_theta(fit, problem, joint, zero)
 }
 
 # The upper tail of the least favourable mixture for `count` rates on their boundary.
@@ -135,7 +135,6 @@ bootstrap_statistics <- function(fit, observed, zero, count, checkpoint, call) {
 
 null_replicate <- function(i, settings, templates, point, rates, zero, control) {
   problem <- im_problem_of(c(settings, list(loci = simulate_like(templates, point, rates))))
-  progress <- im_progress("Bootstrapping")
-  draws <- sample_posterior(problem, control, progress)$draws
-  joint_statistic(problem, draws, zero, control, progress)$statistic
+  draws <- sample_posterior(problem, control)$draws
+  joint_statistic(problem, draws, zero, control)$statistic
 }

@@ -17,7 +17,7 @@ rank_row <- function(model, set) {
   loci <- simulate_loci(2, c(15, 15), truth, rates, inheritance = if (full) c(1, 0.75) else 1)
   problem <- demefit:::new_im_problem(loci, model, upper, if (full) "vary" else rates)
   control <- list(effective_size = 100, max_steps = 6e4)
-  draws <- demefit:::sample_posterior(problem, control, function(...) NULL)$draws
+  draws <- demefit:::sample_posterior(problem, control)$draws
   ranks <- rowMeans(t(matrix(draws, ncol = length(truth))) < truth)
   data.frame(model = model, term = names(truth), rank = ranks)
 }

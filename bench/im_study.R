@@ -38,7 +38,7 @@ reduced_row <- function(set, time) {
   # One set of chains serves both tests with t integrated out.
   problem <- demefit:::im_problem_of(fit)
   zero <- demefit:::im_kinds == "m"
-  over_time <- demefit:::marginal_over_time(fit, problem, zero, c(TRUE, FALSE), function(...) NULL)
+  over_time <- demefit:::marginal_over_time(fit, problem, zero, c(TRUE, FALSE))
   data.frame(
     set = set, true_t = time, phi_st = phi_st(loci), t(coef(fit)),
     joint = glance(fit)$statistic, joint_error = glance(fit)$mc_error,

@@ -14,7 +14,13 @@ fit_im(
   generation_time = NULL
 )
 
-im_control(error = NULL, effective_size = 500, max_steps = NULL)
+im_control(
+  error = NULL,
+  effective_size = 500,
+  max_steps = NULL,
+  time_limit = NULL,
+  checkpoint = NULL
+)
 }
 \arguments{
 \item{loci}{Loci, from \code{\link[=read_loci]{read_loci()}} or \code{\link[=simulate_loci]{simulate_loci()}}.}
@@ -42,6 +48,15 @@ larger one. The default is 0.15 for two loci, 0.22 for ten and 0.36 for a hundre
 
 \item{max_steps}{About the most steps at each locus, for the posterior and again for the test.
 The default falls from 2 million for ten loci to 100,000 for two hundred.}
+
+\item{time_limit}{The seconds after which \code{fit_im()} is to return what it has, with its Monte
+Carlo error, or \code{NULL} for no limit. The posterior gets up to half of them. The shortest run
+that gives a result, about 10,000 steps at each locus, is never cut. A run that the limit
+shortens depends on the machine's speed as well as on the seed.}
+
+\item{checkpoint}{A folder in which \code{fit_im()} saves its work as it goes, or \code{NULL}. After a run
+is stopped, the same call after the same \code{\link[=set.seed]{set.seed()}} goes on from there, to the result that it
+would have reached. See \link{demefit-parallel}.}
 }
 \value{
 \code{fit_im()} gives a \link[=demefit_im]{fit}, and warns if it has not converged. \code{im_control()}

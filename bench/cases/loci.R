@@ -28,7 +28,7 @@ for (data in c("two_loci_a", "two_loci_b", "two_loci_c", "ten_loci")) {
         loci <- read_loci(input$file)
         problem <- demefit:::new_im_problem(loci, "full", rep(10, 6), rep(1, length(loci)))
         control <- list(effective_size = 1e4, max_steps = 2e5 / length(loci))
-        posterior <- demefit:::sample_posterior(problem, control, function(...) NULL)
+        posterior <- demefit:::sample_posterior(problem, control)
         input$effective_size <- posterior$diagnostics$effective_size[6]
       },
       peer = function(input) {

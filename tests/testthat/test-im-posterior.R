@@ -24,7 +24,7 @@ test_that("posterior means agree with IMa3's", {
   peer <- peer[peer$source == "IMa3" & peer$data == "two_loci_c", ]
   loci <- read_loci(shared_path("reference", "loci", "two_loci_c.u"))
   problem <- new_im_problem(loci, "full", rep(10, 6), c(1, 1))
-  ours <- sample_posterior(problem, list(effective_size = 200, max_steps = 4e4), function(...) NULL)
+  ours <- sample_posterior(problem, list(effective_size = 200, max_steps = 4e4))
   errors <- sqrt(ours$diagnostics$mc_error^2 + peer$standard_error^2)
   expect_lt(max(abs(apply(ours$draws, 3, mean) - peer$mean) / errors), 4)
 })
