@@ -78,7 +78,8 @@ may_be_long <- function(solver) {
   populations <- length(.subset2(solver, "all_populations"))
   copies <- sum(.subset2(solver, "shape"))
   many <- populations > 3L || length(.subset2(solver, "shape")) > 2L
-  copies > 2000 || (many && copies > 30) || (populations > 1L && !is.null(.subset2(solver, "gamma")))
+  selected <- !is.null(.subset2(solver, "gamma"))
+  copies > 2000 || (many && copies > 30) || (selected && populations > 1L)
 }
 
 solver_params <- function(solver, model, params, call) {

@@ -50,10 +50,11 @@ sampled_populations <- function(model, sample_sizes, call) {
   model$all_populations[places]
 }
 
-# A solver that gives several marginal spectra in place of the joint one. `copies` has a row for each
-# sample and a column for each spectrum, with 0 for the samples that the spectrum leaves out.
+# A solver that gives several marginal spectra in place of the joint one. `copies` has a row for
+# each sample and a column for each spectrum, with 0 for the samples that the spectrum leaves out.
 with_marginals <- function(solver, copies) {
-  stopifnot(is.matrix(copies), nrow(copies) == length(solver$shape), copies >= 0, colSums(copies) > 0)
+  stopifnot(is.matrix(copies), nrow(copies) == length(solver$shape))
+  stopifnot(copies >= 0, colSums(copies) > 0)
   storage.mode(copies) <- "integer"
   solver$marginals <- copies
   solver$shape <- pmax(unname(apply(copies, 1L, max)), 1L) + 1L

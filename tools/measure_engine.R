@@ -50,7 +50,7 @@ kinds <- list(
   "two, strong selection" = \() selected_case(2L, c(4, 12), c(200, 1000)),
   "three, constant sizes" = \() random_case(3L, c(4, 12), changing = 0),
   "five, constant sizes" = \() random_case(5L, c(1, 2), changing = 0),
-  "two, recessive" = \() replace(selected_case(2L, c(4, 12), c(200, 5000)), "h", 0.1),
+  "two, recessive" = \() replace(selected_case(2L, c(4, 12), c(2000, 10000)), "h", 0.1),
   "two, positive" = function() {
     case <- selected_case(2L, c(4, 12), c(1, 50))
     replace(case, "gamma", -case$gamma)

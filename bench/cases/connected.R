@@ -1,5 +1,5 @@
 # Three or more connected populations: all pairs from one pass, beside msprime, and then stiff
-# migration, Jacobians and selection with migration. Errors are against a run at a tolerance of 1e-6.
+# migration, Jacobians and selection with migration. Errors are against a tolerance of 1e-6.
 
 largest_error <- function(result, input) {
   exact <- demefit:::solve_spectra(input$solver, as.matrix(input$points)[, 1L], 1e-6)

@@ -32,16 +32,16 @@ coalescent_sfs <- function(copies, sizes, rates, time) {
 split_at_once <- function(sizes, rates, time) {
   names <- LETTERS[seq_along(sizes)]
   arrows <- outer(names, names, \(into, from) paste(from, "->", into))[rates > 0]
+  migration <- stats::setNames(as.list(rates[rates > 0]), arrows)
   add_split(demography("A"), "A", names) |>
-    add_epoch(
-      time, stats::setNames(as.list(sizes), names), stats::setNames(as.list(rates[rates > 0]), arrows)
-    )
+    add_epoch(time, stats::setNames(as.list(sizes), names), migration)
 }
 
 test_that("stiff, one-way and circular migration agree with the structured coalescent", {
   ring <- diag(3)[c(2, 3, 1), ]
   chain <- ring * c(1, 1, 0)
-  for (rates in list(0.3 * ring, 40 * ring, 50 * chain, 30 * (chain + t(chain)), 9 * ring + t(ring))) {
+  flows <- list(0.3 * ring, 40 * ring, 50 * chain, 30 * (chain + t(chain)), 9 * ring + t(ring))
+  for (rates in flows) {
     for (sizes in list(c(1, 2, 0.5), c(100, 0.01, 30))) {
       computed <- expected_sfs(split_at_once(sizes, rates, 2), c(2, 2, 3))
       expect_lt(contract_error(computed, coalescent_sfs(c(2, 2, 3), sizes, rates, 2)), 1e-4)
@@ -78,8 +78,10 @@ test_that("columns that share a pass are what they are alone", {
   )
   points <- cbind(values, values * (1 + diag(0.1, length(values))), values * 1.15)
   cases <- list(
-    new_solver(model, c(3, 3, 3)), new_solver(model, c(A = 2, B = 1, C = 2, C = 1), c(0, 0, 0, 0.4 / 3)),
-    new_solver(model, c(1, 1, 1), gamma = ~ -strength), new_solver(model, c(2, 2, 2), gamma = ~ -400 * strength)
+    new_solver(model, c(3, 3, 3)),
+    new_solver(model, c(A = 2, B = 1, C = 2, C = 1), c(0, 0, 0, 0.4 / 3)),
+    new_solver(model, c(1, 1, 1), gamma = ~ -strength),
+    new_solver(model, c(2, 2, 2), gamma = ~ -400 * strength)
   )
   for (solver in cases) {
     together <- solve_spectra(solver, points, plan = "first")
