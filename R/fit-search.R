@@ -6,8 +6,7 @@
 
 # Returns the parameters' `values`, the `log_likelihood`, and the `gain` that is left. The search
 # stops early at a log-likelihood of `enough`.
-climb <- function(objective, values, control, space = search_space(objective), enough = Inf,
-                  report = NULL) {
+climb <- function(objective, values, control, space = search_space(objective), enough = Inf) {
   stage <- local_progress("Fitting")
   search <- list(
     objective = objective, space = space, tolerance = control$tolerance, enough = enough,
@@ -59,8 +58,8 @@ nearest_possible <- function(search, z) {
   z
 }
 
-# Along a flat, curved ridge each step promises a little and gains less. So a search that is near its
-# end is also finished once five steps together have gained next to nothing.
+# Along a flat, curved ridge each step promises a little and gains less. So a search that is near
+# its end is also finished once five steps together have gained next to nothing.
 finished <- function(search, state) {
   crawling <- isTRUE(state$value - state$earlier[6L] < 8 * search$precision)
   called_off(search, state) || remaining_gain(search, state) < search$precision * 100^crawling
@@ -137,8 +136,8 @@ hands_over <- function(step, ratio, first) {
 
 # Likelihoods here have long curved ridges, which a straight step leaves. One that falls short shows
 # how the prediction bends, and is tried again with that bend taken out of the residuals, up to
-# `tries` times. The step was made for the `gradient`, and `ratio()` is the share of its promise that
-# a point keeps. Returns the best point, with its `ratio` and the `previous` one.
+# `tries` times. The step was made for the `gradient`, and `ratio()` is the share of its promise
+# that a point keeps. Returns the best point, with its `ratio` and the `previous` one.
 try_step <- function(search, state, step, tries = 2L, gradient = state$gradient,
                      ratio = \(point) (point$value - state$value) / step$gain) {
   straightened <- function(bend) {
@@ -191,7 +190,8 @@ add_wall <- function(search, state, length) {
   state
 }
 
-# L-BFGS-B along the limits that the next scoring step would end on, with the best point that it met.
+# L-BFGS-B along the limits that the next scoring step would end on, with the best point that it
+# met.
 quasi_newton <- function(search, state) {
   step <- scoring_step(search, state, state$radius)
   held <- state$normals[, state$slack + drop(step$move %*% state$normals) < 1e-8, drop = FALSE]

@@ -12,25 +12,26 @@ aimed_at <- function(search, side) {
 
 # The side, with its limit moved out if the branch that starts at `state` reaches further, and with
 # the points that were `met`. The search ends early at a state that is `hopeless`.
-follow_contour <- function(side, state, search, hopeless = \(state) FALSE) {
+follow_contour <- function(side, state, search, hopeless = \(state) FALSE, steps = 100L) {
   side <- visit(side, state, search)
-  for (attempt in 1:100) {
-    step <- contour_step(search, state, min(4 * state$radius, 3))
-    last <- is_last_step(search, state, step)
-    if ((last || state$radius < 1e-4) && is_trusted(search, state)) break
+  for (attempt in seq_len(steps)) {
+    step <- last_step(search, state)
+    if (!is.null(step) && is_trusted(search, state)) break
     if (attempt > 1L && hopeless(state)) {
       return(side)
     }
-    state <- if (last || state$radius < 1e-4 || isTRUE(state$suspect)) {
-      replace(contour_state(search, measured_chart(search, state)), "radius", state$radius)
-    } else {
+    state <- if (is.null(step) && !isTRUE(state$suspect)) {
       advance(search, state)
+    } else {
+      replace(contour_state(search, measured_chart(search, state)), "radius", state$radius)
     }
     side <- visit(side, state, search)
-    last <- FALSE
+    step <- NULL
   }
-  settle_side(side, state, if (last) step else list(move = 0, gain = 0), search)
+  settle_side(side, state, step %||% no_step, search)
 }
+
+no_step <- list(move = 0, gain = 0)
 
 visit <- function(side, state, search) {
   root <- ratio_root(search$maximum - state$value)
@@ -110,11 +111,17 @@ outlooks <- function(search, states, span) {
   list(z = chart_places(views), height = field_of(views, "height"), hope = field_of(views, "hope"))
 }
 
-# Whether the step is short enough to take unchecked, or the quantity has all but stopped rising.
-is_last_step <- function(search, state, step) {
+# NULL, unless the search can end with this step: it is short enough to take unchecked, or the
+# quantity has all but stopped rising, or no step will do.
+last_step <- function(search, state) {
+  step <- contour_step(search, state, min(4 * state$radius, 3))
   squared <- sum(step$move * (state$information %*% step$move + step$damping * step$move))
   level <- sum(state$rise * step$move) < 1e-3 * max(state$height, search$side$step, na.rm = TRUE)
-  squared < (0.1 * search$side$target)^2 || level && state$value > search$floor
+  if (squared < (0.1 * search$side$target)^2 || level && state$value > search$floor) {
+    step
+  } else if (state$radius < 1e-4) {
+    no_step
+  }
 }
 
 # The state after one step, or else with what its failure calls for. Steps are judged by the

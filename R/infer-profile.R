@@ -62,6 +62,8 @@ find_ends <- function(intervals, set, rows, judge) {
     found$sides <- lapply(found$sides, replace, "seen", 0L)
   }
   if (search$irregular) {
+    # A region with many flat directions has no end of new places.
+    search$enough_charts <- length(found$pool$charts) + 48L
     scouting <- judge || is_small(found$pool$charts)
     if (scouting) found$pool <- run(found, scout_side, "Exploring")$pool
     found <- run(found, search_side, "Profiling")
@@ -73,9 +75,9 @@ find_ends <- function(intervals, set, rows, judge) {
   )
 }
 
-# A limit needs the log-likelihood to a hundredth, so profiles loosen the tolerance up to tenfold: as
-# far as such errors in every observation would be lost in the noise, and only if the maximum then
-# stays as it is.
+# A limit needs the log-likelihood to a hundredth, so profiles loosen the tolerance up to tenfold:
+# as far as such errors in every observation would be lost in the noise, and only if the maximum
+# then stays as it is.
 profile_tolerance <- function(fit, errors) {
   tight <- fit$control$tolerance
   loose <- 0.2 * sqrt(errors$inflation / data_size(fit$objective))
@@ -85,14 +87,15 @@ profile_tolerance <- function(fit, errors) {
 }
 
 # One limit of one quantity. Its `reach` is the distance from the estimate that has been attained,
-# at the point `z`, and `step` is Wald's. It has `seen` so many charts, and been along its `path`.
+# at the point `z`, and `step` is Wald's. It has `seen` so many charts, been along its `path`, and
+# has so many `tries` of other branches left to fail.
 new_side <- function(direction, row, set, errors) {
   slopes <- set$slopes[row, seq_along(errors$z)] / sqrt(set$width[row]^2 + set$estimate[row]^2)
   variance <- sum(slopes * (errors$inverse %*% slopes))
   sound <- set$identified[row] && variance > 1e-14
   list(
     row = row, direction = direction, target = set$target[row], width = set$width[row],
-    centre = set$centre[row], z = errors$z, reach = 0, open = TRUE, seen = 0L,
+    centre = set$centre[row], z = errors$z, reach = 0, open = TRUE, seen = 0L, tries = 5L,
     step = if (sound) min(max(set$target[row] * sqrt(variance), 1e-6), 1) else 1,
     path = matrix(0, length(errors$z), 0L)
   )
@@ -131,29 +134,39 @@ look_beyond <- function(side, pool, heights) {
   side
 }
 
-passes <- function(side, height) height > 1.02 * side$reach + 1e-6
+passes <- function(side, height) isTRUE(height > 1.02 * side$reach + 1e-6)
 
 # The side after searches from any point beyond it, and from the best of the charts it has not seen.
 search_side <- function(side, charts, search) {
   search <- aimed_at(search, side)
   beyond <- if (!is.null(side$beyond)) chart_at(search, side$beyond)
   if (!is.null(beyond)) side <- follow_contour(side, contour_state(search, beyond), search)
-  states <- contour_states(search, charts[seq_along(charts) > side$seen])
+  unseen <- charts[seq_along(charts) > side$seen & side$tries > 0L]
+  states <- contour_states(search, short_list(search, unseen))
   side$seen <- length(charts)
   views <- outlooks(search, states, chart_spacing)
-  tries <- if (search$irregular) 4L else 1L
   for (k in order(views$height, decreasing = TRUE)) {
     known <- side$path
-    rival <- ncol(known) > 0L
-    worth <- !rival || passes(side, views$hope[k]) && is_distant(known, states[[k]]$z)
-    if (tries == 0L || !worth) next
-    tries <- tries - 1L
+    # A branch is worth following while it may pass the limit, and has not joined a known one.
+    hopeful <- function(state, hope = outlooks(search, list(state), chart_spacing)$hope) {
+      !ncol(known) || search$irregular && is_distant(known, state$z) && passes(side, hope)
+    }
+    if (side$tries == 0L || !hopeful(states[[k]], views$hope[k])) next
+    before <- side
     side <- follow_contour(side, states[[k]], search, function(state) {
-      hopeful <- \() passes(side, outlooks(search, list(state), chart_spacing)$hope)
-      rival && !passes(side, state$height) && !(is_distant(known, state$z) && hopeful())
+      !(passes(side, state$height) || hopeful(state))
     })
+    if (!passes(before, side$reach)) side$tries <- side$tries - 1L
   }
   side
+}
+
+# Weighing a chart costs too. Of many, only the earliest and those where the quantity is highest are.
+short_list <- function(search, charts) {
+  if (length(charts) <= 40L) {
+    return(charts)
+  }
+  charts[union(1:8, order(side_heights(search, chart_places(charts)), decreasing = TRUE))[1:40]]
 }
 
 # With few parameters, and until the map is crowded, every quantity can scout from every chart.
@@ -164,6 +177,7 @@ is_small <- function(charts) length(charts[[1L]]$z) <= 8L && length(charts) < 40
 # On a larger map only parameters scout, and only from charts where they are all but free.
 scout_side <- function(side, charts, search) {
   search <- aimed_at(search, replace(side, "target", scouts_width * side$target))
+  if (length(charts) >= search$enough_charts) side$seen <- length(charts)
   small <- is_small(charts)
   places <- chart_places(charts)
   off_map <- \(z) is_distant(places, z, chart_spacing * if (small) 1 else 2)
@@ -178,7 +192,7 @@ scout_side <- function(side, charts, search) {
     tries <- tries - 1L
     side <- follow_contour(side, states[[k]], search, function(state) {
       !off_map(outlooks(search, list(state), 3 * chart_spacing)$z[, 1L])
-    })
+    }, steps = 25L)
     places <- cbind(places, side$path)
   }
   replace(side, "reach", Inf)

@@ -38,8 +38,8 @@ ratio_quantile <- function(level, distribution) {
   stats::uniroot(excess, c(1e-3, 1.01) * most, tol = 1e-4 * most)$root
 }
 
-# Evenly spread unit vectors, as columns, in opposite pairs. Beyond the plane they are the directions
-# of normal vectors from a Kronecker sequence, and so need no random draws.
+# Evenly spread unit vectors, as columns, in opposite pairs. Beyond the plane they are the
+# directions of normal vectors from a Kronecker sequence, and so need no random draws.
 sphere_points <- function(dimensions) {
   if (dimensions <= 2L) {
     angles <- pi * (seq_len(64L) - 0.5) / 64

@@ -8,8 +8,8 @@ report_interval <- 2
 
 clock_seconds <- function() unclass(Sys.time())
 
-# Begins a stage that lasts until `frame` returns, and gives an environment in which to set how
-# many of `total` are `done`, or a `status`: a string, or a function that gives one. A stage within a
+# Begins a stage that lasts until `frame` returns, and gives an environment in which to set how many
+# of `total` are `done`, or a `status`: a string, or a function that gives one. A stage within a
 # task, or with no label, is not shown.
 local_progress <- function(label, total = NA, frame = parent.frame()) {
   stage <- list2env(list(label = label, total = total, done = 0L, status = ""), parent = emptyenv())

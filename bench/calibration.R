@@ -109,11 +109,9 @@ covered <- function(fit, truth, ...) {
   report <- suppressWarnings(summary(fit, ...))
   # No allele is mistaken, whether or not the fit allows for that.
   known <- tidy(update(fit, fixed = truth, misid = FALSE), "physical")
-  true <- \(table, values) c(values, misid = 0)[table$term]
-  c(
-    covers(report$coefficients, true(report$coefficients, truth)),
-    covers(report$physical, true(report$physical, setNames(known$estimate, known$term)), "physical ")
-  )
+  check <- \(table, values, ...) covers(table, c(values, misid = 0)[table$term], ...)
+  physical <- setNames(known$estimate, known$term)
+  c(check(report$coefficients, truth), check(report$physical, physical, "physical "))
 }
 
 # Whether the band of the sizes plot holds the true size, at each of `times` in generations.

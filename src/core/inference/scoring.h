@@ -13,9 +13,9 @@ struct Limits {
 
 struct Step {
   Vector move;
-  double gain = 0;       // What the quadratic model predicts.
-  double damping = 0;    // What was added to the information's diagonal.
-  bool cut_off = false;  // Whether the trust region shortened it.
+  double gain = 0;        // What the quadratic model predicts.
+  double damping = 0;     // What was added to the information's diagonal.
+  bool cut_off = false;   // Whether the trust region shortened it.
   double multiplier = 0;  // The gain that a unit of height is worth, in contour_step().
 };
 
