@@ -5,8 +5,8 @@
 # is as the filter left it, and mostly, if calls or samples were removed afterwards.
 
 # The least number of minor copies with which a site surely passed; 1 if no filter shows.
-find_filter <- function(scanned, reads) {
-  sampled <- snp_rows(scanned$all, sampled_snps(scanned))
+find_filter <- function(scanned, design, reads) {
+  sampled <- snp_rows(scanned$all, without_distant(sampled_snps(scanned), scanned, design))
   sites <- filter_sites(sampled, reads)
   if (length(sites$minor) < 20L) {
     return(1L)
@@ -26,6 +26,26 @@ find_filter <- function(scanned, reads) {
   least <- max(least, lost_carriers_edge(sites, flat$doubled))
   if (any(sites$minor < least)) least <- max(least, fullest_edge(scanned$written))
   as.integer(max(least, unread_edge(reads)))
+}
+
+# The SNPs at `rows`, less the fixed differences of the most distant small group, be it an outgroup,
+# a population or the samples that were left out. They can outnumber all other SNPs, and have as
+# many minor copies as the group has calls, so they look like inbreeding and like lost carriers.
+without_distant <- function(rows, scanned, design) {
+  homozygous <- which(scanned$all$heterozygotes[rows] == 0L)
+  all <- snp_rows(scanned$all[c("alt", "called")], rows[homozygous])
+  # The file has each pseudo-haploid copy twice.
+  written <- 1 + vapply(split(design$names %in% scanned$haploid, design$groups), mean, 0)
+  groups <- Map(function(own, whole) {
+    own <- own[rows[homozygous], , drop = FALSE] * rep(written, each = length(whole))
+    cbind(own, whole - rowSums(own))
+  }, scanned[c("alt", "called")], all)
+  called <- groups$called
+  fixed <- called > 0 & called <= all$called / 3 & (
+    (groups$alt == called & all$alt == called) | (groups$alt == 0 & all$called - all$alt == called)
+  )
+  distant <- homozygous[which(fixed[, which.max(colSums(fixed, na.rm = TRUE))])]
+  if (length(distant) > length(rows) / 20) rows[-distant] else rows
 }
 
 # The very best called sites may have needed one copy more than the rest, if the blurred filter was

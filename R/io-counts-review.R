@@ -15,7 +15,7 @@ review_calls <- function(scanned, design, correct) {
   scanned <- use_recalled(scanned, reads, study)
   paralogs <- if (all(ploidy %in% 2L)) find_paralogs(scanned, study, reads)
   scanned <- drop_paralogs(scanned, paralogs)
-  least_count <- find_filter(scanned, reads)
+  least_count <- find_filter(scanned, design, reads)
   # Filters count both copies of a pseudo-haploid call.
   if (length(scanned$haploid) && all(ploidy %in% 1L)) least_count <- (least_count + 1L) %/% 2L
   inbreeding <- measure_inbreeding(scanned, ploidy, least_count, reads)

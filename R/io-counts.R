@@ -205,7 +205,8 @@ new_counts <- function(scanned, design, ancestral, call) {
   derived <- counts_of(scanned$alt)
   derived <- polarised(derived, called - derived)
   reads <- if (!is.null(scanned$alt_reads)) lapply(scanned[c("alt_reads", "ref_reads")], counts_of)
-  invariant <- invariant_sites(scanned, study, design$method, length(rows) / snps)
+  share <- polarised_share(scanned, rows, study, design$method)
+  invariant <- invariant_sites(scanned, study, design$method, share)
   records <- c(replace(records, "snp", length(rows)), no_ancestral = snps - length(rows))
   if (length(scanned$paralogs)) records[["paralog"]] <- length(scanned$paralogs)
   counts <- list(
@@ -214,7 +215,8 @@ new_counts <- function(scanned, design, ancestral, call) {
     contigs = sites$contigs, contig = kept(sites$contig), position = kept(sites$position),
     callable = callable_layout(scanned, sites, kept, quiet = !is.null(invariant)),
     invariant = invariant, ancestral = design$method, records = records,
-    all_snps = snps + scanned$lost_snps, repeats = scanned$repeats, unread = scanned$unread,
+    all_snps = (snps + scanned$lost_snps) * (length(rows) / snps / share),
+    repeats = scanned$repeats, unread = scanned$unread,
     haploid = scanned$haploid, unmapped = design$unmapped,
     calls = scanned[["calls"]], survey = scanned$survey,
     derived_reads = if (length(reads)) polarised(reads$alt_reads, reads$ref_reads),

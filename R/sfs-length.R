@@ -4,7 +4,7 @@
 #' The spectrum's length counts only the sites that could have entered it. `sequence_length`, or the
 #' length of the `callable` regions, is multiplied by the share of SNPs that were used. SNPs that
 #' were filtered, multiallelic, without an ancestral allele or short of calls all count as dropped;
-#' indels do not.
+#' indels do not. An outgroup's share of that is judged at the SNPs that vary in the populations.
 #'
 #' Calls at all sites need no length, because their usable sites are counted. That count shrinks too
 #' where SNPs were dropped for a reason that invariant sites escape, such as a filter on variants.
@@ -22,6 +22,19 @@
 #' @rdname as_sfs.demefit_counts
 #' @name as_sfs.demefit_counts
 NULL
+
+# The share of sites whose ancestral allele can be told, as it can for the SNPs at `rows`. A fixed
+# difference from an outgroup is a SNP only where the outgroup is called, so those have no say.
+polarised_share <- function(scanned, rows, study, method) {
+  if (method == "outgroup") {
+    alt <- rowSums(scanned$alt[, study, drop = FALSE])
+    varies <- alt > 0 & alt < rowSums(scanned$called[, study, drop = FALSE])
+    if (any(varies[rows])) {
+      return(sum(varies[rows]) / sum(varies))
+    }
+  }
+  length(rows) / nrow(scanned$alt)
+}
 
 # The invariant sites of a file of all sites, or NULL. `sites` counts those that pass and could be
 # polarised, by their `called` copies; `surveyed` is every site with a record; and `scale` allows

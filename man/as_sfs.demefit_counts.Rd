@@ -78,7 +78,7 @@ variance no blocks can show.
 The spectrum's length counts only the sites that could have entered it. \code{sequence_length}, or the
 length of the \code{callable} regions, is multiplied by the share of SNPs that were used. SNPs that
 were filtered, multiallelic, without an ancestral allele or short of calls all count as dropped;
-indels do not.
+indels do not. An outgroup's share of that is judged at the SNPs that vary in the populations.
 
 Calls at all sites need no length, because their usable sites are counted. That count shrinks too
 where SNPs were dropped for a reason that invariant sites escape, such as a filter on variants.

@@ -84,3 +84,21 @@ test_that("hybrids, strangers, crashes and small files are not taken for filters
   expect_identical(least_count(crashed[sample(nrow(crashed)), ]), 1L)
   expect_null(count_alleles(frequent(genotypes, 3)[1:15, ])$calls)
 })
+
+test_that("a distant outgroup neither passes for a filter nor hides one", {
+  set.seed(11)
+  ingroup <- drawn_genotypes(4000, 20)
+  sites <- nrow(ingroup)
+  outgroup <- matrix(rep(c(0, 2), c(sites, 3 * sites)), 4 * sites, 3)
+  colnames(outgroup) <- paste0("o", 1:3)
+  genotypes <- cbind(rbind(ingroup, matrix(0, 3 * sites, 20)), outgroup)[sample(4 * sites), ]
+  popmap <- stats::setNames(rep(c("a", "out"), c(20, 3)), colnames(genotypes))
+  found <- function(x) {
+    c(
+      least_count(x, popmap, ancestral = "out"), least_count(2 - x, popmap),
+      least_count(x, popmap, pseudo_haploid = FALSE), least_count(x, popmap[1:20])
+    )
+  }
+  expect_equal(found(without_calls(genotypes, 0.2)), rep(1, 4))
+  expect_equal(found(without_calls(frequent(genotypes, 3), 0.1)), rep(3, 4))
+})

@@ -109,3 +109,12 @@ test_that("calls that a frequency filter has thinned give N_ref with their whole
   fit <- suppressMessages(fit_demography(x, "constant", mutation_rate = 1e-7))
   expect_equal(tidy(fit, "physical")$estimate, 1e4, tolerance = 0.03)
 })
+
+test_that("fixed differences do not hide how often an outgroup is missing", {
+  # The outgroup is called at three of four sites, and only those show its fixed differences.
+  genotypes <- cbind(
+    a = rep(c(1, 0), c(4, 30)), b = 0, out = rep(c(NA, 0, 2), c(1, 3, 30))
+  )
+  counts <- count_alleles(genotypes, c(a = "a", b = "a", out = "out"), ancestral = "out")
+  expect_equal(sequence_length(as_sfs(counts, sample_sizes = 4, sequence_length = 1000)), 750)
+})
