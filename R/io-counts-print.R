@@ -53,7 +53,8 @@ describe_calls <- function(calls) {
       paste0(
         "Heterozygotes are too few", if (length(depths)) " even for that depth", " (F is ",
         by_population("%.2f in %s", inbred), "). Fits allow for it as inbreeding, but it can also ",
-        "mean that a population is a mix of several."
+        "mean that a population is a mix of several.",
+        if (!length(depths)) " If the cause is low depth, count a VCF that has AD or PL."
       )
     }
   )

@@ -10,7 +10,8 @@
 #' No format says how sites were screened, and other tools would take such a spectrum for a plain
 #' one. After a filter on allele counts, dadi's format is written with the rare cells masked, which
 #' leaves the rest exact. Other formats, and calls of low depth, are refused: write the spectrum of
-#' `count_alleles(correct = FALSE)`.
+#' `count_alleles(correct = FALSE)`. Nor does a file hold measured inbreeding, so a warning gives
+#' the values to fit it with.
 #'
 #' fastsimcoal2 tells what a file holds by the end of its name: `_DAFpop0.obs`,
 #' `_jointDAFpop1_0.obs` or `_DSFS.obs`, with `MAF` or `MSFS` if it is folded. A name with `DSFS` or
@@ -51,15 +52,17 @@ write_sfs <- function(x, file, format = NULL) {
 # `x` without what only its record of the calls explains. `masks` says if the format has a mask.
 as_plain_sfs <- function(x, masks, call) {
   calls <- x$calls
-  if (!has_rule(calls) && is.null(calls$depths)) {
-    return(x)
-  }
-  if (!masks || !is.null(calls$depths) || 2 * calls$least_count > sum(dim(x) - 1L)) {
+  maskable <- masks && 2 * calls$least_count <= sum(dim(x) - 1L)
+  if (!is.null(calls$depths) || (has_rule(calls) && !maskable)) {
     abort(c(
       "This spectrum was screened for rare alleles or low depth, which the file could not say.
        Another tool would fit it as if no site were missing.",
       i = "Keep it with {.fn saveRDS}, or write that of {.code count_alleles(correct = FALSE)}."
     ), "screened", call)
+  }
+  if (any(calls$inbreeding > 0, na.rm = TRUE)) warn_of_inbreeding(x)
+  if (!has_rule(calls)) {
+    return(x)
   }
   cli::cli_inform(
     "Masking the cells with fewer than {calls$least_count} copies of an allele, which the filter
@@ -67,6 +70,18 @@ as_plain_sfs <- function(x, masks, call) {
     class = "demefit_message_filter"
   )
   mask_sfs(x, min_count = calls$least_count)
+}
+
+# Of N copies projected to n, a copy keeps its own individual's other one with chance
+# (n - 1) / (N - 1). So the spectrum is like an unprojected one with that much of the inbreeding.
+warn_of_inbreeding <- function(x) {
+  copies <- vapply(x$calls$called, \(p) stats::weighted.mean(seq_along(p) - 1, p), 0)
+  values <- round(x$calls$inbreeding * (dim(x) - 2L) / pmax(copies - 1, 1), 3L) # nolint
+  warn(c(
+    "The file cannot say that these calls are inbred, and a fit that ignores it is biased.",
+    i = "Fit it with {.code inbreeding = c({toString(values)})}, which allows for any projection, or
+         keep the spectrum with {.fn saveRDS}."
+  ), "inbreeding")
 }
 
 cell_lines <- function(cells, separator = " ", width = length(cells)) {

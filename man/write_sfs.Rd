@@ -29,7 +29,8 @@ up the first monomorphic cell.
 No format says how sites were screened, and other tools would take such a spectrum for a plain
 one. After a filter on allele counts, dadi's format is written with the rare cells masked, which
 leaves the rest exact. Other formats, and calls of low depth, are refused: write the spectrum of
-\code{count_alleles(correct = FALSE)}.
+\code{count_alleles(correct = FALSE)}. Nor does a file hold measured inbreeding, so a warning gives
+the values to fit it with.
 
 fastsimcoal2 tells what a file holds by the end of its name: \verb{_DAFpop0.obs},
 \verb{_jointDAFpop1_0.obs} or \verb{_DSFS.obs}, with \code{MAF} or \code{MSFS} if it is folded. A name with \code{DSFS} or

@@ -117,6 +117,17 @@ test_that("a screened spectrum is written with a mask, or not at all", {
   expect_error(write_sfs(x, file, "angsd"), class = "demefit_error_screened")
   shallow <- recorded_sfs(8, flaws("a", least_reads = 3L, depths = 1), list(12))
   expect_error(write_sfs(shallow, file), class = "demefit_error_screened")
-  inbred <- recorded_sfs(8, flaws("a", inbreeding = 0.3), list(12))
-  expect_no_message(write_sfs(inbred, file, "angsd"))
+})
+
+test_that("writing inbred calls gives the inbreeding that the file must be fitted with", {
+  inbred <- recorded_sfs(8, flaws("a", inbreeding = 0.33), list(12))
+  expect_warning(
+    write_sfs(inbred, withr::local_tempfile(), "angsd"), "c\\(0.21\\)",
+    class = "demefit_warning_inbreeding"
+  )
+  ideal <- \(sizes) expected_sfs("two_epoch", sizes, c(nu = 0.3, T = 0.1))$counts
+  expect_equal(
+    c(observed_means(as_sfs(inbred$counts), ideal, 0.21)), c(observed_means(inbred, ideal)),
+    tolerance = 0.005
+  )
 })
