@@ -139,8 +139,7 @@ passes <- function(side, height) isTRUE(height > 1.02 * side$reach + 1e-6)
 # The side after searches from any point beyond it, and from the best of the charts it has not seen.
 search_side <- function(side, charts, search) {
   search <- aimed_at(search, side)
-  beyond <- if (!is.null(side$beyond)) chart_at(search, side$beyond)
-  if (!is.null(beyond)) side <- follow_contour(side, contour_state(search, beyond), search)
+  if (!is.null(side$beyond)) side <- search_from(side, side$beyond, search)
   unseen <- charts[seq_along(charts) > side$seen & side$tries > 0L]
   states <- contour_states(search, short_list(search, unseen))
   side$seen <- length(charts)
@@ -161,7 +160,12 @@ search_side <- function(side, charts, search) {
   side
 }
 
-# Weighing a chart costs too. Of many, only the earliest and those where the quantity is highest are.
+search_from <- function(side, z, search) {
+  chart <- chart_at(search, z)
+  if (is.null(chart)) side else follow_contour(side, contour_state(search, chart), search)
+}
+
+# Of many charts, only the earliest and those where the quantity is highest are worth weighing.
 short_list <- function(search, charts) {
   if (length(charts) <= 40L) {
     return(charts)
