@@ -165,6 +165,10 @@ cpp_scan_calls <- function(inputs, populations, bed, imputed, limit, progress) {
     .Call(`_demefit_cpp_scan_calls`, inputs, populations, bed, imputed, limit, progress)
 }
 
+cpp_sum_genotypes <- function(genotypes, snps, ploidy, haploid) {
+    .Call(`_demefit_cpp_sum_genotypes`, genotypes, snps, ploidy, haploid)
+}
+
 cpp_genotype_pairs <- function(alt, called, heterozygotes, all_ref, all_alt, least, block, blocks) {
     .Call(`_demefit_cpp_genotype_pairs`, alt, called, heterozygotes, all_ref, all_alt, least, block, blocks)
 }

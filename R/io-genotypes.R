@@ -139,39 +139,23 @@ count_genotypes <- function(table, groups, haploid, call) {
 # One group's part of the counts. Samples that are `left_out` only help to find filters, so those
 # that cannot be read are passed over.
 sum_genotypes <- function(members, left_out, table, haploid, call) {
-  alt <- heterozygotes <- halved_alt <- halved <- integer(table$snps)
-  called <- rep(sum(table$ploidy[members]), table$snps)
-  by_sample <- matrix(0, length(members), 8L)
-  for (row in seq_along(members)) {
-    i <- members[row]
-    ploidy <- table$ploidy[i]
-    genotypes <- rlang::try_fetch(
-      checked_genotypes(table, i, call),
-      demefit_error = function(error) if (left_out) rep(NA_integer_, table$snps) else rlang::zap()
-    )
-    kinds <- tabulate(genotypes, ploidy)
-    missing <- which(is.na(genotypes))
-    genotypes[missing] <- 0L
-    alt <- alt + genotypes
-    called[missing] <- called[missing] - ploidy
-    calls <- table$snps - length(missing)
-    if (ploidy == 2L) {
-      heterozygotes <- heterozygotes + (genotypes == 1L)
-      by_sample[row, 1:3] <- c(calls - sum(kinds), kinds)
-    } else {
-      by_sample[row, 4:6] <- c(calls, sum(kinds[-ploidy]), 1 * calls * ploidy)
-    }
-    if (haploid[i]) {
-      halved_alt <- halved_alt + genotypes %/% 2L
-      halved <- halved + replace(rep(1L, table$snps), missing, 0L)
-    }
+  genotypes <- function(row) checked_genotypes(table, members[row], call)
+  if_readable <- function(row) {
+    tryCatch(genotypes(row), demefit_error = function(error) rep(NA_integer_, table$snps))
   }
-  diploid <- all(table$ploidy[members] == 2L & !haploid[members])
+  ploidy <- table$ploidy[members]
+  haploid <- haploid[members]
+  sums <- cpp_sum_genotypes(if (left_out) if_readable else genotypes, table$snps, ploidy, haploid)
+  other <- rowSums(sums$kinds) * (ploidy != 2L)
+  by_sample <- cbind(
+    sums$kinds * (ploidy == 2L), other, sums$kinds[, 2L] * (ploidy != 2L), other * ploidy,
+    matrix(0, length(members), 2L)
+  )
   list(
-    written = list(alt = alt, called = called, heterozygotes = heterozygotes),
-    alt = alt - halved_alt, called = called - halved, by_sample = by_sample,
-    heterozygotes = if (diploid) heterozygotes else rep(-1L, table$snps),
-    copies = sum(table$ploidy[members] - haploid[members])
+    written = sums[c("alt", "called", "heterozygotes")],
+    alt = sums$alt - sums$halved_alt, called = sums$called - sums$halved, by_sample = by_sample,
+    heterozygotes = if (all(ploidy == 2L & !haploid)) sums$heterozygotes else rep(-1L, table$snps),
+    copies = sum(ploidy - haploid)
   )
 }
 

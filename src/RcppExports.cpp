@@ -511,6 +511,19 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_sum_genotypes
+Rcpp::List cpp_sum_genotypes(const Rcpp::Function& genotypes, int snps, const Rcpp::IntegerVector& ploidy, const Rcpp::LogicalVector& haploid);
+RcppExport SEXP _demefit_cpp_sum_genotypes(SEXP genotypesSEXP, SEXP snpsSEXP, SEXP ploidySEXP, SEXP haploidSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::Function& >::type genotypes(genotypesSEXP);
+    Rcpp::traits::input_parameter< int >::type snps(snpsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type ploidy(ploidySEXP);
+    Rcpp::traits::input_parameter< const Rcpp::LogicalVector& >::type haploid(haploidSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_sum_genotypes(genotypes, snps, ploidy, haploid));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_genotype_pairs
 Rcpp::NumericVector cpp_genotype_pairs(const Rcpp::IntegerMatrix& alt, const Rcpp::IntegerMatrix& called, const Rcpp::IntegerMatrix& heterozygotes, const Rcpp::IntegerVector& all_ref, const Rcpp::IntegerVector& all_alt, int least, const Rcpp::IntegerVector& block, int blocks);
 RcppExport SEXP _demefit_cpp_genotype_pairs(SEXP altSEXP, SEXP calledSEXP, SEXP heterozygotesSEXP, SEXP all_refSEXP, SEXP all_altSEXP, SEXP leastSEXP, SEXP blockSEXP, SEXP blocksSEXP) {
@@ -901,6 +914,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_demefit_cpp_fasta_bases", (DL_FUNC) &_demefit_cpp_fasta_bases, 4},
     {"_demefit_cpp_call_header", (DL_FUNC) &_demefit_cpp_call_header, 1},
     {"_demefit_cpp_scan_calls", (DL_FUNC) &_demefit_cpp_scan_calls, 6},
+    {"_demefit_cpp_sum_genotypes", (DL_FUNC) &_demefit_cpp_sum_genotypes, 4},
     {"_demefit_cpp_genotype_pairs", (DL_FUNC) &_demefit_cpp_genotype_pairs, 8},
     {"_demefit_cpp_read_spectra", (DL_FUNC) &_demefit_cpp_read_spectra, 4},
     {"_demefit_cpp_format_cells", (DL_FUNC) &_demefit_cpp_format_cells, 4},

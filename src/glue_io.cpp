@@ -1,6 +1,7 @@
 #include "glue_io.h"
 
 #include "core/io/fasta.h"
+#include "core/io/genotype_sums.h"
 #include "core/io/pairs.h"
 #include "core/io/spectrum_text.h"
 
@@ -83,16 +84,18 @@ Rcpp::List genotype_matrices(const std::vector<Value>& values, std::size_t width
 
 // A row for each sample, with the columns of sample_columns().
 Rcpp::NumericMatrix sample_totals(const io::CallFile& file) {
-  const auto& [snps, kinds, extras] = file.samples;
-  Rcpp::NumericMatrix totals(static_cast<int>(kinds.size()), 8);
-  for (std::size_t i = 0; i < kinds.size(); ++i) {
-    for (std::size_t k = 0; k < 3; ++k) totals(i, k) = kinds[i][k];
-    if (extras.empty()) continue;
-    totals(i, 3) = extras[i].other_calls;
-    totals(i, 4) = extras[i].other_heterozygous;
-    totals(i, 5) = 1.0 * extras[i].other_calls * extras[i].other_ploidy;
-    totals(i, 6) = extras[i].with_depth;
-    totals(i, 7) = static_cast<double>(extras[i].reads);
+  const auto& [snps, genotypes, others, reads, with_depth] = file.samples;
+  Rcpp::NumericMatrix totals(static_cast<int>(file.groups.size()), 8);
+  for (std::size_t i = 0; i < file.groups.size(); ++i) {
+    for (std::size_t k = 0; k < 3; ++k) totals(i, k) = genotypes.count(i, k);
+    if (!others.empty()) {
+      totals(i, 3) = others[i].calls;
+      totals(i, 4) = others[i].heterozygous;
+      totals(i, 5) = 1.0 * others[i].calls * others[i].ploidy;
+    }
+    if (reads.empty()) continue;
+    totals(i, 6) = with_depth[i];
+    totals(i, 7) = static_cast<double>(reads[i]);
   }
   return totals;
 }
@@ -286,6 +289,27 @@ SEXP cpp_scan_calls(const Rcpp::List& inputs, int populations, const std::vector
   });
 }
 
+// The GenotypeSums of some samples, and their `kinds` of call in a row each. `genotypes(i)` gives
+// sample i's at `snps` SNPs, as integers up to its `ploidy`.
+// [[Rcpp::export(rng = false)]]
+Rcpp::List cpp_sum_genotypes(const Rcpp::Function& genotypes, int snps,
+                             const Rcpp::IntegerVector& ploidy,
+                             const Rcpp::LogicalVector& haploid) {
+  require(snps >= 0 && haploid.size() == ploidy.size(), "Each sample needs a ploidy.");
+  io::GenotypeSums sums(snps);
+  Rcpp::NumericMatrix kinds(static_cast<int>(ploidy.size()), 3);
+  for (int i = 0; i < kinds.nrow(); ++i) {
+    const Rcpp::IntegerVector values = genotypes(i + 1);
+    require(values.size() == snps, "The samples differ in their SNPs.");
+    const auto found = sums.add(values.begin(), ploidy[i], haploid[i] == TRUE);
+    std::copy(found.begin(), found.end(), kinds.row(i).begin());
+  }
+  return Rcpp::List::create(Named("alt") = sums.alt, Named("called") = sums.called,
+                            Named("heterozygotes") = sums.heterozygotes,
+                            Named("halved_alt") = sums.halved_alt, Named("halved") = sums.halved,
+                            Named("kinds") = kinds);
+}
+
 // The PairWeights of each population in each block, as an array in that order. `all_ref` and
 // `all_alt` are each SNP's copies among all samples, and `block` is its block, from 1 to `blocks`.
 // [[Rcpp::export(rng = false)]]
@@ -303,10 +327,11 @@ Rcpp::NumericVector cpp_genotype_pairs(const Rcpp::IntegerMatrix& alt,
           "The SNPs do not match their blocks.");
   const auto populations = static_cast<std::size_t>(alt.ncol());
   std::vector<io::PairWeights> sums(populations * blocks);
-  for (R_xlen_t p = 0, at = 0; p < alt.ncol(); ++p) {
+  for (std::size_t p = 0, at = 0; p < populations; ++p) {
     for (R_xlen_t i = 0; i < snps; ++i, ++at) {
-      io::add_pairs(alt[at], called[at], heterozygotes[at], all_ref[i], all_alt[i], least,
-                    sums[(block[i] - 1) * populations + p]);
+      io::add_pairs(alt.begin()[at], called.begin()[at], heterozygotes.begin()[at],
+                    all_ref.begin()[i], all_alt.begin()[i], least,
+                    sums[(block.begin()[i] - 1) * populations + p]);
     }
   }
   Rcpp::NumericVector weights(6 * sums.size());

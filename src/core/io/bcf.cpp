@@ -11,10 +11,10 @@ namespace {
 constexpr std::size_t magic_bytes = 5;
 constexpr std::int32_t absent = -1;
 
-InputError damaged() { return InputError{"the record is damaged."}; }
+[[noreturn]] void refuse_damaged() { throw InputError{"the record is damaged."}; }
 
-std::string_view take(std::string_view& data, std::size_t size) {
-  if (size > data.size()) throw damaged();
+inline std::string_view take(std::string_view& data, std::size_t size) {
+  if (size > data.size()) refuse_damaged();
   const std::string_view piece = data.substr(0, size);
   data.remove_prefix(size);
   return piece;
@@ -38,27 +38,29 @@ struct Values {
 };
 
 // A type byte has the length in its high half; 15 there means that the length follows.
-Values take_type(std::string_view& data) {
-  constexpr std::array<std::size_t, 16> widths{0, 1, 2, 4, 0, 4, 0, 1};
-  const std::size_t byte = little_endian(take(data, 1));
+inline Values take_type(std::string_view& data) {
+  static constexpr std::array<std::uint8_t, 16> widths{0, 1, 2, 4, 0, 4, 0, 1};
+  const std::size_t byte = static_cast<unsigned char>(take(data, 1)[0]);
   const std::size_t type = byte & 15U;
-  if (type != 0 && widths[type] == 0) throw damaged();
+  if (type != 0 && widths[type] == 0) refuse_damaged();
   return {widths[type], type == 0 ? 0 : byte >> 4U, type >= 1 && type <= 3, {}};
 }
 
-std::int32_t take_integer(std::string_view& data) {
+inline std::int32_t take_integer(std::string_view& data) {
   Values values = take_type(data);
-  if (!values.integers || values.length != 1) throw damaged();
+  if (!values.integers || values.length != 1) refuse_damaged();
   values.bytes = take(data, values.width);
-  if (values[0] < 0) throw damaged();
+  if (values[0] < 0) refuse_damaged();
   return values[0];
 }
 
-Values take_values(std::string_view& data, std::size_t samples = 1) {
+inline Values take_values(std::string_view& data, std::size_t samples = 1) {
   Values values = take_type(data);
   if (values.length == 15) values.length = take_integer(data);
-  if (values.length > data.size() / samples) throw damaged();
-  values.bytes = take(data, values.width * values.length * samples);
+  // The product has at most 2 + 31 + 21 bits.
+  const std::uint64_t size = std::uint64_t{values.width} * values.length * samples;
+  if (size > data.size()) refuse_damaged();
+  values.bytes = take(data, size);
   return values;
 }
 
@@ -190,7 +192,7 @@ class BcfDecoder : public Decoder {
     const Values numbers{4, 3, true, fixed};
     const std::size_t alleles = little_endian(fixed.substr(18, 2));
     if (numbers[1] < -1 || alleles == 0 || little_endian(fixed.substr(20, 3)) != samples.size()) {
-      throw damaged();
+      refuse_damaged();
     }
     Record record;
     record.contig = contigs_.name(numbers[0]);
@@ -236,14 +238,15 @@ class BcfDecoder : public Decoder {
   // An allele is stored as 2 (index + 1) + phase, with index -1 if it is missing.
   void set_genotypes(const Values& genotypes, const std::vector<Role>& roles, const Roster& roster,
                      SiteCalls& site) const {
-    if (!genotypes.integers || genotypes.length > max_ploidy) throw damaged();
+    if (!genotypes.integers || genotypes.length > max_ploidy) refuse_damaged();
     const bool paired = genotypes.width == 1 && genotypes.length == 2;
+    if (paired && set_diploids(genotypes.bytes, roles, site.codes.data())) return;
     AlleleBytes bytes;
     for (std::size_t byte = 0; byte < std::min<std::size_t>(2 * roles.size() + 2, 128); ++byte) {
       bytes.set(byte, byte < 2 ? Role::missing : roles[byte / 2 - 1]);
     }
     for (std::size_t sample = 0; sample < samples.size(); ++sample) {
-      const CallCode code =
+      const int code =
           paired ? bytes.code(genotypes.bytes[2 * sample], genotypes.bytes[2 * sample + 1])
                  : not_diploid;
       if (code < not_diploid) {
@@ -257,6 +260,42 @@ class BcfDecoder : public Decoder {
                          " has an allele that the record does not list.");
       }
     }
+  }
+
+  // The usual case of two bytes for each sample, of REF or the first ALT. Returns false otherwise.
+  static bool set_diploids(std::string_view pairs, const std::vector<Role>& roles,
+                           CallCode* codes) {
+    const std::int8_t top = roles.size() > 1 && roles[1] == Role::alt ? 5 : 3;
+    Bytes invalid{};
+    const auto part_of = [&](Bytes stored) {
+      invalid |= (stored < 0) | (stored > top);
+      return ((stored > 3) & 1) | ((stored < 2) & 4);
+    };
+    for_each_block<2>(pairs, {0, 0}, [&](std::size_t sample, const char* bytes) {
+      const auto [first, second] = unzip(bytes);
+      store(part_of(first) + part_of(second), codes + sample);
+    });
+    return !any_set(invalid);
+  }
+
+  // The usual case of one byte for DP, and for each of two alleles in AD.
+  static void set_small_reads(const Calls& calls, SiteCalls& site) {
+    const auto widen = [](Bytes bytes, int* to) {
+      const auto values = load<std::array<std::int8_t, lanes>>(&bytes);
+      for (std::size_t i = 0; i < lanes; ++i) to[i] = values[i];
+    };
+    // Bytes of all ones are `unknown`.
+    for_each_block<1>(calls.depths.bytes, {'\xff'}, [&](std::size_t sample, const char* bytes) {
+      const auto depths = load<Bytes>(bytes);
+      widen(depths | (depths < 0), &site.depths[sample]);
+    });
+    const auto set_pairs = [&](std::size_t sample, const char* bytes) {
+      const auto [ref, alt] = unzip(bytes);
+      const Bytes missing = (ref | alt) < 0;
+      widen(ref | missing, &site.ref_reads[sample]);
+      widen(alt | missing, &site.alt_reads[sample]);
+    };
+    for_each_block<2>(calls.allele_depths.bytes, {'\xff', '\xff'}, set_pairs);
   }
 
   static std::optional<Copies> read_call(const Values& genotypes, std::size_t sample,
@@ -284,20 +323,25 @@ class BcfDecoder : public Decoder {
     site.has_reads = depths.length > 0 || by_allele || site.has_likelihoods;
     if (!site.has_reads) return;
     const auto count = [](std::int32_t value) { return std::clamp(value, unknown, most_reads); };
-    site.reads.resize(samples.size());
+    site.make_room_for_reads();
+    const bool plain = is_plain(roles);
+    if (plain && by_allele && allele_depths.width == 1 && depths.width * depths.length == 1) {
+      return set_small_reads(calls, site);
+    }
     if (site.has_likelihoods) site.likelihoods.resize(samples.size());
     for (std::size_t sample = 0; sample < samples.size(); ++sample) {
-      Reads& reads = site.reads[sample] = {};
+      Reads reads;
       if (depths.length > 0) reads.depth = count(depths[sample * depths.length]);
       if (by_allele) {
         std::size_t at = sample * roles.size();
         set_allele_reads(
-            roles, [&] { return count(allele_depths[at++]); }, reads);
+            roles, plain, [&] { return count(allele_depths[at++]); }, reads);
       } else if (site.has_likelihoods) {
         for (std::size_t i = 0; i < 3; ++i) {
           site.likelihoods[sample][i] = count(likelihoods[3 * sample + i]);
         }
       }
+      site.set(sample, reads);
     }
   }
 

@@ -7,6 +7,8 @@
 #include <utility>
 #include <vector>
 
+#include "core/io/lanes.h"
+
 namespace demefit::io {
 
 // The gene copies of one call, or of one population, at one site.
@@ -23,7 +25,7 @@ struct Copies {
 };
 
 // A diploid call as its alternate copies plus four times its missing ones.
-using CallCode = std::uint32_t;
+using CallCode = std::uint8_t;
 constexpr CallCode missing_call = 8;
 constexpr CallCode not_diploid = 255;
 
@@ -52,17 +54,27 @@ struct SiteCalls {
     if (call.all != 2) others.emplace_back(sample, call);
   }
 
+  void set(std::size_t sample, const Reads& reads) {
+    depths[sample] = reads.depth;
+    ref_reads[sample] = reads.ref;
+    alt_reads[sample] = reads.alt;
+  }
+
+  void make_room_for_reads() {
+    for (auto* part : {&depths, &ref_reads, &alt_reads}) part->resize(codes.size(), unknown);
+  }
+
   // Whether the decoder is asked for the reads of each allele, and for samples that are left out.
   bool thorough = false;
   bool has_reads = false;
   bool has_likelihoods = false;  // in place of the reads of each allele
-  std::vector<CallCode> codes;   // with `spare_codes` beyond the samples, for vector stores
+  std::vector<CallCode> codes;   // padded with missing calls, to whole blocks of `lanes`
   std::vector<std::pair<std::size_t, Copies>> others;  // the calls that are `not_diploid`
-  std::vector<Reads> reads;
+  std::vector<int> depths;                             // these three are as in Reads, and padded
+  std::vector<int> ref_reads;
+  std::vector<int> alt_reads;
   std::vector<Likelihoods> likelihoods;
 };
-
-constexpr std::size_t spare_codes = 4;
 
 // Fills in the reads of each allele that the likelihoods imply.
 void infer_reads(SiteCalls& calls);

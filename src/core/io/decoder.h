@@ -21,7 +21,7 @@ class AlleleBytes {
  public:
   AlleleBytes() { parts_.fill(not_diploid); }
   void set(std::size_t byte, Role role) { parts_[byte] = static_cast<std::uint8_t>(role); }
-  [[nodiscard]] CallCode code(char first, char second) const {
+  [[nodiscard]] int code(char first, char second) const {
     return parts_[static_cast<unsigned char>(first)] + parts_[static_cast<unsigned char>(second)];
   }
 
@@ -29,10 +29,15 @@ class AlleleBytes {
   std::array<std::uint8_t, 256> parts_;
 };
 
+// Whether the alleles are REF and one ALT.
+inline bool is_plain(const std::vector<Role>& roles) {
+  return roles.size() == 2 && roles[1] == Role::alt;
+}
+
 // Sums AD by role, unless a value is unknown. `next()` gives each allele's in turn.
 template <class Next>
-void set_allele_reads(const std::vector<Role>& roles, const Next& next, Reads& reads) {
-  if (roles.size() == 2 && roles[1] == Role::alt) {
+void set_allele_reads(const std::vector<Role>& roles, bool plain, const Next& next, Reads& reads) {
+  if (plain) {
     const int ref = next();
     const int alt = next();
     if (ref != unknown && alt != unknown) reads = {reads.depth, ref, alt};

@@ -61,6 +61,18 @@ class Stream {
   std::size_t used_ = 0;
 };
 
+// Four samples fill a byte, from its low end in PLINK and its high end in EIGENSTRAT.
+using ByteCodes = std::array<std::array<CallCode, 4>, 256>;
+constexpr ByteCodes byte_codes(const std::array<CallCode, 4>& meanings, unsigned flip) {
+  ByteCodes codes{};
+  for (unsigned byte = 0; byte < codes.size(); ++byte) {
+    for (unsigned i = 0; i < 4; ++i) codes[byte][i] = meanings[(byte >> (2 * (i ^ flip))) & 3U];
+  }
+  return codes;
+}
+constexpr ByteCodes plink_codes = byte_codes({2, missing_call, 1, 0}, 0);
+constexpr ByteCodes eigenstrat_codes = byte_codes({2, 1, 0, missing_call}, 3);
+
 class Rows {
  public:
   Rows(const std::string& path, std::size_t samples)
@@ -108,15 +120,13 @@ class Rows {
       });
       return;
     }
-    // Four samples fill a byte, from its low end in PLINK and its high end in EIGENSTRAT.
-    using Meanings = std::array<CallCode, 4>;
-    const Meanings meanings =
-        plink ? Meanings{2, missing_call, 1, 0} : Meanings{2, 1, 0, missing_call};
-    const std::size_t flip = plink ? 0 : 3;
-    for (std::size_t i = 0; i < samples_; ++i) {
-      const unsigned byte = static_cast<unsigned char>(row_[i / 4]);
-      codes[i] = meanings[(byte >> (2 * ((i % 4) ^ flip))) & 3U];
+    const ByteCodes& meanings = plink ? plink_codes : eigenstrat_codes;
+    CallCode* to = codes.data();
+    for (const char byte : row_.substr(0, (samples_ + 3) / 4)) {
+      std::memcpy(to, meanings[static_cast<unsigned char>(byte)].data(), 4);
+      to += 4;
     }
+    std::fill(codes.data() + samples_, to, missing_call);
   }
 
   [[nodiscard]] InputError mismatch() const {

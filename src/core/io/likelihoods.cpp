@@ -5,7 +5,6 @@
 // each further read. In bcftools 1.16, with both strands read, the discount that fits up to 15
 // reads is 0.915 in homozygotes and 0.93 in heterozygotes.
 #include <algorithm>
-#include <cmath>
 
 #include "core/io/calls.h"
 
@@ -28,14 +27,27 @@ constexpr Worth discounted(double discount) {
 constexpr Worth unmixed = discounted(0.915);
 constexpr Worth mixed = discounted(0.93);
 
+// The first of `mixed`, from 1, that is not below each sixteenth. No two lie within a sixteenth.
+constexpr auto not_below = [] {
+  std::array<std::uint8_t, static_cast<std::size_t>(16 * mixed.back()) + 1> places{};
+  std::uint8_t place = 1;
+  for (std::size_t i = 0; i < places.size(); ++i) {
+    if (16 * mixed[place] < static_cast<double>(i)) ++place;
+    places[i] = place;
+  }
+  return places;
+}();
+
 double reads_worth(double value) {
-  const std::size_t above = std::clamp<std::size_t>(
-      std::lower_bound(mixed.begin(), mixed.end(), value) - mixed.begin(), 1, mixed.size() - 1);
-  const double short_by = (mixed[above] - value) / (mixed[above] - mixed[above - 1]);
-  return static_cast<double>(above) - std::clamp(short_by, 0.0, 1.0);
+  if (value <= 0) return 0;
+  if (value >= mixed.back()) return mixed.size() - 1;
+  int above = not_below[static_cast<int>(16 * value)];
+  above += static_cast<int>(mixed[above] < value);
+  return above - (mixed[above] - value) / (mixed[above] - mixed[above - 1]);
 }
 
-int rounded(double reads) { return static_cast<int>(std::floor(reads + 0.5)); }
+// For numbers that are not negative, and far quicker than std::lround().
+int rounded(double reads) { return (static_cast<int>(2 * reads) + 1) / 2; }
 
 int homozygote_depth(const Likelihoods& call) {
   return rounded((call[1] - std::min(call[0], call[2])) / per_read);
@@ -70,7 +82,7 @@ int depth_of(const Likelihoods& call, double quality) {
   return rounded(depth);
 }
 
-void infer(const Likelihoods& call, double quality, Reads& reads) {
+Reads infer(const Likelihoods& call, double quality, Reads reads) {
   const int depth = reads.depth == unknown ? depth_of(call, quality) : reads.depth;
   const auto against = [&](int cost) {
     return reads_worth((cost - call[1] + per_read * depth) / quality);
@@ -82,6 +94,7 @@ void infer(const Likelihoods& call, double quality, Reads& reads) {
   const int minor = std::min(least >= ceiling ? depth : rounded(fewer), depth / 2);
   reads.alt = call[0] <= call[2] ? minor : depth - minor;
   reads.ref = depth - reads.alt;
+  return reads;
 }
 
 }  // namespace
@@ -90,7 +103,8 @@ void infer_reads(SiteCalls& calls) {
   const double quality = base_quality(calls.likelihoods);
   for (std::size_t sample = 0; sample < calls.likelihoods.size(); ++sample) {
     const Likelihoods& call = calls.likelihoods[sample];
-    if (std::min({call[0], call[1], call[2]}) >= 0) infer(call, quality, calls.reads[sample]);
+    if (std::min({call[0], call[1], call[2]}) < 0) continue;
+    calls.set(sample, infer(call, quality, {calls.depths[sample]}));
   }
 }
 

@@ -1,8 +1,8 @@
 // The sums from which a population's deficit of heterozygotes is measured.
 #pragma once
 
+#include <algorithm>
 #include <array>
-#include <cstddef>
 
 namespace demefit::io {
 
@@ -18,16 +18,20 @@ inline void add_pairs(int alt, int called, int heterozygotes, int all_ref, int a
   const double diploids = called / 2.0;
   if (heterozygotes < 0 || diploids < 2) return;
   const double twos = (alt - heterozygotes) / 2.0;
-  const std::array<double, 3> genotypes{diploids - heterozygotes - twos, 1.0 * heterozygotes, twos};
+  const double ones = heterozygotes;
+  const double zeros = diploids - ones - twos;
   const double weight = 1 / (diploids - 1);
-  std::size_t pair = 0;
-  for (int first = 0; first < 3; ++first) {
-    for (int second = first; second < 3; ++second, ++pair) {
-      if (all_alt - first - second < least || all_ref - (4 - first - second) < least) continue;
-      const double partners = first == second ? (genotypes[first] - 1) / 2 : genotypes[second];
-      weights[pair] += weight * genotypes[first] * partners;
-    }
-  }
+  // Whether the site passes without a pair that has so many alternate copies. That is as good as
+  // random, so it is a factor and not a branch.
+  const auto passes = [&](int copies) {
+    return static_cast<int>(std::min(all_alt - copies, all_ref - (4 - copies)) >= least);
+  };
+  weights[0] += weight * zeros * ((zeros - 1) / 2) * passes(0);
+  weights[1] += weight * zeros * ones * passes(1);
+  weights[2] += weight * zeros * twos * passes(2);
+  weights[3] += weight * ones * ((ones - 1) / 2) * passes(2);
+  weights[4] += weight * ones * twos * passes(3);
+  weights[5] += weight * twos * ((twos - 1) / 2) * passes(4);
 }
 
 }  // namespace demefit::io

@@ -46,10 +46,9 @@ SiteTable::SiteTable(std::size_t populations, const Regions* callable)
       pattern_(populations + 1) {}
 
 void SiteTable::start_file(std::shared_ptr<const Roster> roster) {
-  site_.codes.assign(roster->groups.size() + spare_codes, missing_call);
+  site_ = {};
+  site_.codes.assign(padded(roster->groups.size()), missing_call);
   marked_totals_ = {};
-  site_.reads.clear();
-  site_.likelihoods.clear();
   ReadTotals reads = std::move(totals.reads);
   totals = Tally(std::move(roster));
   totals.reads = std::move(reads);
@@ -144,8 +143,9 @@ void SiteTable::add_snp(const Record& record, const Change& change, Fate fate) {
   if (!options.keep_calls) {
     evidence.add(counted_ ? &totals : nullptr, site_.has_reads);
   } else if (fate == Fate::snp) {
-    if (!counted_) std::fill(site_.codes.begin(), site_.codes.end(), not_diploid);
-    calls.insert(calls.end(), site_.codes.begin(), site_.codes.end() - spare_codes);
+    const auto samples = static_cast<std::ptrdiff_t>(roster().groups.size());
+    if (!counted_) std::fill_n(site_.codes.begin(), samples, not_diploid);
+    calls.insert(calls.end(), site_.codes.begin(), site_.codes.begin() + samples);
   }
   const bool rounded = record.rounded || alleles_.numbered();
   snps.push_back({record.position + static_cast<double>(change.offset), contig_,

@@ -9,46 +9,53 @@ namespace demefit::io {
 class Subfields {
  public:
   // Unless `thorough`, only the depth is read. A gVCF block may have only MIN_DP for that.
-  Subfields(std::string_view format, bool thorough, std::size_t alleles) {
+  Subfields(std::string_view format, bool thorough, const std::vector<Role>& roles)
+      : plain_(is_plain(roles)) {
+    int depth = 0;
+    int allele_depths = 0;
+    int likelihoods = 0;
     for (int index = 0; !format.empty(); ++index) {
-      const std::string_view key = take_until(format, ':');
+      const std::string_view key = take_short(format, ':');
       if (key == "GT" && index > 0) throw InputError("GT must come first in FORMAT.");
-      if (key == "DP" || (key == "MIN_DP" && depth_ == 0)) depth_ = index;
-      if (key == "AD" && thorough) allele_depths_ = index;
-      if (key == "PL" && thorough && alleles == 2) likelihoods_ = index;
+      if (key == "DP" || (key == "MIN_DP" && depth == 0)) depth = index;
+      if (key == "AD" && thorough) allele_depths = index;
+      if (key == "PL" && thorough && roles.size() == 2) likelihoods = index;
     }
-    if (allele_depths_ > 0) likelihoods_ = 0;
-    last_ = std::max({depth_, allele_depths_, likelihoods_});
+    const int list = allele_depths > 0 ? allele_depths : likelihoods;
+    likelihoods_ = list > 0 && allele_depths == 0;
+    const int early = depth < list ? depth : 0;
+    to_early_depth_ = early;
+    to_list_ = list - early;
+    to_late_depth_ = std::max(depth - list, 0);
   }
 
   void prepare(std::size_t samples, SiteCalls& site) const {
-    site.has_reads = last_ > 0;
-    site.has_likelihoods = likelihoods_ > 0;
-    if (site.has_reads) site.reads.resize(samples);
+    site.has_reads = to_list_ + to_late_depth_ > 0;
+    site.has_likelihoods = likelihoods_;
+    if (site.has_reads) site.make_room_for_reads();
     if (site.has_likelihoods) site.likelihoods.resize(samples);
   }
 
-  // Reads the column in which `at` lies, not past its GT, and returns where it stopped. What cannot
-  // be read is unknown. The line's `end` must be readable, as a line ending or a string's NUL is.
-  const char* read(const char* at, const char* end, const std::vector<Role>& roles,
-                   std::size_t sample, SiteCalls& site) const {
+  // Reads the column in which `at` lies, not past its GT. What cannot be read is unknown. The
+  // column's `end` must be readable, as a tab, a line ending or a string's NUL is.
+  void read(const char* at, const char* end, const std::vector<Role>& roles, std::size_t sample,
+            SiteCalls& site) const {
     Cursor cursor{at, end};
     Reads reads;
-    if (likelihoods_ > 0) site.likelihoods[sample] = no_likelihoods;
-    for (int index = 1; index <= last_ && cursor.next_subfield(); ++index) {
-      if (index == depth_) {
-        reads.depth = cursor.take_depth();
-      } else if (index == allele_depths_) {
+    if (likelihoods_) site.likelihoods[sample] = no_likelihoods;
+    if (cursor.advance(to_early_depth_)) reads.depth = cursor.take_depth();
+    if (cursor.advance(to_list_)) {
+      if (likelihoods_) {
+        const Likelihoods values{cursor.take_listed(), cursor.take_listed(), cursor.take_listed()};
+        if (cursor.ends_subfield()) site.likelihoods[sample] = values;
+      } else {
         set_allele_reads(
-            roles, [&] { return cursor.take_listed(); }, reads);
+            roles, plain_, [&] { return cursor.take_listed(); }, reads);
         if (!cursor.ends_subfield()) reads.ref = reads.alt = unknown;
-      } else if (index == likelihoods_) {
-        for (int& value : site.likelihoods[sample]) value = cursor.take_listed();
-        if (!cursor.ends_subfield()) site.likelihoods[sample] = no_likelihoods;
       }
     }
-    site.reads[sample] = reads;
-    return cursor.at;
+    if (cursor.advance(to_late_depth_)) reads.depth = cursor.take_depth();
+    site.set(sample, reads);
   }
 
  private:
@@ -56,13 +63,15 @@ class Subfields {
     const char* at;
     const char* end;
 
-    [[nodiscard]] bool ends_subfield() const { return *at == ':' || *at == '\t' || at == end; }
+    [[nodiscard]] bool ends_subfield() const { return *at == ':' || at == end; }
 
-    bool next_subfield() {
-      while (!ends_subfield()) ++at;
-      if (*at != ':') return false;
-      ++at;
-      return true;
+    // Moves on by so many subfields, and says whether it came to a new one.
+    bool advance(int subfields) {
+      if (subfields == 0) return false;
+      while (at != end) {
+        if (*at++ == ':' && --subfields == 0) return true;
+      }
+      return false;
     }
 
     // One digit or two is as good as random, so that choice is made without a branch.
@@ -92,11 +101,12 @@ class Subfields {
     }
   };
 
-  // Places among the keys of FORMAT, or 0.
-  int depth_ = 0;
-  int allele_depths_ = 0;
-  int likelihoods_ = 0;
-  int last_ = 0;
+  bool plain_;
+  bool likelihoods_ = false;  // whether the list is PL, not AD
+  // The steps from GT to each subfield in turn, or 0. DP comes either before the list or after it.
+  int to_early_depth_ = 0;
+  int to_list_ = 0;
+  int to_late_depth_ = 0;
 };
 
 }  // namespace demefit::io

@@ -10,21 +10,30 @@ constexpr int bins = ReadTotals::bins;
 // No caller loses a site with so many reads of each allele.
 constexpr int safe_reads = 10;
 
-// By a CallCode's last four bits.
-constexpr std::array<Kinds, 16> kind_of{
-    Kinds{1, 0, 0, 0}, Kinds{0, 1, 0, 0}, Kinds{0, 0, 1, 0}, Kinds{},
-    Kinds{0, 0, 0, 1}, Kinds{0, 0, 0, 1}, Kinds{},           Kinds{},
-    Kinds{},           Kinds{},           Kinds{},           Kinds{},
-    Kinds{},           Kinds{},           Kinds{},           Kinds{0, 0, 0, 1}};
-
 // m of d reads favour the heterozygote if 2^-d > e^m (1 - e)^(d - m), that is, if m / d is above
-// log(2 (1 - e)) / log((1 - e) / e). That is kept here in units of 2^-32.
-const auto least_share = static_cast<std::int64_t>(0x1p32 * std::log(2 * (1 - assumed_error)) /
-                                                   std::log((1 - assumed_error) / assumed_error));
+// log(2 (1 - e)) / log((1 - e) / e).
+const auto least_share = static_cast<float>(std::log(2 * (1 - assumed_error)) /
+                                            std::log((1 - assumed_error) / assumed_error));
 
-int likeliest_genotype(int ref, int alt) {
-  const auto least = static_cast<int>((least_share * (ref + alt)) >> 32);
-  return static_cast<int>(alt > least) + static_cast<int>(ref <= least);
+// Loops over a Row have no branches, so that compilers turn them into vector instructions.
+using Row = std::array<int, lanes>;
+using CodeRow = std::array<CallCode, lanes>;
+
+// A group's diploid calls with 0, 1 and 2 alternate copies, and its missing ones.
+std::array<int, 4> count_codes(const CallCode* codes, const std::vector<Roster::Block>& blocks) {
+  std::array<int, 4> counts{};
+  for (auto block = blocks.begin(); block != blocks.end();) {
+    std::array<Bytes, 4> sums{};
+    const auto last = block + std::min<std::ptrdiff_t>(blocks.end() - block, 255 / lanes);
+    for (; block != last; ++block) {
+      const Bytes own = load<Bytes>(codes + block->first) | block->outside;
+      sums = {sums[0] - (own == 0), sums[1] - (own == 1), sums[2] - (own == 2),
+              sums[3] - (own == missing_call)};
+    }
+    counts = {counts[0] + sum_of(sums[0]), counts[1] + sum_of(sums[1]), counts[2] + sum_of(sums[2]),
+              counts[3] + sum_of(sums[3])};
+  }
+  return counts;
 }
 
 std::size_t cell(std::int64_t row, std::int64_t column) {
@@ -35,34 +44,81 @@ std::uint8_t capped(std::int64_t reads) {
   return static_cast<std::uint8_t>(std::min<std::int64_t>(reads, ample_reads));
 }
 
+// `values` come in whole blocks of `lanes`.
 template <class Value>
 void add_each(std::vector<Value>& sums, const std::vector<Value>& values) {
   sums.resize(std::max(sums.size(), values.size()));
-  for (std::size_t i = 0; i < values.size(); ++i) sums[i] += values[i];
+  for (std::size_t first = 0; first < values.size(); first += lanes) {
+    const auto more = load<std::array<Value, lanes>>(&values[first]);
+    Value* const to = &sums[first];
+    for (std::size_t i = 0; i < lanes; ++i) to[i] += more[i];
+  }
 }
 
 }  // namespace
 
 Roster::Roster(std::vector<int> groups, const std::vector<bool>& haploid, std::size_t populations)
-    : groups(std::move(groups)), members(populations + 1) {
+    : groups(std::move(groups)), blocks(populations + 1), members(populations + 1) {
   for (std::size_t sample = 0; sample < this->groups.size(); ++sample) {
     members[this->groups[sample]].push_back(sample);
     if (haploid[sample] && !left_out(sample)) pseudo_haploid.push_back(sample);
+    std::vector<Block>& own = blocks[this->groups[sample]];
+    const std::size_t first = sample - sample % lanes;
+    if (own.empty() || own.back().first != first) own.push_back({~Bytes{}, first});
+    own.back().outside[sample % lanes] = 0;
   }
+}
+
+void GenotypeCounts::make_room(std::size_t size, int sites) {
+  if (latest_.size() < size) latest_.resize(size);
+  latest_sites_ += sites;
+  if (latest_sites_ <= 255) return;
+  earlier_.resize(latest_.size());
+  for (std::size_t i = 0; i < latest_.size(); ++i) earlier_[i] += latest_[i];
+  std::fill(latest_.begin(), latest_.end(), 0);
+  latest_sites_ = sites;
+}
+
+void GenotypeCounts::add(const std::vector<CallCode>& codes) {
+  using Counts = std::uint8_t __attribute__((vector_size(lanes)));
+  make_room(3 * codes.size(), 1);
+  std::uint8_t* row = latest_.data();
+  const auto count = [&](Bytes found) {
+    const Counts sums = load<Counts>(row) - load<Counts>(&found);
+    std::memcpy(row, &sums, lanes);
+    row += lanes;
+  };
+  const CallCode* const end = codes.data() + codes.size();
+  for (const CallCode* at = codes.data(); at != end; at += lanes) {
+    const auto block = load<Bytes>(at);
+    count(block == 0);
+    count(block == 1);
+    count(block == 2);
+  }
+}
+
+void GenotypeCounts::operator+=(const GenotypeCounts& other) {
+  make_room(other.latest_.size(), other.latest_sites_);
+  add_each(latest_, other.latest_);
+  add_each(earlier_, other.earlier_);
+}
+
+std::uint32_t GenotypeCounts::count(std::size_t sample, std::size_t copies) const {
+  const std::size_t at = (sample / lanes * 3 + copies) * lanes + sample % lanes;
+  return (earlier_.empty() ? 0 : earlier_[at]) + (latest_.empty() ? 0 : latest_[at]);
 }
 
 void SampleTotals::operator+=(const SampleTotals& other) {
   snps += other.snps;
-  kinds.resize(std::max(kinds.size(), other.kinds.size()));
-  for (std::size_t i = 0; i < other.kinds.size(); ++i) kinds[i] += other.kinds[i];
-  extras.resize(std::max(extras.size(), other.extras.size()));
-  for (std::size_t i = 0; i < other.extras.size(); ++i) {
-    const Extra& more = other.extras[i];
-    extras[i].reads += more.reads;
-    extras[i].with_depth += more.with_depth;
-    extras[i].other_calls += more.other_calls;
-    extras[i].other_heterozygous += more.other_heterozygous;
-    extras[i].other_ploidy = std::max(extras[i].other_ploidy, more.other_ploidy);
+  genotypes += other.genotypes;
+  add_each(reads, other.reads);
+  add_each(with_depth, other.with_depth);
+  others.resize(std::max(others.size(), other.others.size()));
+  for (std::size_t i = 0; i < other.others.size(); ++i) {
+    const Others& more = other.others[i];
+    others[i].calls += more.calls;
+    others[i].heterozygous += more.heterozygous;
+    others[i].ploidy = std::max(others[i].ploidy, more.ploidy);
   }
 }
 
@@ -79,15 +135,16 @@ Tally::Tally(std::shared_ptr<const Roster> roster)
     : roster(std::move(roster)),
       copies(this->roster->members.size()),
       heterozygotes(copies.size()),
-      recalled(copies.size()) {
-  samples.kinds.resize(this->roster->groups.size());
-}
+      recalled(copies.size()),
+      odd_(copies.size()) {}
 
 void Tally::add(SiteCalls& calls, bool imputed) {
   written = {};
   unread = 0;
   samples.snps += static_cast<double>(calls.thorough);
   if (calls.has_reads && !imputed) set_aside_unread(calls);
+  if (calls.thorough) samples.genotypes.add(calls.codes);
+  if (calls.thorough && calls.has_reads) make_room_for_reads(calls.codes.size());
   const std::size_t groups = copies.size() - (calls.thorough ? 0 : 1);
   for (std::size_t group = 0; group < groups; ++group) sum_group(calls, group);
   add_others(calls);
@@ -111,13 +168,20 @@ void Tally::set_aside_unread(SiteCalls& calls) {
     written.called += call.called;
     unread += static_cast<int>(call.called > 0 && !roster->left_out(sample));
   };
-  for (std::size_t sample = 0; sample < calls.reads.size(); ++sample) {
-    if (calls.reads[sample].depth != 0 || calls.codes[sample] == not_diploid) continue;
-    set_aside(sample, copies_of(calls.codes[sample]));
-    calls.codes[sample] = missing_call;
+  for (std::size_t first = 0; first < calls.codes.size(); first += lanes) {
+    const int* const depths = &calls.depths[first];
+    CallCode* const codes = &calls.codes[first];
+    int found = 0;
+    for (std::size_t i = 0; i < lanes; ++i)
+      found |= mask(depths[i] == 0) & (codes[i] ^ missing_call);
+    for (std::size_t i = 0; found != 0 && i < lanes; ++i) {
+      if (depths[i] != 0 || codes[i] == not_diploid) continue;
+      set_aside(first + i, copies_of(codes[i]));
+      codes[i] = missing_call;
+    }
   }
   for (auto& [sample, call] : calls.others) {
-    if (calls.reads[sample].depth != 0) continue;
+    if (calls.depths[sample] != 0) continue;
     set_aside(sample, call);
     call.alt = call.called = 0;
   }
@@ -126,60 +190,58 @@ void Tally::set_aside_unread(SiteCalls& calls) {
 void Tally::sum_group(const SiteCalls& calls, std::size_t group) {
   const std::vector<std::size_t>& members = roster->members[group];
   const CallCode* const codes = calls.codes.data();
-  Kinds sum{};
-  if (calls.thorough) {
-    Kinds* const kinds = samples.kinds.data();
-    for (const std::size_t sample : members) {
-      const Kinds kind = kind_of[codes[sample] & 15U];
-      sum += kind;
-      kinds[sample] += kind;
-    }
-  } else {
-    for (const std::size_t sample : members) sum += kind_of[codes[sample] & 15U];
-  }
-  copies[group] = {static_cast<int>(sum[1] + 2 * sum[2]),
-                   static_cast<int>(2 * (sum[0] + sum[1] + sum[2])),
-                   static_cast<int>(2 * (members.size() - sum[3]))};
-  heterozygotes[group] = static_cast<int>(sum[1]);
-  written.heterozygotes += heterozygotes[group];
-  if (sum[3] == 0) return;
+  const auto [none, one, two, missing] = count_codes(codes, roster->blocks[group]);
+  const int whole = none + one + two;
+  copies[group] = {one + 2 * two, 2 * whole, 2 * (whole + missing)};
+  odd_[group] = {};
+  heterozygotes[group] = one;
+  written.heterozygotes += one;
+  if (whole + missing == static_cast<int>(members.size())) return;
   for (const std::size_t sample : members) {
     if (codes[sample] != 4 && codes[sample] != 5) continue;
-    copies[group] += copies_of(codes[sample]);
+    odd_[group] += copies_of(codes[sample]);
     heterozygotes[group] = unknown;
   }
+  copies[group] += odd_[group];
 }
 
 void Tally::add_others(const SiteCalls& calls) {
-  if (!calls.others.empty()) samples.extras.resize(roster->groups.size());
+  if (!calls.others.empty()) samples.others.resize(roster->groups.size());
   for (const auto& [sample, call] : calls.others) {
     copies[roster->groups[sample]] += call;
     if (!calls.thorough || call.called == 0) continue;
+    odd_[roster->groups[sample]] += call;
     heterozygotes[roster->groups[sample]] = unknown;
-    SampleTotals::Extra& extra = samples.extras[sample];
-    ++extra.other_calls;
-    extra.other_heterozygous += static_cast<int>(call.alt > 0 && call.alt < call.called);
-    extra.other_ploidy = std::max(extra.other_ploidy, call.all);
-    if (!calls.has_reads || calls.reads[sample].depth == unknown) continue;
-    extra.reads += calls.reads[sample].depth;
-    ++extra.with_depth;
+    SampleTotals::Others& others = samples.others[sample];
+    ++others.calls;
+    others.heterozygous += static_cast<int>(call.alt > 0 && call.alt < call.called);
+    others.ploidy = std::max(others.ploidy, call.all);
+    if (!calls.has_reads || calls.depths[sample] == unknown) continue;
+    samples.reads[sample] += calls.depths[sample];
+    ++samples.with_depth[sample];
   }
+}
+
+void Tally::make_room_for_reads(std::size_t size) {
+  if (!again_.codes.empty()) return;
+  again_.codes.resize(size);
+  again_.make_room_for_reads();
+  samples.reads.resize(size);
+  samples.with_depth.resize(size);
+  reads.depths.resize(copies.size() * bins);
+  reads.free_depths.resize(copies.size() * bins);
+  reads.balance.resize(cell(bins, 0));
+  reads.mirror.resize(cell(bins, 0));
 }
 
 void Tally::recall(SiteCalls& calls) {
   if (calls.has_likelihoods) infer_reads(calls);
-  if (reads.depths.empty()) {
-    samples.extras.resize(roster->groups.size());
-    reads.depths.resize(copies.size() * bins);
-    reads.free_depths.resize(copies.size() * bins);
-    reads.balance.resize(cell(bins, 0));
-    reads.mirror.resize(cell(bins, 0));
-  }
+  const std::int64_t surplus = recall_samples(calls);
   ReadSums site;
   Recalled all;
   for (std::size_t group = 0; group < copies.size(); ++group) {
-    const ReadSums sums = recall_group(calls, group);
-    site = {site.ref + sums.ref, site.alt + sums.alt, site.surplus + sums.surplus};
+    const ReadSums sums = recall_group(group);
+    site = {site.ref + sums.ref, site.alt + sums.alt};
     Recalled& found = recalled[group];
     all.alt += found.alt;
     all.called += found.called;
@@ -190,75 +252,107 @@ void Tally::recall(SiteCalls& calls) {
   all.alt_reads = capped(site.alt);
   recalled.back() = all;
   if (site.alt < ample_reads) {
-    ++reads.mirror[cell(std::min<std::int64_t>(site.alt, bins - 1), site.alt + site.surplus)];
+    ++reads.mirror[cell(std::min<std::int64_t>(site.alt, bins - 1), site.alt + surplus)];
   }
   // Collapsed paralogs have twice the depth, and most samples heterozygous.
   const bool paralog = all.called >= 16 && all.heterozygotes > 0.3 * all.called;
   if (!paralog && std::min(site.ref, site.alt) >= safe_reads) add_free_calls(calls, site);
 }
 
-// A call that is not a whole diploid one, or does not give its reads, stands as it is.
-Tally::ReadSums Tally::recall_group(SiteCalls& calls, std::size_t group) {
-  ReadSums sums;
-  Genotypes found;
-  Copies replaced;
-  int with_alleles = 0;
-  int contradicted = 0;
-  std::int64_t* const depths = &reads.depths[group * bins];
-  const CallCode* const codes = calls.codes.data();
-  Reads* const all_reads = calls.reads.data();
-  SampleTotals::Extra* const extras = samples.extras.data();
-  for (const std::size_t sample : roster->members[group]) {
-    const auto code = static_cast<int>(codes[sample]);
-    if (code > 2) continue;
-    Reads& call = all_reads[sample];
-    int depth = call.ref + call.alt;
-    int genotype = code;
-    if (depth > 0) {
-      genotype = likeliest_genotype(call.ref, call.alt);
-      ++with_alleles;
-      contradicted += static_cast<int>((genotype ^ code) == 2);
-      sums.ref += call.ref;
-      sums.alt += call.alt;
-      sums.surplus += std::int64_t{genotype & 1} * (call.ref - call.alt);
-    } else if (depth == 0 && call.depth <= 0) {
-      replaced += copies_of(code);
-      continue;
-    } else {
-      depth = call.depth;
-      call.ref = call.alt = unknown;
-      sums.ref += code < 2 ? ample_reads : 0;
-      sums.alt += code > 0 ? ample_reads : 0;
+// Fills `again_`, and returns the surplus of REF over ALT reads in heterozygotes. A call that does
+// not give its reads stands as it is, and one that has none is missing.
+std::int64_t Tally::recall_samples(const SiteCalls& calls) {
+  const float share = least_share;
+  std::int64_t surplus = 0;
+  for (std::size_t first = 0; first < calls.codes.size(); first += lanes) {
+    auto codes = load<CodeRow>(&calls.codes[first]);
+    auto depths = load<Row>(&calls.depths[first]);
+    auto refs = load<Row>(&calls.ref_reads[first]);
+    auto alts = load<Row>(&calls.alt_reads[first]);
+    std::uint32_t* const with_depth = &samples.with_depth[first];
+    int with_alleles = 0;
+    int contradicted = 0;
+    int more_ref = 0;
+    for (std::size_t i = 0; i < lanes; ++i) {
+      const int code = codes[i];
+      const int ref = refs[i];
+      const int alt = alts[i];
+      const int both = ref + alt;
+      const int whole = mask(code <= 2);
+      const int deep = mask(depths[i] > 0);
+      const int read = whole & mask(both > 0);
+      const int stands = whole & ~read & (mask(both < 0) | deep);
+      const int least = static_cast<int>(share * static_cast<float>(both));
+      const int likeliest = read & (1 + mask(ref > least) - mask(alt > least));
+      with_alleles -= read;
+      contradicted -= read & mask((likeliest ^ code) == 2);
+      more_ref += mask(likeliest == 1) & (ref - alt);
+      codes[i] =
+          static_cast<CallCode>(likeliest | (stands & code) | (~(read | stands) & missing_call));
+      refs[i] = (read & ref) | (stands & mask(code < 2) & ample_reads);
+      alts[i] = (read & alt) | (stands & mask(code > 0) & ample_reads);
+      depths[i] = (read & both) | (stands & deep & depths[i]);
+      with_depth[i] -= read | (stands & deep);
     }
-    found.alt += genotype - code;
-    found.heterozygotes += genotype & 1;
-    if (depth <= 0) continue;
-    ++depths[std::min(depth, bins - 1)];
-    extras[sample].reads += depth;
-    ++extras[sample].with_depth;
+    std::memcpy(&again_.codes[first], &codes, sizeof codes);
+    std::memcpy(&again_.depths[first], &depths, sizeof depths);
+    std::memcpy(&again_.ref_reads[first], &refs, sizeof refs);
+    std::memcpy(&again_.alt_reads[first], &alts, sizeof alts);
+    reads.with_alleles += with_alleles;
+    reads.contradicted += contradicted;
+    surplus += more_ref;
   }
-  found.alt += copies[group].alt - replaced.alt;
-  found.called = copies[group].called - replaced.called;
+  return surplus;
+}
+
+Tally::ReadSums Tally::recall_group(std::size_t group) {
+  ReadSums sums;
+  std::int64_t* const depths = &reads.depths[group * bins];
+  for (const std::size_t sample : roster->members[group]) {
+    const int depth = again_.depths[sample];
+    sums = {sums.ref + again_.ref_reads[sample], sums.alt + again_.alt_reads[sample]};
+    ++depths[std::min(depth, bins - 1)];
+    samples.reads[sample] += depth;
+  }
+  depths[0] = 0;
+  const auto [none, one, two, missing] = count_codes(again_.codes.data(), roster->blocks[group]);
+  const Copies& odd = odd_[group];
+  const Genotypes found{odd.alt + one + 2 * two, odd.called + 2 * (none + one + two), one};
   recalled[group] = {found, capped(sums.ref), capped(sums.alt)};
-  reads.with_alleles += with_alleles;
-  reads.contradicted += contradicted;
   return sums;
 }
 
+// Other calls go to the cells for no reads, which are then emptied.
 void Tally::add_free_calls(const SiteCalls& calls, const ReadSums& site) {
-  const std::int64_t most_ref = site.ref - safe_reads;
-  const std::int64_t most_alt = site.alt - safe_reads;
+  const auto most = [](std::int64_t sum) {
+    return static_cast<int>(std::min<std::int64_t>(sum - safe_reads, most_reads));
+  };
+  const int most_ref = most(site.ref);
+  const int most_alt = most(site.alt);
   std::int64_t* const depths = reads.free_depths.data();
   std::int64_t* const balance = reads.balance.data();
-  const int* group = roster->groups.data();
-  const CallCode* code = calls.codes.data();
-  for (const Reads& call : calls.reads) {
-    const int depth = std::max(call.ref + call.alt, 0);
-    const bool free = depth > 0 && call.ref <= most_ref && call.alt <= most_alt;
-    const std::int64_t weight = static_cast<int>(*code++ <= 2) & static_cast<int>(free);
-    depths[cell(*group++, depth)] += weight;
-    if (free && depth < bins) balance[cell(call.ref, call.alt)] += weight;
+  const std::vector<int>& groups = roster->groups;
+  for (std::size_t first = 0; first < groups.size(); first += lanes) {
+    const CallCode* const codes = &calls.codes[first];
+    const int* const refs = &calls.ref_reads[first];
+    const int* const alts = &calls.alt_reads[first];
+    Row depth_bins;
+    Row balance_cells;
+    for (std::size_t i = 0; i < lanes; ++i) {
+      const int both = refs[i] + alts[i];
+      const int free = mask(codes[i] <= 2) & mask(both > 0) & mask(refs[i] <= most_ref) &
+                       mask(alts[i] <= most_alt);
+      const int shallow = mask(both < bins);
+      depth_bins[i] = free & (both | ~shallow) & (bins - 1);
+      balance_cells[i] = free & shallow & (refs[i] * bins + alts[i]);
+    }
+    for (std::size_t i = 0; i < std::min(lanes, groups.size() - first); ++i) {
+      ++depths[groups[first + i] * bins + depth_bins[i]];
+      ++balance[balance_cells[i]];
+    }
   }
+  for (std::size_t group = 0; group < copies.size(); ++group) depths[group * bins] = 0;
+  balance[0] = 0;
 }
 
 }  // namespace demefit::io

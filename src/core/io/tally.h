@@ -16,7 +16,14 @@ struct Roster {
     return static_cast<std::size_t>(groups[sample]) + 1 == members.size();
   }
 
+  // The members of a group among the `lanes` samples from `first` on.
+  struct Block {
+    Bytes outside;  // -1 for the others
+    std::size_t first;
+  };
+
   std::vector<int> groups;
+  std::vector<std::vector<Block>> blocks;
   std::vector<std::vector<std::size_t>> members;  // of each group, and last those left out
   // Those that give one copy. Ancient DNA is called by drawing one read, which is written twice.
   std::vector<std::size_t> pseudo_haploid;
@@ -41,23 +48,38 @@ constexpr double assumed_error = 0.002;
 // Reads are counted up to here, which also stands for a call that does not give them.
 constexpr int ample_reads = 255;
 
-// Counts of diploid calls with 0, 1 and 2 alternate copies, and of those of any other kind.
-using Kinds = std::uint32_t __attribute__((vector_size(16)));
+// Each sample's diploid calls with 0, 1 and 2 alternate copies.
+class GenotypeCounts {
+ public:
+  void add(const std::vector<CallCode>& codes);
+  void operator+=(const GenotypeCounts& other);
+  [[nodiscard]] std::uint32_t count(std::size_t sample, std::size_t copies) const;
+
+ private:
+  void make_room(std::size_t size, int sites);
+
+  // Both have three rows of `lanes` for each block of samples. The latest sites are counted in
+  // bytes, which are emptied before they can overflow.
+  std::vector<std::uint32_t> earlier_;
+  std::vector<std::uint8_t> latest_;
+  int latest_sites_ = 0;
+};
 
 // Each sample's calls at SNPs.
 struct SampleTotals {
-  struct Extra {
-    std::uint64_t reads = 0;
-    std::uint32_t with_depth = 0;
-    std::uint32_t other_calls = 0;  // of a ploidy other than 2
-    std::uint32_t other_heterozygous = 0;
-    int other_ploidy = 0;
+  // The calls of a ploidy other than 2.
+  struct Others {
+    std::uint32_t calls = 0;
+    std::uint32_t heterozygous = 0;
+    int ploidy = 0;
   };
   void operator+=(const SampleTotals& other);
 
   double snps = 0;
-  std::vector<Kinds> kinds;
-  std::vector<Extra> extras;  // empty until needed
+  GenotypeCounts genotypes;
+  std::vector<Others> others;  // these three are empty until needed
+  std::vector<std::uint64_t> reads;
+  std::vector<std::uint32_t> with_depth;
 };
 
 // Tables of the reads at SNPs. Each axis of reads runs from 0 to `bins - 1`, or more.
@@ -101,15 +123,19 @@ class Tally {
   struct ReadSums {
     std::int64_t ref = 0;
     std::int64_t alt = 0;
-    std::int64_t surplus = 0;  // of REF over ALT reads, in heterozygotes
   };
 
   void set_aside_unread(SiteCalls& calls);
   void sum_group(const SiteCalls& calls, std::size_t group);
   void add_others(const SiteCalls& calls);
+  void make_room_for_reads(std::size_t size);
   void recall(SiteCalls& calls);
-  ReadSums recall_group(SiteCalls& calls, std::size_t group);
+  std::int64_t recall_samples(const SiteCalls& calls);
+  ReadSums recall_group(std::size_t group);
   void add_free_calls(const SiteCalls& calls, const ReadSums& site);
+
+  std::vector<Copies> odd_;  // the part of `copies` that is not from whole diploid calls
+  SiteCalls again_;          // the whole diploid calls, as called again, and the reads that count
 };
 
 }  // namespace demefit::io

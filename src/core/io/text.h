@@ -53,6 +53,15 @@ inline std::string_view take_until(std::string_view& text, char separator) {
   return piece;
 }
 
+// The same for a short piece, which this finishes before a search has started.
+inline std::string_view take_short(std::string_view& text, char separator) {
+  std::size_t size = 0;
+  while (size < text.size() && text[size] != separator) ++size;
+  const std::string_view piece(text.data(), size);
+  text.remove_prefix(std::min(size + 1, text.size()));
+  return piece;
+}
+
 // Removes and returns the next run of characters other than white space.
 std::string_view take_word(std::string_view& text);
 

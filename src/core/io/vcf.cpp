@@ -16,18 +16,9 @@ std::size_t count_of(std::string_view text, char c) {
   return std::count(text.begin(), text.end(), c);
 }
 
-// As take_until(), which takes longer to start than this does to finish.
-std::string_view take_short_column(std::string_view& text) {
-  std::size_t size = 0;
-  while (size < text.size() && text[size] != '\t') ++size;
-  const std::string_view column(text.data(), size);
-  text.remove_prefix(std::min(size + 1, text.size()));
-  return column;
-}
-
-std::size_t column_size(const char* at, const char* end) {
-  const std::string_view rest(at, end - at);
-  return std::min(rest.find('\t'), rest.size());
+const char* column_end(const char* at, const char* end) {
+  const void* const tab = std::memchr(at, '\t', end - at);
+  return tab == nullptr ? end : static_cast<const char*>(tab);
 }
 
 bool same_letters(std::string_view text, std::string_view capitals) {
@@ -92,7 +83,7 @@ class LineCounter {
     std::array<std::string_view, fixed_columns> fixed;
     std::string_view calls = line;
     for (std::size_t i = 0; i < fixed_columns; ++i) {
-      fixed[i] = i == info_column ? take_until(calls, '\t') : take_short_column(calls);
+      fixed[i] = i == info_column ? take_until(calls, '\t') : take_short(calls, '\t');
     }
     const auto& [contig, position_text, id, ref, alt, quality, filter, info, format] = fixed;
     if (calls.empty()) check_columns(line);
@@ -112,8 +103,8 @@ class LineCounter {
     }
     const std::string_view keys = format;
     const auto decode = [&](const std::vector<Role>& roles, SiteCalls& site) {
-      if (keys == "GT" && read_diploids(calls, roles, site.codes)) return;
-      const Subfields subfields(keys, site.thorough, roles.size());
+      if (keys == "GT" && read_diploids(calls, roles, site.codes.data())) return;
+      const Subfields subfields(keys, site.thorough, roles);
       if (!record.genotyped) return check_columns(line);
       read_any(line, calls, roles, subfields, site);
     };
@@ -121,8 +112,6 @@ class LineCounter {
   }
 
  private:
-  using Lanes = std::uint32_t __attribute__((vector_size(4 * spare_codes)));
-
   void check_columns(std::string_view line) const {
     const std::size_t columns = count_of(line, '\t') + 1;
     if (columns == fixed_columns + samples_.size()) return;
@@ -134,71 +123,74 @@ class LineCounter {
                           : ""));
   }
 
-  // The usual case of bare diploid calls, each four bytes with its tab, four at a time. Returns
-  // false for anything else (and on big-endian machines).
+  // The usual case of bare diploid calls, each four bytes with its tab. Returns false for anything
+  // else.
   bool read_diploids(std::string_view calls, const std::vector<Role>& roles,
-                     std::vector<CallCode>& codes) const {
-    const std::size_t size = calls.size();
-    if (size + 1 != 4 * samples_.size()) return false;
-    const std::uint32_t top = roles.size() > 1 && roles[1] == Role::alt ? U'1' : U'0';
-    auto valid = Lanes{} == 0;
-    const auto encode = [&](const char* text, CallCode* four) {
-      Lanes cells;
-      std::memcpy(&cells, text, sizeof cells);
-      const Lanes first = cells & 0xffU;
-      const Lanes second = (cells >> 16U) & 0xffU;
-      const Lanes separators = cells & 0xff00ff00U;
-      valid &= ((first == '0') | (first == top) | (first == '.')) &
-               ((second == '0') | (second == top) | (second == '.')) &
-               ((separators == 0x09002f00U) | (separators == 0x09007c00U));
-      // A CallCode. A true comparison is -1.
-      const auto code =
-          -((first == '1') + (second == '1') + 4 * ((first == '.') + (second == '.')));
-      std::memcpy(four, &code, sizeof code);
+                     CallCode* codes) const {
+    if (calls.size() + 1 != 4 * samples_.size()) return false;
+    const std::int8_t top = roles.size() > 1 && roles[1] == Role::alt ? '1' : '0';
+    Bytes valid = ~Bytes{};
+    // Each allele's part of a CallCode, for eight calls.
+    const auto parts_of = [&](const char* text) {
+      const auto [alleles, after] = unzip(text);
+      const Bytes missing = alleles == '.';
+      valid &= ((alleles == '0') | (alleles == top) | missing) &
+               ((after == load<Bytes>("/\t/\t/\t/\t/\t/\t/\t/\t")) |
+                (after == load<Bytes>("|\t|\t|\t|\t|\t|\t|\t|\t")));
+      return (alleles & 1) | (missing & 4);
     };
-    std::size_t at = 0;
-    for (; at + sizeof(Lanes) <= size; at += sizeof(Lanes)) encode(&calls[at], &codes[at / 4]);
-    std::array<char, sizeof(Lanes) + 1> last{"0/0\t0/0\t0/0\t0/0\t"};
-    calls.copy(last.data(), size - at, at);
-    encode(last.data(), &codes[at / 4]);
-    return (valid[0] & valid[1] & valid[2] & valid[3]) != 0;
+    for_each_block<4>(calls, {'.', '/', '.', '\t'}, [&](std::size_t sample, const char* text) {
+      const std::array<Bytes, 2> parts{parts_of(text), parts_of(text + 2 * lanes)};
+      const auto [first, second] = unzip(parts.data());
+      store(first + second, codes + sample);
+    });
+    return !any_set(~valid);
   }
 
+  // `subfields` is a copy, which no store of a byte can be thought to change.
   void read_any(std::string_view line, std::string_view calls, const std::vector<Role>& roles,
-                const Subfields& subfields, SiteCalls& site) const {
+                const Subfields subfields, SiteCalls& site) const {
     AlleleBytes bytes;
     bytes.set('.', Role::missing);
     for (std::size_t i = 0; i < std::min<std::size_t>(roles.size(), 10); ++i) {
       bytes.set('0' + i, roles[i]);
     }
-    subfields.prepare(samples_.size(), site);
-    const Roster& roster = table_.roster();
-    const char* at = calls.data();
-    const char* const end = at + calls.size();
-    for (std::size_t sample = 0; sample < samples_.size(); ++sample, at += at < end ? 1 : 0) {
-      if (at == end) check_columns(line);
-      const char* const start = at;
-      const bool wanted = site.thorough || !roster.left_out(sample);
-      const bool paired = end - at >= 3 && (at[3] == ':' || at[3] == '\t' || end - at == 3) &&
-                          (at[1] == '/' || at[1] == '|');
-      const CallCode code = paired ? bytes.code(at[0], at[2]) : not_diploid;
-      if (code < not_diploid) at += 3;
-      if (site.has_reads && wanted) at = subfields.read(at, end, roles, sample, site);
-      if (*at != '\t') at += column_size(at, end);
-      if (code < not_diploid || !wanted) {
-        site.codes[sample] = code < not_diploid ? code : missing_call;
-        continue;
+    const std::size_t samples = samples_.size();
+    subfields.prepare(samples, site);
+    const bool has_reads = site.has_reads;
+    CallCode* const codes = site.codes.data();
+    const char* next = calls.data();
+    const char* const end = next + calls.size();
+    for (std::size_t sample = 0; sample < samples; ++sample) {
+      if (next >= end) check_columns(line);
+      // The next column is found first, so that the processor can start on it during this one.
+      const char* const at = std::min(next, end);
+      const char* const stop = column_end(at, end);
+      next = stop + 1;
+      const bool paired =
+          (stop - at == 3 || (stop - at > 3 && at[3] == ':')) && (at[1] == '/' || at[1] == '|');
+      const int code = paired ? bytes.code(at[0], at[2]) : not_diploid;
+      if (code < not_diploid) {
+        codes[sample] = code;
+      } else {
+        read_unusual(line, std::string_view(at, stop - at), roles, sample, site);
       }
-      const std::string_view call(start, at - start);
-      const auto copies = read_call(call, roles);
-      site.set(sample, copies.value_or(copies_of(missing_call)));
-      if (copies || roster.left_out(sample)) continue;
-      check_columns(line);
-      throw InputError("sample " + quoted(samples_[sample]) + " has " + quoted(call) +
-                       ", which is not a genotype of this record's alleles." +
-                       (call.find(' ') != npos ? " Columns must be separated by tabs." : ""));
+      if (!has_reads || (!site.thorough && table_.roster().left_out(sample))) continue;
+      subfields.read(code < not_diploid ? at + 3 : at, stop, roles, sample, site);
     }
-    if (at != end) check_columns(line);
+    if (next < end) check_columns(line);
+  }
+
+  void read_unusual(std::string_view line, std::string_view call, const std::vector<Role>& roles,
+                    std::size_t sample, SiteCalls& site) const {
+    const bool left_out = table_.roster().left_out(sample);
+    const auto copies = site.thorough || !left_out ? read_call(call, roles) : std::nullopt;
+    site.set(sample, copies.value_or(copies_of(missing_call)));
+    if (copies || left_out) return;
+    check_columns(line);
+    throw InputError("sample " + quoted(samples_[sample]) + " has " + quoted(call) +
+                     ", which is not a genotype of this record's alleles." +
+                     (call.find(' ') != npos ? " Columns must be separated by tabs." : ""));
   }
 
   const std::vector<std::string>& samples_;
