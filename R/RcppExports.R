@@ -161,8 +161,8 @@ cpp_call_header <- function(path) {
     .Call(`_demefit_cpp_call_header`, path)
 }
 
-cpp_scan_calls <- function(inputs, populations, bed, imputed, limit, progress) {
-    .Call(`_demefit_cpp_scan_calls`, inputs, populations, bed, imputed, limit, progress)
+cpp_scan_calls <- function(inputs, populations, bed, imputed, limit, progress, least_depth = 1L) {
+    .Call(`_demefit_cpp_scan_calls`, inputs, populations, bed, imputed, limit, progress, least_depth)
 }
 
 cpp_sum_genotypes <- function(genotypes, snps, ploidy, haploid) {

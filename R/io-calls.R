@@ -29,8 +29,10 @@ call_source <- function(files, callable, ploidy, imputed, call) {
       )
     })
   }
-  count <- function(groups, haploid) {
-    scanned <- scan_calls(inputs(groups, haploid), nlevels(groups), callable, imputed, call)
+  count <- function(groups, haploid, least_depth = 1L) {
+    scanned <- scan_calls(
+      inputs(groups, haploid), nlevels(groups), callable, imputed, least_depth, call
+    )
     sums <- rowsum(do.call(rbind, scanned$by_sample), unlist(rows))
     scanned$by_sample <- matrix(0, length(samples), ncol(sums), FALSE, list(NULL, sample_columns()))
     scanned$by_sample[as.integer(rownames(sums)), ] <- sums
@@ -53,7 +55,7 @@ call_header <- function(file, call) {
   )
 }
 
-scan_calls <- function(inputs, populations, callable, imputed, call) {
+scan_calls <- function(inputs, populations, callable, imputed, least_depth, call) {
   files <- vapply(inputs, `[[`, "", "path")
   reading <- callable
   report <- file_progress(files, "Counting alleles", environment())
@@ -63,7 +65,8 @@ scan_calls <- function(inputs, populations, callable, imputed, call) {
   }
   # The counts are copied as they grow, when they reach R, and when they are sorted.
   regions <- native_path(callable %||% character())
-  scanned <- cpp_scan_calls(inputs, populations, regions, imputed, memory_limit() / 4, progress)
+  limit <- memory_limit() / 4
+  scanned <- cpp_scan_calls(inputs, populations, regions, imputed, limit, progress, least_depth)
   if (inherits(scanned, "demefit_problem")) abort_reading(reading, scanned, call)
   scanned <- c(scanned, as.list(scanned$totals))
   if (scanned$ungenotyped > 0 && !any(scanned$called > 0L)) {

@@ -80,6 +80,12 @@ abort_no_snps <- function(records, scanned, call) {
 finding_lines <- function(x) {
   depth <- stats::median(as.double(x$survey$samples$depth), na.rm = TRUE)
   found <- c(
+    if (!is.null(x[["least_depth"]])) {
+      paste(
+        "Shallow calls are nearly all heterozygous, as after a filter on genotype quality. Calls",
+        "with fewer than", x$least_depth, "reads were dropped as missing."
+      )
+    },
     if (!is.null(x[["calls"]])) describe_calls(x$calls),
     if (isTRUE(depth < 10) && is.null(x$calls$depths)) {
       sprintf(paste(
@@ -113,6 +119,9 @@ print.demefit_counts <- function(x, ...) {
   writeLines(c(
     paste("Allele counts at", format_count(nrow(x$called)), "SNPs"), paste0("  ", populations),
     paste("Ancestral allele:", ancestral), paste("Sequence length:", length),
+    if (!is.null(x$survey) && all(is.na(x$survey$samples$depth))) {
+      "Depth: not known, so it is taken to be high. Shallow calls need AD or PL"
+    },
     paste("Records:", format_count(sum(x$records))), paste0("  ", record_lines(x$records)),
     if (isTRUE(x$repeats > 0)) {
       paste("Further records of the same sites, merged with those:", format_count(x$repeats))

@@ -29,6 +29,27 @@ review_reads <- function(scanned, design) {
   reads
 }
 
+# The depth from which a call's being in the file says little about its genotype. A filter on GQ
+# passes a heterozygote with two reads, but a homozygote only with about GQ / 3. So below that depth
+# nearly every call has reads of both alleles, which no sample of SNPs gives otherwise.
+fair_depth <- function(balance) {
+  depth <- c(row(balance) + col(balance) - 2L)
+  by_depth <- \(calls) rowsum(c(calls), depth)[seq_len(nrow(balance) - 1L) + 1L]
+  calls <- by_depth(balance)
+  mixed <- by_depth(balance * (row(balance) > 1L & col(balance) > 1L))
+  deeper <- \(x) sum(x) - cumsum(x)
+  usual <- deeper(mixed) / deeper(calls)
+  last <- max(which(calls >= 20 & mixed > 0.9 * calls & usual < 0.6), 0L)
+  if (last == 0L || sum(mixed[seq_len(last)]) < 0.005 * sum(mixed)) {
+    return(1L)
+  }
+  # The qualities of bases blur the edge.
+  excess <- (mixed - 1.3 * usual * calls) / sqrt(usual * calls)
+  while (isTRUE(excess[last + 1L] > 2)) last <- last + 1L
+  # The filter also takes heterozygotes with one read of an allele: 19% of all at 6 reads, 11% at 7.
+  max(last + 1L, 7L)
+}
+
 # The chances of 1, 2, ... reads in the calls of population `p`.
 depth_chances <- function(p, totals) {
   free <- totals$free_depths[-1L, p]

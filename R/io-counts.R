@@ -23,6 +23,7 @@
 #' | a filter on rare alleles | too few among all the file's samples | SNPs are screened by copies |
 #' | low depth | `AD`, `PL` or `DP` | genotypes are called again from `AD`, or else `PL` |
 #' | the caller's loss of rare alleles | too few SNPs with few reads | SNPs are screened by reads |
+#' | a filter on `GQ` | shallow calls are nearly all heterozygous | those depths are dropped |
 #' | inbreeding | too few heterozygotes for the depth | F is measured in each population |
 #' | collapsed paralogs | nearly everyone is heterozygous | those SNPs are dropped |
 #'
@@ -119,7 +120,7 @@ count_alleles <- function(x, popmap = NULL, populations = NULL, ancestral = NULL
   design <- sample_design(source$samples, popmap %||% source$popmap, populations, ancestral, call)
   check_polarisable(x, source, design$method, call)
   if (isTRUE(source$pooled)) design$samples[] <- NA
-  scanned <- count_source(source, design$groups, pseudo_haploid)
+  scanned <- count_source(source, design$groups, pseudo_haploid, correct && !imputed)
   # Imputed genotypes rest on more than their own reads.
   if (imputed) scanned$reads <- NULL
   new_counts(review_calls(scanned, design, correct), design, ancestral, call)
@@ -216,7 +217,7 @@ new_counts <- function(scanned, design, ancestral, call) {
     callable = callable_layout(scanned, sites, kept, quiet = !is.null(invariant)),
     invariant = invariant, ancestral = design$method, records = records,
     all_snps = (snps + scanned$lost_snps) * (length(rows) / snps / share),
-    repeats = scanned$repeats, unread = scanned$unread,
+    repeats = scanned$repeats, unread = scanned$unread, least_depth = scanned[["least_depth"]],
     haploid = scanned$haploid, unmapped = design$unmapped,
     calls = scanned[["calls"]], survey = scanned$survey,
     derived_reads = if (length(reads)) polarised(reads$alt_reads, reads$ref_reads),

@@ -29,7 +29,7 @@ genotype_source <- function(x, popmap, callable, ploidy, call) {
   table$ploidy <- rep_len(as.integer(ploidy), length(table$samples))
   list(
     samples = table$samples, popmap = table$popmap, has_alleles = FALSE, table = table,
-    count = function(groups, haploid) count_genotypes(table, groups, haploid, call)
+    count = function(groups, haploid, ...) count_genotypes(table, groups, haploid, call)
   )
 }
 

@@ -1,8 +1,8 @@
 # Pseudo-haploid samples: one gene copy, written twice.
 
-# Counts the alleles of `source`, and again if some samples prove to be pseudo-haploid. A count has
-# `by_sample`, with the sample_columns().
-count_source <- function(source, groups, pseudo_haploid) {
+# Counts the alleles of `source`, and again if some samples prove to be pseudo-haploid, or if it is
+# to `correct` a filter on genotype quality. A count has `by_sample`, with the sample_columns().
+count_source <- function(source, groups, pseudo_haploid, correct = FALSE) {
   scanned <- source$count(groups, logical(length(groups)))
   haploid <- pseudo_haploid & looks_haploid(scanned, groups)
   if (any(haploid)) {
@@ -11,8 +11,12 @@ count_source <- function(source, groups, pseudo_haploid) {
        {.val {source$samples[haploid]}}.",
       i = "To count two, give {.code pseudo_haploid = FALSE}."
     ), class = "demefit_message_haploid")
-    scanned <- source$count(groups, haploid)
   }
+  least_depth <- if (correct && !is.null(scanned$reads)) fair_depth(scanned$reads$balance) else 1L
+  if (any(haploid) || least_depth > 1L) scanned <- source$count(groups, haploid, least_depth)
+  # Calls without DP are not dropped.
+  dropped <- least_depth > 1L && fair_depth(scanned$reads$balance) == 1L
+  if (dropped) scanned$least_depth <- least_depth
   if (scanned$unread > 0) {
     cli::cli_inform(c(
       "{format_count(scanned$unread)} {cli::qty(scanned$unread)}call{?s} with a DP of 0 {?was/were}

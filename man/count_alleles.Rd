@@ -88,6 +88,7 @@ and so does a file too small to tell.\tabular{lll}{
    a filter on rare alleles \tab too few among all the file's samples \tab SNPs are screened by copies \cr
    low depth \tab \code{AD}, \code{PL} or \code{DP} \tab genotypes are called again from \code{AD}, or else \code{PL} \cr
    the caller's loss of rare alleles \tab too few SNPs with few reads \tab SNPs are screened by reads \cr
+   a filter on \code{GQ} \tab shallow calls are nearly all heterozygous \tab those depths are dropped \cr
    inbreeding \tab too few heterozygotes for the depth \tab F is measured in each population \cr
    collapsed paralogs \tab nearly everyone is heterozygous \tab those SNPs are dropped \cr
 }

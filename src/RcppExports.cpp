@@ -497,8 +497,8 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_scan_calls
-SEXP cpp_scan_calls(const Rcpp::List& inputs, int populations, const std::vector<std::string>& bed, bool imputed, double limit, const Rcpp::Function& progress);
-RcppExport SEXP _demefit_cpp_scan_calls(SEXP inputsSEXP, SEXP populationsSEXP, SEXP bedSEXP, SEXP imputedSEXP, SEXP limitSEXP, SEXP progressSEXP) {
+SEXP cpp_scan_calls(const Rcpp::List& inputs, int populations, const std::vector<std::string>& bed, bool imputed, double limit, const Rcpp::Function& progress, int least_depth);
+RcppExport SEXP _demefit_cpp_scan_calls(SEXP inputsSEXP, SEXP populationsSEXP, SEXP bedSEXP, SEXP imputedSEXP, SEXP limitSEXP, SEXP progressSEXP, SEXP least_depthSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< const Rcpp::List& >::type inputs(inputsSEXP);
@@ -507,7 +507,8 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< bool >::type imputed(imputedSEXP);
     Rcpp::traits::input_parameter< double >::type limit(limitSEXP);
     Rcpp::traits::input_parameter< const Rcpp::Function& >::type progress(progressSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_scan_calls(inputs, populations, bed, imputed, limit, progress));
+    Rcpp::traits::input_parameter< int >::type least_depth(least_depthSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_scan_calls(inputs, populations, bed, imputed, limit, progress, least_depth));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -913,7 +914,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_demefit_cpp_read_fasta", (DL_FUNC) &_demefit_cpp_read_fasta, 2},
     {"_demefit_cpp_fasta_bases", (DL_FUNC) &_demefit_cpp_fasta_bases, 4},
     {"_demefit_cpp_call_header", (DL_FUNC) &_demefit_cpp_call_header, 1},
-    {"_demefit_cpp_scan_calls", (DL_FUNC) &_demefit_cpp_scan_calls, 6},
+    {"_demefit_cpp_scan_calls", (DL_FUNC) &_demefit_cpp_scan_calls, 7},
     {"_demefit_cpp_sum_genotypes", (DL_FUNC) &_demefit_cpp_sum_genotypes, 4},
     {"_demefit_cpp_genotype_pairs", (DL_FUNC) &_demefit_cpp_genotype_pairs, 8},
     {"_demefit_cpp_read_spectra", (DL_FUNC) &_demefit_cpp_read_spectra, 4},

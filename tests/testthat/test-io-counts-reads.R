@@ -81,3 +81,20 @@ test_that("calls whose reads are missing or malformed stand", {
   expect_equal(c(counts$derived[1:3], counts$called[1:3]), c(7, 4, 1, 12, 4, 10))
   expect_equal(counts$derived_reads[c(1, 3)], c(255, 255))
 })
+
+test_that("a filter on genotype quality is met by dropping the depths that it made unfair", {
+  set.seed(9)
+  reads <- drawn_reads(drawn_genotypes(2500, 12), 10)
+  depth <- reads$ref + reads$alt
+  expect_null(count_alleles(local_text(reads_vcf(reads)))$least_depth)
+  # A GQ of 20 takes seven reads of a homozygote.
+  reads$genotypes[depth < 7 & reads$genotypes != 1] <- NA
+  counts <- count_every_form(reads_vcf(reads))
+  expect_identical(counts$least_depth, 7L)
+  expect_equal(c(counts$called), 2 * rowSums(depth >= 7))
+  expect_equal(c(counts$derived_reads), rowSums(reads$alt * (depth >= 7)))
+  expect_identical(counts$calls$least_count, 1L)
+  expect_output(print(counts), "genotype quality")
+  plain <- count_alleles(local_text(reads_vcf(reads)), correct = FALSE)
+  expect_equal(c(plain$called), 2 * rowSums(!is.na(reads$genotypes)))
+})

@@ -67,6 +67,7 @@ class SiteTable {
  public:
   struct Options {
     bool imputed = false;                // whether a call with a depth of 0 stands
+    int least_depth = 1;                 // otherwise, the depth below which calls are set aside
     bool keep_calls = false;             // whether to fill `calls`, in place of `evidence`
     const Regions* contested = nullptr;  // invariant records that touch these are held, not tallied
   };
@@ -86,7 +87,7 @@ class SiteTable {
     for (std::size_t i = 0; i < sites; ++i) {
       start_site(!used_.empty() && !options.keep_calls);
       decode(alleles_.roles(used_.empty() ? 0 : used_[i].offset), site_);
-      if (record.genotyped) totals.add(site_, options.imputed);
+      if (record.genotyped) totals.add(site_, least_depth());
       counted_ = record.genotyped;
       used_.empty() ? add_invariant(record) : add_snp(record, used_[i], Fate::snp);
     }
@@ -132,6 +133,8 @@ class SiteTable {
 
  private:
   using Window = std::pair<int, std::uint64_t>;
+
+  [[nodiscard]] int least_depth() const { return options.imputed ? 0 : options.least_depth; }
 
   // Tallies what needs no calls, and returns the number of sites that do.
   std::size_t classify(const Record& record);

@@ -138,11 +138,11 @@ Tally::Tally(std::shared_ptr<const Roster> roster)
       recalled(copies.size()),
       odd_(copies.size()) {}
 
-void Tally::add(SiteCalls& calls, bool imputed) {
+void Tally::add(SiteCalls& calls, int least_depth) {
   written = {};
   unread = 0;
   samples.snps += static_cast<double>(calls.thorough);
-  if (calls.has_reads && !imputed) set_aside_unread(calls);
+  if (calls.has_reads && least_depth > 0) set_aside_shallow(calls, least_depth);
   if (calls.thorough) samples.genotypes.add(calls.codes);
   if (calls.thorough && calls.has_reads) make_room_for_reads(calls.codes.size());
   const std::size_t groups = copies.size() - (calls.thorough ? 0 : 1);
@@ -162,26 +162,32 @@ void Tally::add(SiteCalls& calls, bool imputed) {
   }
 }
 
-void Tally::set_aside_unread(SiteCalls& calls) {
+void Tally::set_aside_shallow(SiteCalls& calls, int least_depth) {
+  // As an unsigned number, an unknown depth is the greatest.
+  const auto shallow = [=](int depth) {
+    return static_cast<unsigned>(depth) < static_cast<unsigned>(least_depth);
+  };
   const auto set_aside = [&](std::size_t sample, const Copies& call) {
     written.alt += call.alt;
     written.called += call.called;
-    unread += static_cast<int>(call.called > 0 && !roster->left_out(sample));
+    written.heterozygotes += static_cast<int>(calls.codes[sample] == 1);
+    const bool had_none = call.called > 0 && calls.depths[sample] == 0;
+    unread += static_cast<int>(had_none && !roster->left_out(sample));
   };
   for (std::size_t first = 0; first < calls.codes.size(); first += lanes) {
     const int* const depths = &calls.depths[first];
     CallCode* const codes = &calls.codes[first];
     int found = 0;
     for (std::size_t i = 0; i < lanes; ++i)
-      found |= mask(depths[i] == 0) & (codes[i] ^ missing_call);
+      found |= mask(shallow(depths[i])) & (codes[i] ^ missing_call);
     for (std::size_t i = 0; found != 0 && i < lanes; ++i) {
-      if (depths[i] != 0 || codes[i] == not_diploid) continue;
+      if (!shallow(depths[i]) || codes[i] == not_diploid) continue;
       set_aside(first + i, copies_of(codes[i]));
       codes[i] = missing_call;
     }
   }
   for (auto& [sample, call] : calls.others) {
-    if (calls.depths[sample] != 0) continue;
+    if (!shallow(calls.depths[sample])) continue;
     set_aside(sample, call);
     call.alt = call.called = 0;
   }

@@ -105,8 +105,9 @@ class Tally {
   Tally() = default;
   explicit Tally(std::shared_ptr<const Roster> roster);
 
-  // Sums `calls` into `copies`. If they are `thorough`, so is the rest of what follows.
-  void add(SiteCalls& calls, bool imputed);
+  // Sums the `calls` that are not known to have under `least_depth` reads into `copies`. If they
+  // are `thorough`, so is the rest of what follows.
+  void add(SiteCalls& calls, int least_depth);
 
   std::shared_ptr<const Roster> roster;
   // About the site in hand, for each population.
@@ -125,7 +126,7 @@ class Tally {
     std::int64_t alt = 0;
   };
 
-  void set_aside_unread(SiteCalls& calls);
+  void set_aside_shallow(SiteCalls& calls, int least_depth);
   void sum_group(const SiteCalls& calls, std::size_t group);
   void add_others(const SiteCalls& calls);
   void make_room_for_reads(std::size_t size);
