@@ -19,7 +19,7 @@ find_filter <- function(scanned, design, reads) {
   if (edge > 1L) edge <- edge + recalled_gain(scanned, edge)
   least <- blurred_edge(spectrum, edge)
   # A filter on frequency bites hardest where most is called, and later losses blur it least there.
-  fullest <- sites$called >= stats::quantile(sites$called, 0.75, names = FALSE)
+  fullest <- sites$called >= called_quantile(sites, 0.75)
   if (mean(fullest) < 0.75) {
     least <- blurred_edge(minor_spectrum(snp_rows(sites, fullest), flat), least)
   }
@@ -74,6 +74,14 @@ filter_sites <- function(all, reads) {
   kept <- all$minor > 0L
   if (!is.null(all$alt_reads)) kept <- kept & minor_reads(all) >= reads$least
   snp_rows(all[c("minor", "called", "heterozygotes")], kept)
+}
+
+# As stats::quantile() of the called copies, which would sort them.
+called_quantile <- function(sites, probability) {
+  rank <- 1 + (length(sites$called) - 1) * probability
+  up_to <- cumsum(tabulate(sites$called, max(sites$called)))
+  around <- findInterval(c(floor(rank), ceiling(rank)) - 1, up_to) + 1
+  around[1L] + rank %% 1 * diff(around)
 }
 
 # Among the carriers of a rare allele, the share that are called homozygous for it, beyond chance.
@@ -169,7 +177,7 @@ recalled_gain <- function(scanned, edge) {
 # The `sites` at each minor count below the fold, also `by_block`, beside what a `flat` spectrum
 # would give and the factor that makes that a `neutral` one. NULL if the counts are too few.
 minor_spectrum <- function(sites, flat) {
-  copies <- stats::quantile(sites$called, 0.25, names = FALSE)
+  copies <- called_quantile(sites, 0.25)
   most <- min(ceiling(copies / 2) - 1L, length(flat$sites))
   if (most < 4L) {
     return(NULL)
@@ -223,7 +231,7 @@ blurred_edge <- function(spectrum, edge) {
 # carrier, so it lacks about one call more than others. Gives the first count that does not.
 lost_carriers_edge <- function(sites, doubled) {
   spread <- stats::var(sites$called) / 4
-  most <- stats::quantile(sites$called, 0.1, names = FALSE) %/% 2L
+  most <- called_quantile(sites, 0.1) %/% 2L
   if (spread == 0 || most < 6L) {
     return(1L)
   }

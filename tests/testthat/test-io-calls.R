@@ -264,3 +264,36 @@ test_that("tskit's sites stay apart when their positions round alike", {
   expect_equal(sort(c(count_every_form(lines)$derived)), 1:3)
   expect_equal(sort(c(count_alleles(c(local_text(lines), local_text(lines)))$derived)), 1:3)
 })
+
+test_that("samples are tallied alike wherever they fall in a block, in VCF and in BCF", {
+  withr::local_seed(11)
+  # Over 255 SNPs and 240 samples, counts outgrow their bytes; over 127 reads, BCF's do.
+  for (case in list(c(15, 40), c(16, 9), c(33, 400), c(270, 60))) {
+    genotypes <- random_genotypes(300, case[1])
+    genotypes[, 1L] <- 0L
+    draw <- function() array(sample(0:case[2], length(genotypes), TRUE), dim(genotypes))
+    ref <- draw() + 1L
+    alt <- draw()
+    calls <- array(paste0(as_calls(genotypes), ":", ref, ",", alt, ":", ref + alt), dim(ref))
+    file <- local_text(declare_fields(vcf_lines(calls, format = "GT:AD:DP")))
+    groups <- factor(c(NA, sample(2L, case[1] - 1L, TRUE, c(9, 1))), 1:2)
+    scan <- function(path) {
+      call_source(path, NULL, NULL, FALSE, environment())$count(groups, logical(case[1]))
+    }
+    scanned <- scan(file)
+    sums <- function(x) sapply(1:2, \(p) rowSums(x[, groups %in% p, drop = FALSE], na.rm = TRUE))
+    expect_equal(scanned$alt, sums(genotypes))
+    kinds <- sapply(0:2, function(copies) colSums(genotypes == copies, na.rm = TRUE))
+    expect_equal(scanned$by_sample[, 1:3], kinds, ignore_attr = TRUE)
+    alt[is.na(genotypes)] <- NA
+    expect_equal(scanned$by_sample[, "reads"], colSums(ref + alt, na.rm = TRUE))
+    chances <- sapply(c(0.002, 0.5, 0.998), \(p) stats::dbinom(c(alt), c(ref + alt), p, log = TRUE))
+    expect_equal(scanned$reads$recalled$alt, sums(array(max.col(chances, "first") - 1, dim(alt))))
+    expect_equal(scanned$reads$recalled$alt_reads, pmin(sums(alt), 255))
+    expect_equal(rowSums(scanned$reads$depths), c(0, tabulate(pmin(ref + alt, 63L), 63L)))
+    if (!nzchar(Sys.which("bcftools"))) next
+    binary <- withr::local_tempfile(fileext = ".bcf")
+    bcftools("view", "-Ob", "-o", binary, file)
+    expect_identical(scan(binary), scanned)
+  }
+})

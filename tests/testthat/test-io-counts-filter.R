@@ -102,3 +102,12 @@ test_that("a distant outgroup neither passes for a filter nor hides one", {
   expect_equal(found(without_calls(genotypes, 0.2)), rep(1, 4))
   expect_equal(found(without_calls(frequent(genotypes, 3), 0.1)), rep(3, 4))
 })
+
+test_that("quantiles of the called copies are those of stats::quantile()", {
+  withr::local_seed(12)
+  for (sites in c(1, 2, 7, 40, 500)) {
+    called <- sample(2:60, sites, TRUE)
+    found <- vapply(c(0.1, 0.25, 0.75), \(p) called_quantile(list(called = called), p), 0)
+    expect_equal(found, stats::quantile(called, c(0.1, 0.25, 0.75), names = FALSE))
+  }
+})

@@ -30,11 +30,15 @@ struct Values {
   // Missing values and the padding of short vectors are the most negative ones of their width.
   [[nodiscard]] std::int32_t operator[](std::size_t i) const {
     if (width == 1) return static_cast<std::int8_t>(bytes[i]);
-    const std::size_t value = little_endian(bytes.substr(i * width, width));
-    return width == 2 ? static_cast<std::int16_t>(value) : static_cast<std::int32_t>(value);
+    const char* const at = &bytes[i * width];
+    if (width == 2) return static_cast<std::int16_t>(little_endian({at, 2}));
+    return static_cast<std::int32_t>(little_endian({at, 4}));
   }
 
-  [[nodiscard]] std::string_view text() const { return bytes.substr(0, bytes.find('\0')); }
+  [[nodiscard]] std::string_view text() const {
+    std::string_view rest = bytes;
+    return take_short(rest, '\0');
+  }
 };
 
 // A type byte has the length in its high half; 15 there means that the length follows.
@@ -54,7 +58,7 @@ inline std::int32_t take_integer(std::string_view& data) {
   return values[0];
 }
 
-inline Values take_values(std::string_view& data, std::size_t samples = 1) {
+[[gnu::always_inline]] inline Values take_values(std::string_view& data, std::size_t samples = 1) {
   Values values = take_type(data);
   if (values.length == 15) values.length = take_integer(data);
   // The product has at most 2 + 31 + 21 bits.
@@ -201,11 +205,12 @@ class BcfDecoder : public Decoder {
     record.rounded = rounded_;
     record.id = take_values(rest).text();
     record.ref = take_values(rest).text();
-    alt = alleles == 1 ? "." : "";
-    for (std::size_t allele = 1; allele < alleles; ++allele) {
-      alt.append(allele > 1 ? "," : "").append(take_values(rest).text());
+    record.alt = alleles == 1 ? "." : take_values(rest).text();
+    if (alleles > 2) {
+      alt = record.alt;
+      for (std::size_t i = 2; i < alleles; ++i) alt.append(",").append(take_values(rest).text());
+      record.alt = alt;
     }
-    record.alt = alt;
     const Values filters = take_values(rest);
     record.passed = filters.length == 0 || (filters.length == 1 && filters[0] == 0);
     const bool may_be_flagged = indel_key_ != absent && names_no_variant(alt);

@@ -38,7 +38,7 @@ constexpr auto not_below = [] {
   return places;
 }();
 
-double reads_worth(double value) {
+inline double reads_worth(double value) {
   if (value <= 0) return 0;
   if (value >= mixed.back()) return mixed.size() - 1;
   int above = not_below[static_cast<int>(16 * value)];
@@ -71,7 +71,10 @@ double base_quality(const std::vector<Likelihoods>& calls) {
 int depth_of(const Likelihoods& call, double quality) {
   if (std::min(call[0], call[2]) < call[1]) {
     const int depth = std::max(homozygote_depth(call), 1);
-    const bool stray = reads_worth(std::max(call[0], call[2]) / quality) > 1.5 * depth + 3;
+    const auto halves = static_cast<std::size_t>(3 * depth + 6);  // twice 1.5 depth + 3
+    const bool stray =
+        halves / 2 + 1 < mixed.size() &&
+        2 * std::max(call[0], call[2]) > quality * (mixed[halves / 2] + mixed[(halves + 1) / 2]);
     return stray ? depth + rounded(quality / per_read) : depth;
   }
   double depth = call[0] == call[1] && call[2] == call[1] ? 0 : 2;
@@ -84,11 +87,11 @@ int depth_of(const Likelihoods& call, double quality) {
 
 Reads infer(const Likelihoods& call, double quality, Reads reads) {
   const int depth = reads.depth == unknown ? depth_of(call, quality) : reads.depth;
-  const auto against = [&](int cost) {
-    return reads_worth((cost - call[1] + per_read * depth) / quality);
-  };
+  const auto worth = [&](int cost) { return cost - call[1] + per_read * depth; };
+  const auto against = [&](int cost) { return reads_worth(worth(cost) / quality); };
   const auto [least, most] = std::minmax(call[0], call[2]);
-  double fewer = call[1] >= ceiling ? 0 : against(least);
+  // Most calls have under half a read against them, which counts as none.
+  double fewer = call[1] >= ceiling || 2 * worth(least) < quality ? 0 : against(least);
   // The two numbers err alike, so their ratio is better known.
   if (fewer > 0.5 && most < ceiling) fewer *= depth / (fewer + against(most));
   const int minor = std::min(least >= ceiling ? depth : rounded(fewer), depth / 2);

@@ -6,6 +6,18 @@
 
 namespace demefit::io {
 
+// What the byte after the first digit of a number makes of it.
+struct alignas(4) SecondByte {
+  std::uint8_t factor = 1;
+  std::uint8_t digit = 0;
+  std::uint8_t length = 1;
+};
+inline constexpr auto second_bytes = [] {
+  std::array<SecondByte, 256> bytes{};
+  for (std::uint8_t digit = 0; digit < 10; ++digit) bytes['0' + digit] = {10, digit, 2};
+  return bytes;
+}();
+
 class Subfields {
  public:
   // Unless `thorough`, only the depth is read. A gVCF block may have only MIN_DP for that.
@@ -38,8 +50,8 @@ class Subfields {
 
   // Reads the column in which `at` lies, not past its GT. What cannot be read is unknown. The
   // column's `end` must be readable, as a tab, a line ending or a string's NUL is.
-  void read(const char* at, const char* end, const std::vector<Role>& roles, std::size_t sample,
-            SiteCalls& site) const {
+  [[gnu::always_inline]] void read(const char* at, const char* end, const std::vector<Role>& roles,
+                                   std::size_t sample, SiteCalls& site) const {
     Cursor cursor{at, end};
     Reads reads;
     if (likelihoods_) site.likelihoods[sample] = no_likelihoods;
@@ -77,9 +89,9 @@ class Subfields {
     // One digit or two is as good as random, so that choice is made without a branch.
     int take_count() {
       if (!is_digit(*at)) return unknown;
-      const int two = static_cast<int>(is_digit(at[1]));
-      int count = (at[0] - '0') * (1 + 9 * two) + (at[1] - '0') * two;
-      at += 1 + two;
+      const SecondByte& second = second_bytes[static_cast<unsigned char>(at[1])];
+      int count = (at[0] - '0') * second.factor + second.digit;
+      at += second.length;
       while (is_digit(*at)) count = std::min(10 * count + (*at++ - '0'), most_reads);
       return count;
     }

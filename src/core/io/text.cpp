@@ -55,6 +55,12 @@ std::optional<double> parse_number(std::string_view word) {
 }
 
 std::optional<double> parse_whole(std::string_view word) {
+  if (!word.empty() && word.size() < 16) {
+    std::int64_t whole = 0;
+    std::size_t at = 0;
+    for (; at < word.size() && is_digit(word[at]); ++at) whole = 10 * whole + (word[at] - '0');
+    if (at == word.size()) return static_cast<double>(whole);
+  }
   const auto value = parse_number(word);
   if (value && *value >= 0 && *value <= largest_whole && *value == std::floor(*value)) return value;
   return std::nullopt;
