@@ -18,7 +18,14 @@ new_task_record <- function(job, stage, checkpoint, call) {
 
 # Takes what an interrupted call finished of the same job, and offers as much to the next call.
 resume_record <- function(record, work) {
-  earlier <- Find(\(other) identical(other$job, record$job), task_state$left)
+  # A user's function is identical to itself even after a variable that it reads has changed.
+  functions <- rapply(record$job["arguments"], list, "function", how = "unlist")
+  if (!identical(functions, work$functions)) {
+    work$functions <- functions
+    work$variables <- contents_hash(functions)
+  }
+  record$identity <- list(record$job, work$variables)
+  earlier <- Find(\(other) identical(other$identity, record$identity), task_state$left)
   if (!is.null(earlier)) {
     list2env(mget(c("results", "done"), earlier), record)
     work$resumed <- TRUE
@@ -42,6 +49,9 @@ record_tasks <- function(record, indices, results) {
   heartbeat()
 }
 
+# Version 2 writes a vector the same way however R happens to store it.
+contents_hash <- function(x) rlang::hash(serialize(self_contained(x), NULL, version = 2))
+
 # Ties the record to a folder, and takes from it what an earlier run of the same job finished.
 open_checkpoint <- function(record, checkpoint, call) {
   check_string(checkpoint, call = call)
@@ -50,9 +60,8 @@ open_checkpoint <- function(record, checkpoint, call) {
     abort("The checkpoint {.file {checkpoint}} must be a folder that can be written.", "file", call)
   }
   record$folder <- normalizePath(checkpoint, winslash = "/")
-  job <- list(self_contained(record$job), utils::packageVersion("demefit"), format_version)
-  # Version 2 writes a vector the same way however R happens to store it.
-  record$key <- rlang::hash(serialize(job, NULL, version = 2))
+  version <- format(utils::packageVersion("demefit"))
+  record$key <- contents_hash(list(record$job, version, format_version))
   for (file in list.files(record$folder, paste0("^", record$key), full.names = TRUE)) {
     part <- read_checkpoint(file, length(record$done), call)
     record$results[part$indices] <- part$results

@@ -1,27 +1,32 @@
-# A model that counts its calls in `state`, and is interrupted when they reach `state$limit`.
-counted_model <- function(state) {
-  function(params, sample_sizes) {
-    state$calls <- state$calls + 1
-    if (state$calls == state$limit) rlang::interrupt()
-    expected_sfs("three_epoch", sample_sizes, params)
-  }
+# A model that counts its calls, and is interrupted at the last that is allowed. The counts are
+# options, since a model whose variables change is another model.
+counted_model <- function(params, sample_sizes) {
+  options(test.calls = getOption("test.calls") + 1)
+  if (getOption("test.calls") == getOption("test.allowed")) rlang::interrupt()
+  if (params[["nuB"]] > cap) rep(NaN, 21) else expected_sfs("three_epoch", sample_sizes, params)
 }
+cap <- Inf
 
-test_that("an interrupted summary goes on from what it had finished, whatever the seed", {
-  state <- list2env(list(calls = 0, limit = Inf))
+test_that("an interrupted summary goes on from what it had finished, unless the model changed", {
+  withr::local_options(test.calls = 0, test.allowed = Inf)
   start <- c(nuB = 2, nuF = 3, TB = 0.1, TF = 0.1)
-  fit <- fit_demography(noisy(exact_expansion()), counted_model(state), start, starts = 1)
-  run <- function(limit = Inf) {
-    list2env(list(calls = 0, limit = limit), state)
+  fit <- plain_fit(noisy(exact_expansion()), counted_model, start, starts = 1)
+  run <- function(allowed = Inf) {
+    options(test.calls = 0, test.allowed = allowed)
     tryCatch(suppressWarnings(summary(fit))$coefficients, interrupt = \(cause) NULL)
   }
   whole <- run()
-  calls <- state$calls
+  calls <- getOption("test.calls")
   expect_null(run(calls - 1))
   expect_null(task_state$work)
   expect_identical(run(), whole)
-  expect_lt(state$calls, calls / 2)
+  expect_lt(getOption("test.calls"), calls / 2)
   expect_null(task_state$left)
+
+  run(calls - 1)
+  lower <- sqrt(whole$estimate[1] * whole$conf.high[1])
+  rlang::local_bindings(cap = lower, .env = environment(counted_model))
+  expect_lte(run()$conf.high[1], 1.02 * lower)
 })
 
 test_that("profiles resume from a checkpoint with any seed, and draw no random numbers", {
