@@ -4,7 +4,8 @@
 #'
 #' @param fit A fit from [fit_demography()] or [fit_im()].
 #' @param ... Passed to methods.
-#' @return An `htest`. For a fit to a spectrum, see [likelihood_ratio_test()].
+#' @return An `htest`. See [test_migration.demefit_fit()] for spectra, and
+#'   [test_migration.demefit_im()] for sequence loci.
 #' @examples
 #' data <- read_sfs(system.file("extdata", "simulated_two_populations.fs", package = "demefit"))
 #' test_migration(fit_demography(data, "split_mig"))

@@ -20,14 +20,13 @@
 #'   and is wrong where a parameter vanishes.
 #' @param replicates The most replicates to simulate. The smallest p-value that they can give is
 #'   `1 / (replicates + 1)`.
-#' @param ... For `anova()`, a second fit. For both it and `test_migration()`, `method` and
-#'   `replicates`.
+#' @param ... For `anova()`, a second fit, and then `method` and `replicates`.
 #' @return An `htest`. Its `statistic` is twice the difference in log-likelihood, divided by the
 #'   mean of the `weights`; `ratio` is the same before that adjustment.
+#' @seealso [test_migration()][test_migration.demefit_fit] for a test against no migration.
 #' @examples
 #' data <- read_sfs(system.file("extdata", "simulated_two_populations.fs", package = "demefit"))
 #' fit <- fit_demography(data, "split_mig")
-#' test_migration(fit)
 #' likelihood_ratio_test(fit, fit_demography(data, "split_asym_mig"))
 #' @export
 likelihood_ratio_test <- function(smaller, larger, method = "auto", replicates = 199) {
@@ -58,13 +57,34 @@ anova.demefit_fit <- function(object, ...) {
   )
 }
 
-#' @rdname likelihood_ratio_test
-#' @param fit A fit with free migration rates.
+#' Test a fit to spectra for migration
+#'
+#' Tests a fit against the same model with its migration rates at zero, as
+#' [likelihood_ratio_test()] would. A change of size that the model lacks can pass for migration. So
+#' by default both hypotheses first gain the changes of size, and the
+#' [class of sites][add_site_class] with smaller sizes, that the data ask for under the null. See
+#' `vignette("search", package = "demefit")`.
+#'
+#' A model that is a function, or was read from a file, cannot be extended. The test then rests on
+#' that model, and says so.
+#'
+#' @param fit A fit from [fit_demography()], with free migration rates.
 #' @param parameters The names of the parameters that are zero under the null. `NULL` takes every
 #'   free migration rate; name others to test one direction or a pulse.
+#' @param ... `method` and `replicates`, as in [likelihood_ratio_test()].
+#' @param robust A flag. `FALSE` takes the model as given.
+#' @return An `htest`, as from [likelihood_ratio_test()], with the rates' `estimate`. With `robust`,
+#'   `plain` has the `statistic`, `p.value` and `estimate` under your own model, and `allowed` says
+#'   in words what was added. If anything was, `model` is the code that builds the extended model.
+#' @examples
+#' data <- read_sfs(system.file("extdata", "simulated_two_populations.fs", package = "demefit"))
+#' fit <- fit_demography(data, "split_mig")
+#' test_migration(fit)
+#' test_migration(fit, robust = FALSE)
 #' @export
-test_migration.demefit_fit <- function(fit, parameters = NULL, ...) {
+test_migration.demefit_fit <- function(fit, parameters = NULL, ..., robust = TRUE) {
   call <- environment()
+  check_flag(robust)
   name <- short_label(substitute(fit), fit)
   fit <- open_fit(fit)
   table <- fit$objective$parameters
@@ -85,7 +105,7 @@ test_migration.demefit_fit <- function(fit, parameters = NULL, ...) {
   label <- paste0(name, ", against ", and_list(paste(parameters, "= 0")))
   test <- nested_test(null, fit, label, ..., call = call)
   test$estimate <- test$values[parameters]
-  test
+  if (robust) robust_test(test, fit, null, zeros, ..., call = call) else test
 }
 
 # What the user called a fit, if that is short.
@@ -135,8 +155,7 @@ nested_test <- function(smaller, larger, label, method = "auto", replicates = 19
     if (!regular) seeds <- null_seeds(smaller, larger, nesting, errors$inflation)
     larger <- improve_fit(larger, seeds[-1L], call)
   }
-  ratio <- 2 * (larger$log_likelihood - smaller$log_likelihood)
-  if (ratio < 1e-4) ratio <- 0
+  ratio <- likelihood_ratio(smaller, larger)
   null <- if (regular) {
     ratio_distribution(errors, nesting$tested, nesting$bounded)
   } else {
@@ -155,6 +174,11 @@ nested_test <- function(smaller, larger, label, method = "auto", replicates = 19
     values = coef(larger)
   )
   structure(c(test, result), class = "htest")
+}
+
+likelihood_ratio <- function(smaller, larger) {
+  ratio <- 2 * (larger$log_likelihood - smaller$log_likelihood)
+  if (ratio < 1e-4) 0 else ratio
 }
 
 # `fit`, or the best maximum reached from `starts` if that is higher.

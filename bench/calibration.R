@@ -41,8 +41,8 @@ models <- list(
     copies = c(8, 8), truth = c(nu1 = 2, nu2 = 0.5, T = 0.3, theta = 1200),
     tests = list(
       interior = fixing(nu1 = 2, T = 0.3),
-      boundary = \(fit) test_migration(update(fit, model = "split_mig")),
-      two_boundaries = \(fit) test_migration(update(fit, model = "split_asym_mig")),
+      boundary = \(fit) test_migration(update(fit, model = "split_mig"), robust = FALSE),
+      two_boundaries = \(fit) test_migration(update(fit, model = "split_asym_mig"), robust = FALSE),
       no_chi_square = against(model = "secondary_contact")
     )
   ),

@@ -3,14 +3,11 @@
 \name{likelihood_ratio_test}
 \alias{likelihood_ratio_test}
 \alias{anova.demefit_fit}
-\alias{test_migration.demefit_fit}
 \title{Test nested models}
 \usage{
 likelihood_ratio_test(smaller, larger, method = "auto", replicates = 199)
 
 \method{anova}{demefit_fit}(object, ...)
-
-\method{test_migration}{demefit_fit}(fit, parameters = NULL, ...)
 }
 \arguments{
 \item{smaller, larger, object}{Fits from \code{\link[=fit_demography]{fit_demography()}} to the same data.}
@@ -21,13 +18,7 @@ and is wrong where a parameter vanishes.}
 \item{replicates}{The most replicates to simulate. The smallest p-value that they can give is
 \code{1 / (replicates + 1)}.}
 
-\item{...}{For \code{anova()}, a second fit. For both it and \code{test_migration()}, \code{method} and
-\code{replicates}.}
-
-\item{fit}{A fit with free migration rates.}
-
-\item{parameters}{The names of the parameters that are zero under the null. \code{NULL} takes every
-free migration rate; name others to test one direction or a pulse.}
+\item{...}{For \code{anova()}, a second fit, and then \code{method} and \code{replicates}.}
 }
 \value{
 An \code{htest}. Its \code{statistic} is twice the difference in log-likelihood, divided by the
@@ -55,6 +46,8 @@ would go below zero is left empty, and the others are adjusted so that the score
 \examples{
 data <- read_sfs(system.file("extdata", "simulated_two_populations.fs", package = "demefit"))
 fit <- fit_demography(data, "split_mig")
-test_migration(fit)
 likelihood_ratio_test(fit, fit_demography(data, "split_asym_mig"))
+}
+\seealso{
+\link[=test_migration.demefit_fit]{test_migration()} for a test against no migration.
 }

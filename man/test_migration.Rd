@@ -12,7 +12,8 @@ test_migration(fit, ...)
 \item{...}{Passed to methods.}
 }
 \value{
-An \code{htest}. For a fit to a spectrum, see \code{\link[=likelihood_ratio_test]{likelihood_ratio_test()}}.
+An \code{htest}. See \code{\link[=test_migration.demefit_fit]{test_migration.demefit_fit()}} for spectra, and
+\code{\link[=test_migration.demefit_im]{test_migration.demefit_im()}} for sequence loci.
 }
 \description{
 Tests a fit against the same model with its migration rates at zero.

@@ -118,7 +118,7 @@ lapply(c(20, 10000), function(blocks) {
 
 bench_case(
   "test_migration",
-  setup = \() fit_blocks(100), run = test_migration, target = 10,
+  setup = \() fit_blocks(100), run = \(fit) test_migration(fit, robust = FALSE), target = 10,
   peer = \(input) fit_peer("test_migration", input$data, bootstrap_sfs(input$data))
 )
 bench_case("summary_10000_blocks", setup = \() fit_blocks(10000), run = summary)

@@ -78,7 +78,7 @@ test_that("the YRI and CEU maximum, errors and test are reproduced", {
   expect_ratio(
     errors(information = "expected"), c(0.131, 0.0112, 0.406, 0.168, 0.103, 0.0133, 245), 0.01
   )
-  test <- withr::with_seed(1, test_migration(fit))
+  test <- withr::with_seed(1, test_migration(fit, robust = FALSE))
   expect_ratio(test$ratio, 162.27, 1e-3)
   expect_ratio(test$weights, (0.187 / 0.078)^2, 0.02)
 })

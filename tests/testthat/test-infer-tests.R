@@ -11,13 +11,13 @@ test_that("unlinked sites give the textbook tests", {
 
   isolated <- update(fit, model = "split_no_mig", starts = 1)
   half <- pchisq(ratio(isolated), 1, lower.tail = FALSE) / 2
-  expect_ratio(withr::with_seed(1, test_migration(fit))$p.value, half, 0.01)
+  expect_ratio(withr::with_seed(1, test_migration(fit, robust = FALSE))$p.value, half, 0.01)
   expect_ratio(likelihood_ratio_test(isolated, fit)$p.value, half, 0.01)
 })
 
 test_that("the ratio is scaled by the ratio of the two variances", {
   fit <- seeded_fit(linked(exact_divergence()), "split_asym_mig")
-  test <- withr::with_seed(1, test_migration(fit, "m12"))
+  test <- withr::with_seed(1, test_migration(fit, "m12", robust = FALSE))
   weight <- vcov(fit)["m12", "m12"] / vcov(fit, "fisher")["m12", "m12"]
   expect_ratio(test$statistic, test$ratio / weight, 1e-3)
   expect_identical(withr::with_seed(1, test_migration(fit))$parameter, c(df = 2L))

@@ -59,7 +59,7 @@ test_that("a set without blocks shows a wrong model, and passes a right one", {
   expect_lt(abs(log(glance(fit)$dispersion)), 0.5)
   expect_lt(glance(fit_four(set, fixed = c(m = 0.9)))$p.value, 1e-3)
   expect_match(printed(summary(fit)), "share all of their information")
-  expect_lt(test_migration(fit)$p.value, 1e-6)
+  expect_lt(test_migration(fit, robust = FALSE)$p.value, 1e-6)
 })
 
 test_that("bootstraps of a set are matched by population, and projected with it", {

@@ -1,0 +1,197 @@
+#' Find the history that the data ask for
+#'
+#' Grows and prunes a model by small moves, and returns the fit of the best one that it meets, with
+#' all the others that it tried. See `vignette("search", package = "demefit")`.
+#'
+#' @section Moves:
+#' * `"sizes"`: add, remove or move a change of size in one population, the ancestor included, or
+#'   make it sudden or exponential.
+#' * `"migration"`: add, remove, tie or untie a rate, or start, stop or change it part-way.
+#' * `"pulses"`: add or remove a pulse. One into a population as it splits off makes it a hybrid.
+#' * `"tree"`: have two of three or more populations change places. With no `start`, every order of
+#'   the splits is fitted first.
+#' * `"linked_selection"` and `"barriers"`: add or remove a [class of sites][add_site_class] with
+#'   smaller sizes, or with less migration.
+#'
+#' @section The criterion:
+#' Models are ranked by a composite BIC: \eqn{-2 \ell / c + k \max(\log(n / c), 7)}, for a
+#' log-likelihood \eqn{\ell}, \eqn{k} free parameters and \eqn{n} sites. \eqn{c} is the factor by
+#' which linkage inflates the variance of the score. It is measured from genome blocks or
+#' bootstraps. Without them it is 1, and the search will then find too much in linked sites.
+#'
+#' The best `width` models are kept alive, and so are the best with gene flow and the best without.
+#' For each, a score test ranks all of its moves and the most promising are fitted. The search ends
+#' when all that are alive have had their turn. Costly data are searched first in a projection to
+#' fewer gene copies.
+#'
+#' The search follows [set.seed()], any [future plan][demefit-parallel], and checkpoints.
+#'
+#' @inheritParams fit_demography
+#' @param start `NULL` to start from nothing, for up to four populations. Or a model from
+#'   [demography()], the name of a [built-in model][builtin_models], or a fit of either, which lends
+#'   its model and estimates. Parameters that `fixed`, `lower` or `upper` name are never removed.
+#'   Data with no names take its populations in order, and the result's `data` keep those names.
+#' @param ... Named arguments for [fit_demography()], such as `mutation_rate` or `control`.
+#' @param moves `NULL`, or a character vector of the kinds of move to make. `NULL` makes all, but
+#'   for one population only `"sizes"`.
+#' @param width The number of models to keep alive. More take longer, and miss less.
+#' @param time_limit `NULL`, or the seconds after which no further model has its turn. The best so
+#'   far is then fitted in full, which takes a little longer. Results then depend on the machine.
+#' @return The winner's [fit][fit_demography], with class `demefit_search` too, and these elements:
+#' * `candidates`: a data frame of the models that were fitted, best first, with each one's
+#'   `history` in words, `parameters`, `log_likelihood`, `criterion`, its `delta` from the best, and
+#'   the `code` that builds it. Those fitted only to a projection come last, with `NA`.
+#' * `features`: a data frame with each `feature` of the good candidates, which have a `delta` under
+#'   6, the `share` of them that have it, and whether the `winner` does.
+#' * `sizes`, for one population: see [autoplot.demefit_search()].
+#'
+#' Intervals and tests of the fit take the winner as given, and so leave out the doubt about it.
+#' @examples
+#' data <- read_sfs(system.file("extdata", "simulated_one_population.fs", package = "demefit"))
+#' found <- find_history(data)
+#' found
+#' head(found$candidates[1:5])
+#' @export
+find_history <- function(data, start = NULL, ..., moves = NULL, width = 3, time_limit = NULL) {
+  call <- environment()
+  data <- check_data(data, call)
+  check_number(width, min = 1, max = 1000, whole = TRUE)
+  check_number(time_limit, min = 0, null = TRUE)
+  deadline <- clock_seconds() + time_limit %||% Inf
+  arguments <- search_arguments(rlang::list2(...), call)
+  seeds <- first_outlines(data, start, arguments, call)
+  moves <- chosen_moves(moves, seeds[[1L]], call)
+  # Sample sizes must suit the costliest models that the search is likely to meet.
+  costly <- if ("migration" %in% moves) connect_outline(seeds[[1L]]) else seeds[[1L]]
+  base <- unsolved_fit(named_data(data, seeds[[1L]], call), costly, arguments, call)
+  if (is.null(start) && "migration" %in% moves) seeds <- c(seeds, lapply(seeds, connect_outline))
+  seeds <- seeds[!duplicated(field_of(seeds, "key", ""))]
+  search <- search_in_levels(base, seeds, moves, width, deadline, call)
+
+  best <- search$pool[[1L]]
+  open <- outline_fit(base, best$outline, best$model, call = call)
+  fit <- solve_history(open, arguments[["starts"]], call)
+  # Starts that run on a projection can all leave the maximum that the search found.
+  if (fit$log_likelihood < best$log_likelihood - 0.1) fit <- solve_history(open, 1L, call)
+  search$pool[[1L]] <- as_candidate(best$outline, fit)
+  report_search(close_spectrum_fit(fit), search)
+}
+
+move_kinds <- c("sizes", "migration", "pulses", "tree", "linked_selection", "barriers")
+
+chosen_moves <- function(moves, outline, call) {
+  if (is.null(moves)) {
+    return(if (length(outline_populations(outline)) > 1L) move_kinds else "sizes")
+  }
+  if (!is.character(moves) || !length(moves) || !all(moves %in% move_kinds)) {
+    abort_argument(moves, paste("some of", toString(dQuote(move_kinds, FALSE))), "moves", call)
+  }
+  unique(moves)
+}
+
+search_arguments <- function(arguments, call) {
+  known <- setdiff(names(formals(fit_demography)), c("data", "model", "start"))
+  if (!rlang::is_dictionaryish(arguments) || !all(names(arguments) %in% known)) {
+    abort(c(
+      "Name each further argument after one of {.fn fit_demography}, such as {.arg mutation_rate}.",
+      i = if ("model" %in% names(arguments)) "Give a model as {.arg start}."
+    ), "argument", call)
+  }
+  arguments$control <- arguments[["control"]] %||% fit_control()
+  check_class(arguments$control, "demefit_control", "the result of fit_control()", "control", call)
+  starts <- arguments[["starts"]]
+  check_number(starts, min = 1, max = 1e6, whole = TRUE, null = TRUE, call = call)
+  arguments
+}
+
+# The orders of five populations' splits number 180.
+most_searched <- 4L
+
+first_outlines <- function(data, start, arguments, call) {
+  named <- unlist(lapply(arguments[intersect(settings, names(arguments))], names))
+  if (!is.null(start)) {
+    return(list(user_outline(start, data, named, call)))
+  }
+  populations <- unique(data_labels(data))
+  if (length(populations) > most_searched) {
+    abort(c(
+      "A search from nothing takes up to {most_searched} populations, not {length(populations)}.",
+      i = "Give a model as {.arg start}, or keep fewer populations."
+    ), "populations", call)
+  }
+  outlines <- tree_outlines(populations)
+  shifting <- intersect(named, outline_uses(connect_outline(outlines[[1L]])))
+  if (length(shifting)) {
+    abort(c(
+      "The search names its own parameters, so {.val {shifting}} cannot be fixed or bounded.",
+      i = "To name them yourself, give a model as {.arg start}."
+    ), "parameter", call)
+  }
+  outlines
+}
+
+user_outline <- function(start, data, named, call) {
+  fit <- if (inherits(start, "demefit_fit")) check_fit(start, "start", call)
+  if (is.numeric(start)) abort_argument(start, "a model, its name, or a fit", "start", call)
+  model <- as_model(fit$model %||% start, data_populations(data), call)
+  if (!has_outline(model)) {
+    abort(c(
+      "A model that is a function, or was read from a file, cannot be extended.",
+      i = "Build {.arg start} with {.fn demography}, or leave it out."
+    ), "model", call)
+  }
+  values <- fit$values %||% stats::setNames(model$parameters$start, model$parameters$name)
+  outline <- model_outline(model, values)
+  outline$kept <- intersect(model$parameters$name, named)
+  outline$sampled <- model$populations
+  settle_outline(outline)
+}
+
+# Candidates list their populations in any order, so data that would be matched in order are named.
+named_data <- function(data, outline, call) {
+  model <- outline_model(outline)
+  if (names_match(data_populations(data), model$all_populations)) {
+    return(data)
+  }
+  model$populations <- outline$sampled %||% model$populations
+  with_populations(data, sampled_populations(model, unname(most_copies(data)), call))
+}
+
+# The open fit that fit_demography() makes of `outline`, with its data and their flaws, cut short.
+unsolved_fit <- function(data, outline, arguments, call) {
+  brief <- list(starts = 1L, control = arguments$control)
+  brief$control$precision <- Inf
+  given <- c(list(data = data, model = outline_model(outline)), arguments)
+  fit <- call_fit(replace(given, names(brief), brief))
+  fit$control <- arguments$control
+  fit$arguments[names(brief)] <- list(arguments[["starts"]], arguments$control)
+  open_fit(fit, call = call)
+}
+
+# The CPU seconds of a pass at which the whole search is made, and at which the best model's moves
+# are still tried. A turn takes some thousands of passes.
+search_budgets <- c(wide = 1e-3, narrow = 0.02)
+
+# The finished search on the data of `base`. Where that began on a projection, it has the candidates
+# that went no further as `screened`, and the `projection` in words.
+search_in_levels <- function(base, seeds, moves, width, deadline, call) {
+  least <- if (is_set(base$data)) 2L else 4L
+  cheaper <- \(budget) cheaper_fit(base, base$objective, budget, least, call)
+  coarse <- cheaper(search_budgets[["wide"]])
+  search <- model_search(coarse %||% base, moves, width, 8L, 2L, deadline, call = call)
+  seeds <- lapply(seeds, \(outline) list(outline = outline))
+  pool <- refit_candidates(search, list(), seeds, 2L, "Fitting the first histories")
+  if (!length(pool)) abort("No first model is a possible history for these data.", "start", call)
+  search <- run_search(search, pool)
+  if (is.null(coarse)) {
+    return(search)
+  }
+  affordable <- is.null(cheaper(search_budgets[["narrow"]]))
+  whole <- model_search(base, if (affordable) moves, 1L, 4L, 0L, deadline, call = call)
+  best <- utils::head(search$pool, 2L * width)
+  whole <- run_search(whole, refit_candidates(whole, list(), best, 0L, "Fitting the whole data"))
+  whole$finished <- whole$finished && search$finished
+  whole$screened <- search$pool[!names(search$pool) %in% names(whole$pool)]
+  whole$projection <- describe_samples(coarse$data)
+  whole
+}

@@ -1,0 +1,76 @@
+test_that("a search finds an ancestor's growth, and no migration", {
+  data <- noisy(grown_ancestor())
+  found <- seeded_search(data)
+  expect_match(found$candidates$history[1], "^ancestral rises; split into A and B, .*B falls$")
+  criterion <- \(fit) length(coef(fit)) * log(nobs(fit)) - 2 * c(logLik(fit))
+  model <- demography("ancestral") |>
+    add_epoch(~T1, ~nu) |>
+    add_split("ancestral", c("A", "B")) |>
+    add_epoch(~T2, list(A = ~nuA, B = ~nuB))
+  expect_lt(criterion(found), criterion(seeded_fit(data, model)) + 0.01)
+  expect_false(is.unsorted(found$candidates$delta))
+  expect_equal(found$candidates$criterion[1], criterion(found))
+  shared <- found$features$feature[found$features$share == 1]
+  expect_true(all(c("a rise in the size of ancestral", "no gene flow") %in% shared))
+  expect_match(printed(found), "Every good candidate has.*unlinked")
+
+  # It is an ordinary fit, of the model that it prints.
+  pasted <- seeded_fit(data, eval(str2lang(found$candidates$code[1])))
+  expect_equal(logLik(pasted), logLik(found), tolerance = 1e-5)
+  expect_equal(logLik(update(found, start = found$params, starts = 1)), logLik(found))
+  expect_s3_class(autoplot(found, "history"), "ggplot")
+})
+
+test_that("a search allows for linkage, and prunes a user's model but for what is fixed", {
+  data <- linked(exact_divergence(3e4), blocks = 100)
+  found <- seeded_search(data, "split_asym_mig", fixed = c(nu2 = 0.5), moves = "migration")
+  expect_ratio(found$selection$inflation, 4, 0.3)
+  expect_match(found$candidates$code[1], "south = ~nu2), migration = ~m[0-9]+)$")
+  expect_identical(found$params[["nu2"]], 0.5)
+})
+
+test_that("a search of a set of spectra finds the order of the splits", {
+  model <- demography("root") |>
+    add_split("root", c("B", "AC")) |>
+    add_epoch(0.2) |>
+    add_split("AC", c("A", "C")) |>
+    add_epoch(0.1)
+  set <- marginal_sfs(noisy(expected_sfs(model, c(A = 4, B = 4, C = 4), theta = 3000)))
+  features <- seeded_search(set, moves = "tree")$features
+  expect_identical(features$share[features$feature == "an ancestor of only A and C"], 1)
+})
+
+test_that("a search stops at its time limit, and resumes from a checkpoint", {
+  data <- noisy(exact_divergence())
+  rushed <- seeded_search(data, time_limit = 0)
+  expect_identical(nrow(rushed$candidates), 2L)
+  expect_match(printed(rushed), "reached `time_limit`")
+
+  control <- fit_control(checkpoint = withr::local_tempdir())
+  search <- \() seeded_search(data, moves = "migration", control = control)$candidates
+  first <- search()
+  saved <- file.info(list.files(control$checkpoint, full.names = TRUE))["mtime"]
+  expect_identical(search(), first)
+  expect_identical(file.info(list.files(control$checkpoint, full.names = TRUE))["mtime"], saved)
+})
+
+test_that("searches that make no sense are refused", {
+  data <- exact_divergence()
+  expect_error(find_history(1:3), class = "demefit_error_argument")
+  expect_error(find_history(data, model = "im"), "Give a model as")
+  expect_error(find_history(data, c(nu = 1)), "a model, its name, or a fit")
+  expect_error(find_history(data, \(params, sizes) data), "cannot be extended")
+  expect_error(find_history(data, moves = "size"), "some of")
+  expect_error(find_history(data, width = 0), class = "demefit_error_argument")
+  expect_error(find_history(data, fixed = c(nu1 = 1)), "names its own parameters")
+  expect_error(find_history(as_sfs(array(1, rep(3, 5)))), "up to 4 populations")
+})
+
+test_that("data with no names take the order of the user's populations", {
+  model <- demography("A") |>
+    add_split("A", c("B", "A")) |>
+    add_epoch(0.3, list(A = ~nuA, B = ~nuB))
+  data <- as_sfs(unname(expected_sfs(model, c(6, 6), c(nuA = 0.4, nuB = 3), theta = 1e4)$counts))
+  found <- seeded_search(data, model, moves = "pulses")
+  expect_ratio(found$params[c("nuA", "nuB")], c(0.4, 3), 0.01)
+})

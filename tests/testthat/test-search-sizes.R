@@ -1,0 +1,25 @@
+test_that("one population's sizes hold the truth, in individuals and years", {
+  # N_ref is 10,000, so the population tripled 4,000 generations ago.
+  data <- as_sfs(noisy(exact_expansion(2e4)), sequence_length = 5e7)
+  found <- seeded_search(data, mutation_rate = 1e-8, generation_time = 2)
+  sizes <- found$sizes
+  true <- ifelse(sizes$time < 8000, 3e4, 1e4)
+  expect_gt(mean(sizes$lower <= true & true <= sizes$upper), 0.9)
+  expect_lt(median(abs(log(sizes$size / true))), 0.1)
+  # The first coalescence of 20 copies, and the last.
+  expect_ratio(range(sizes$time), 4e4 * c(3 / 190, 0.2 + 1.9 - 0.2 / 3), 0.2)
+
+  plot <- autoplot(found, "sizes")
+  expect_equal(plot$data, sizes)
+  expect_identical(ggplot2::ggplot_build(plot)$plot$labels$x, "Years ago")
+  expect_true(all(autoplot(found, "sizes", level = 0.5)$data$upper <= sizes$upper))
+  expect_error(autoplot(found, "sizes", level = 2), class = "demefit_error_argument")
+})
+
+test_that("no size is given for times before a near-total bottleneck", {
+  model <- demography("A") |>
+    add_epoch(0.02, 0.002) |>
+    add_epoch(0.3, 1)
+  fit <- list(data = exact_expansion(), model = model, values = c(theta = 1), theta = 1)
+  expect_ratio(max(informed_times(fit)), 0.3 + 1.6 * 0.002, 0.01)
+})
