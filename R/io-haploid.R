@@ -18,10 +18,11 @@ count_source <- function(source, groups, pseudo_haploid, correct = FALSE) {
   dropped <- least_depth > 1L && fair_depth(scanned$reads$balance) == 1L
   if (dropped) scanned$least_depth <- least_depth
   if (scanned$unread > 0) {
-    cli::cli_inform(c(
-      "{format_count(scanned$unread)} {cli::qty(scanned$unread)}call{?s} with a DP of 0 {?was/were}
-       dropped as missing.",
-      i = "If such calls were imputed, keep them with {.code imputed = TRUE}."
+    # Such calls are common, and cli takes longer over its markup than a small file takes to read.
+    calls <- if (scanned$unread == 1) "call with a DP of 0 was" else "calls with a DP of 0 were"
+    rlang::inform(c(
+      paste(format_count(scanned$unread), calls, "dropped as missing."),
+      i = "If such calls were imputed, keep them with `imputed = TRUE`."
     ), class = "demefit_message_depth")
   }
   scanned$sites <- sorted_sites(scanned)
