@@ -85,7 +85,8 @@ class RowGenerator {
   template <int W, class Visit>
   DEMEFIT_INLINE static void for_each_axis(int axes, const double* tables,
                                            const Neighbours::Links* link, const Visit& visit) {
-    for (int i = 0; i < axes - 2; ++i) {
+    // Unrolled for four axes, whose derivatives then stay in registers.
+    _Pragma("GCC unroll 2") for (int i = 0; i < axes - 2; ++i) {
       const double* c = tables + link[i].table;
       visit(i, [c](int field) DEMEFIT_LAMBDA { return c[field]; });
     }

@@ -74,16 +74,21 @@ class Series {
       std::copy_n(sum, count + kLanes, vector);
       moments_.clear_reach(vector, degree);
     }
+    // The last change is still at hand, so the sum takes two at a time and is read half as often.
+    bool adds = terms.size() % 2 == 0;
+    double weight = 0;
     for (const SeriesTerm& term : terms) {
       const double step = term.step * time;
       const double momentum = term.momentum;
-      const double weight = term.weight;
+      const double last_weight = std::exchange(weight, term.weight);
+      adds = !adds;
       generator_.template apply<W>(
           now, fibre, degree, [=](std::ptrdiff_t p, const P& slope) DEMEFIT_LAMBDA {
             const P here = P::load(now + p);
-            const P change = slope * step + (here - P::load(other + p)) * momentum;
+            const P last = here - P::load(other + p);
+            const P change = slope * step + last * momentum;
             (here + change).store(other + p);
-            (P::load(sum + p) + change * weight).store(sum + p);
+            if (adds) (P::load(sum + p) + (last * last_weight + change * weight)).store(sum + p);
           });
       P(0.0).store(other + count);
       std::swap(now, other);
