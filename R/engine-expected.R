@@ -61,6 +61,8 @@ expected_sfs <- function(model, sample_sizes, params = NULL, theta = 1, sample_t
   solver <- new_solver(model, sample_sizes, sample_times, gamma, h, call)
   params <- solver_params(solver, model, params, call)
   if (may_be_long(solver)) local_progress("Solving")
+  # Looser checks can miss the error of the steps: see vignette("engine"), under "Error control".
+  if (tolerance > 1e-3 && length(solver$all_populations) > 2L) tolerance <- 1e-3
   counts <- solve_spectra(solver, params, tolerance, call = call)
   problem <- attr(counts, "problems")
   if (!is.null(problem)) abort("{problem}", c("history", "model"), call)

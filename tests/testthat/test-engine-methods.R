@@ -64,6 +64,16 @@ test_that("a large sample with much gene flow projects to a small one", {
   expect_lt(contract_error(large, coalescent_sfs(c(2, 2, 3), sizes, rates, 1)), 1e-5)
 })
 
+test_that("a loose tolerance is met where stability sets the steps", {
+  withr::local_seed(1L)
+  for (i in 1:40) {
+    rates <- diag(3)[c(2, 3, 1), ] * c(1, 1, i %% 2L) * stats::runif(1L, 5, 15)
+    model <- split_at_once(exp(stats::runif(3L, -4, 1)), rates, stats::runif(1L, 0.05, 0.6))
+    loose <- expected_sfs(model, c(9, 9, 8), tolerance = 0.01)
+    expect_lt(contract_error(loose, expected_sfs(model, c(9, 9, 8))), 0.01)
+  }
+})
+
 test_that("columns that share a pass are what they are alone", {
   model <- demography("A") |>
     add_epoch(~early, ~old) |>
