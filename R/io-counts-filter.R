@@ -33,6 +33,9 @@ find_filter <- function(scanned, design, reads) {
 # many minor copies as the group has calls, so they look like inbreeding and like lost carriers.
 without_distant <- function(rows, scanned, design) {
   homozygous <- which(scanned$all$heterozygotes[rows] == 0L)
+  if (length(homozygous) <= length(rows) / 20) {
+    return(rows)
+  }
   all <- snp_rows(scanned$all[c("alt", "called")], rows[homozygous])
   # The file has each pseudo-haploid copy twice.
   written <- 1 + vapply(split(design$names %in% scanned$haploid, design$groups), mean, 0)

@@ -71,7 +71,7 @@ double base_quality(const std::vector<Likelihoods>& calls) {
 int depth_of(const Likelihoods& call, double quality) {
   if (std::min(call[0], call[2]) < call[1]) {
     const int depth = std::max(homozygote_depth(call), 1);
-    const auto halves = static_cast<std::size_t>(3 * depth + 6);  // twice 1.5 depth + 3
+    const auto halves = 3 * static_cast<std::size_t>(depth) + 6;  // twice 1.5 depth + 3
     const bool stray =
         halves / 2 + 1 < mixed.size() &&
         2 * std::max(call[0], call[2]) > quality * (mixed[halves / 2] + mixed[(halves + 1) / 2]);
