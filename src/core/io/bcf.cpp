@@ -287,7 +287,7 @@ class BcfDecoder : public Decoder {
   static void set_small_reads(const Calls& calls, SiteCalls& site) {
     const auto widen = [](Bytes bytes, int* to) {
       const auto values = load<std::array<std::int8_t, lanes>>(&bytes);
-      for (std::size_t i = 0; i < lanes; ++i) to[i] = static_cast<int>(values[i]);
+      std::copy(values.begin(), values.end(), to);
     };
     // Bytes of all ones are `unknown`.
     for_each_block<1>(calls.depths.bytes, {'\xff'}, [&](std::size_t sample, const char* bytes) {
