@@ -51,6 +51,9 @@ reference:
       - vcov.demefit_fit
       - likelihood_ratio_test
       - test_migration
+      - test_migration.demefit_fit
+      - find_history
+      - autoplot.demefit_search
       - compare_models
       - likelihood_surface
       - autoplot.demefit_surface
@@ -96,6 +99,7 @@ articles:
       - models
       - many-populations
       - uncertainty
+      - search
       - exercises
       - selection
       - linkage

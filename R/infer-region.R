@@ -67,7 +67,9 @@ profile_weights <- function(errors, slopes) {
   own <- slopes[, seq_along(errors$z), drop = FALSE]
   weights <- (spread_along(slopes, errors$joint) / spread_along(own, errors$inverse))^2
   weights[!is.finite(weights) | !is_identified(errors, slopes)] <- max(errors$inflation, 1)
-  ifelse(weights < 1e-3 | is_constrained(errors, slopes), pmax(weights, 1), weights)
+  # A weight holds near the estimate, and these intervals reach far from it.
+  vague <- spread_along(own, errors$inverse) > 2 * sqrt(rowSums(own^2))
+  ifelse(weights < 1e-3 | vague | is_constrained(errors, slopes), pmax(weights, 1), weights)
 }
 
 # Whether a start ended at another maximum that the data do not rule out.

@@ -36,3 +36,11 @@ test_that("a flaw at or near zero leaves Wald intervals, and only widens the oth
   plain <- tidy(seeded_fit(data[[k]], "split_mig", starts = 1))
   expect_true(all(tables[[k]]$std.error[-5] >= 0.999 * plain$std.error))
 })
+
+test_that("a weight below 1 is trusted only for a quantity that the data pin down", {
+  errors <- list(
+    z = c(0, 0), inverse = diag(c(0.01, 25)), joint = diag(c(0.002, 5)), flat = matrix(0, 2, 0),
+    constrained = c(FALSE, FALSE), inflation = 0.2
+  )
+  expect_equal(profile_weights(errors, diag(2)), c(0.2, 1))
+})
