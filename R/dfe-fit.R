@@ -68,6 +68,7 @@ fit_dfe <- function(data, fit, distribution = "gamma", theta_ratio, neutral = FA
   call <- environment()
   data <- check_sfs(data)
   fit <- check_neutral_fit(fit, call)
+  data <- with_filter_of(data, fit$data)
   rlang::check_required(theta_ratio)
   check_number(theta_ratio, above = 0)
   check_number(h, min = 0, max = 1)

@@ -16,6 +16,28 @@ with_signs <- function(data, asked) {
   if (signs$least_count == 1L && !signs$inbred && !asked) {
     return(data)
   }
+  record_signs(data, signs)
+}
+
+# `data`, with the filter that was found in the `neutral` sites of the same calls. A few hundred
+# sites cannot show one for themselves, but singletons that outnumber doubletons rule it out.
+with_filter_of <- function(data, neutral) {
+  least <- max(vapply(spectra_of(neutral), \(x) x$calls$least_count %||% 1, 0))
+  if (least == 1 || has_rule(data$calls) || 2 * least > sum(dim(data) - 1L)) {
+    return(data)
+  }
+  sites <- cpp_minor_counts(data$counts, corner_mask(dim(data)), FALSE)
+  if (sites[1L] > sites[2L]) {
+    return(data)
+  }
+  if (!is.null(data$calls)) {
+    return(mask_sfs(data, min_count = least))
+  }
+  record_signs(data, list(least_count = as.integer(least), inbred = FALSE))
+}
+
+# The spectrum with the `signs` of read_signs() in its record, and any depleted cells masked.
+record_signs <- function(data, signs) {
   before <- calls_sentences(data)
   calls <- data$calls %||% blank_calls(data)
   if (signs$inbred) calls$inbreeding[] <- NA

@@ -83,3 +83,23 @@ test_that("a noticed flaw is said once, and kept through projection", {
   )
   expect_identical(notice_flaws(one, NULL, NULL), one)
 })
+
+test_that("a few selected sites take the filter that the neutral ones show", {
+  filtered <- \(x) project_sfs(emptied(x, 3), 30)
+  neutral <- suppressMessages(notice_flaws(filtered(one), NULL, NULL))
+  few <- filtered(one / 400)
+  expect_identical(signs_of(few), no_signs)
+  expect_message(masked <- with_filter_of(few, neutral), class = "demefit_message_filter")
+  expect_identical(masked$mask, neutral$mask)
+  expect_identical(with_filter_of(one / 400, neutral), one / 400)
+})
+
+test_that("a DFE is not fitted to the cells that the neutral sites show to be filtered", {
+  filtered <- \(x) project_sfs(emptied(x, 3), 30)
+  params <- c(nu = 2, T = 0.2)
+  suppressMessages({
+    history <- fit_demography(filtered(one), "two_epoch", fixed = params, misid = FALSE)
+    dfe <- fit_dfe(filtered(one / 400), history, "gamma", theta_ratio = 1 / 400, starts = 1)
+  })
+  expect_equal(sum(fitted(dfe)), sum(filtered(one / 400)[4:28]), tolerance = 0.02)
+})
