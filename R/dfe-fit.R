@@ -45,8 +45,8 @@
 #' @param h The dominance of all mutations, a number from 0 to 1.
 #' @param misid As in [fit_demography()]. `NULL` estimates it afresh for unfolded data, unless `fit`
 #'   was to unfolded data and held it fixed.
-#' @param inbreeding As in [fit_demography()]. `NULL` takes what was measured in these calls, or
-#'   else any values that `fit` estimated or was given.
+#' @param inbreeding As in [fit_demography()]. `NULL` takes any values that `fit` estimated or was
+#'   given, or else what was measured in these calls.
 #' @param starts The number of starts. `NULL` adds starts until several agree.
 #' @param control Settings from [fit_control()].
 #' @inheritParams fit_demography

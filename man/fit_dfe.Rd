@@ -63,8 +63,8 @@ blocks. The spectra of the blocks themselves go to \code{\link[=as_sfs]{as_sfs()
 
 \item{control}{Settings from \code{\link[=fit_control]{fit_control()}}.}
 
-\item{inbreeding}{As in \code{\link[=fit_demography]{fit_demography()}}. \code{NULL} takes what was measured in these calls, or
-else any values that \code{fit} estimated or was given.}
+\item{inbreeding}{As in \code{\link[=fit_demography]{fit_demography()}}. \code{NULL} takes any values that \code{fit} estimated or was
+given, or else what was measured in these calls.}
 
 \item{object}{A fit from \code{fit_dfe()}.}
 

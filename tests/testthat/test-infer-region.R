@@ -40,7 +40,7 @@ test_that("a flaw at or near zero leaves Wald intervals, and only widens the oth
 test_that("a weight below 1 is trusted only for a quantity that the data pin down", {
   errors <- list(
     z = c(0, 0), inverse = diag(c(0.01, 25)), joint = diag(c(0.002, 5)), flat = matrix(0, 2, 0),
-    constrained = c(FALSE, FALSE), inflation = 0.2
+    obstructed = c(FALSE, FALSE), inflation = 0.2
   )
   expect_equal(profile_weights(errors, diag(2)), c(0.2, 1))
 })
