@@ -59,6 +59,8 @@
 #'   parameter to fit.
 #' @param sample_sizes The gene copies to fit, as in [marginal_sfs()]. `NULL` lets the fit choose.
 #' @param sequence_length For allele counts, as in [as_sfs.demefit_counts()].
+#' @param correct A flag: whether to look for filters and inbreeding in a spectrum that has no
+#'   record of its calls. `FALSE` fits its cells as they are, as other tools do.
 #' @return A fit, of class `demefit_fit`: a plain list that survives [saveRDS()]. See [demefit_fit]
 #'   for its estimates and residuals, and [confint.demefit_fit()] for intervals.
 #' @examples
@@ -71,12 +73,13 @@ fit_demography <- function(data, model, start = NULL, lower = NULL, upper = NULL
                            theta = NULL, misid = NULL, bootstraps = NULL, mutation_rate = NULL,
                            generation_time = NULL, starts = NULL, control = fit_control(),
                            sample_times = NULL, gamma = 0, h = 0.5, inbreeding = NULL,
-                           sample_sizes = NULL, sequence_length = NULL) {
+                           sample_sizes = NULL, sequence_length = NULL, correct = TRUE) {
   call <- environment()
   listed <- rlang::is_bare_list(data)
   data <- check_data(data, call)
   counted <- inherits(data, "demefit_counts")
   check_number(theta, above = 0, null = TRUE)
+  check_flag(correct)
   check_class(control, "demefit_control", "the result of fit_control()")
   if (!counted && !is.null(sequence_length)) {
     abort(c(
@@ -175,7 +178,9 @@ new_spectrum_fit <- function(data, bootstraps, arguments, call, ..., populations
   given <- data_populations(data)
   if (!is.null(populations)) data <- with_populations(data, populations)
   inbreeding <- check_inbreeding(arguments[["inbreeding"]], data_labels(data), call)
-  if (is_set(data)) {
+  if (isFALSE(arguments[["correct"]])) {
+    data <- map_spectra(data, \(x) as_given(x, own_inbreeding(inbreeding, x), call))
+  } else if (is_set(data)) {
     flaws <- notice_set_flaws(data, inbreeding, call)
     data <- flaws$data
     inbreeding <- flaws$inbreeding

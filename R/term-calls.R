@@ -6,6 +6,14 @@ notice_flaws <- function(data, inbreeding, call) {
     asked <- isTRUE(inbreeding) || any(inbreeding > 0, na.rm = TRUE)
     data <- with_signs(data, asked)
   }
+  as_given(data, inbreeding, call)
+}
+
+# As notice_flaws(), with nothing read off the cells.
+as_given <- function(data, inbreeding, call) {
+  if (isTRUE(inbreeding) || any(inbreeding > 0, na.rm = TRUE)) {
+    data$calls <- data$calls %||% blank_calls(data)
+  }
   if (!is.null(data$calls)) data$calls$allowed <- allowed_inbreeding(data, inbreeding, call)
   data
 }

@@ -23,7 +23,8 @@ fit_demography(
   h = 0.5,
   inbreeding = NULL,
   sample_sizes = NULL,
-  sequence_length = NULL
+  sequence_length = NULL,
+  correct = TRUE
 )
 }
 \arguments{
@@ -70,6 +71,9 @@ for each, or a named vector for some.}
 \item{sample_sizes}{The gene copies to fit, as in \code{\link[=marginal_sfs]{marginal_sfs()}}. \code{NULL} lets the fit choose.}
 
 \item{sequence_length}{For allele counts, as in \code{\link[=as_sfs.demefit_counts]{as_sfs.demefit_counts()}}.}
+
+\item{correct}{A flag: whether to look for filters and inbreeding in a spectrum that has no
+record of its calls. \code{FALSE} fits its cells as they are, as other tools do.}
 }
 \value{
 A fit, of class \code{demefit_fit}: a plain list that survives \code{\link[=saveRDS]{saveRDS()}}. See \link{demefit_fit}

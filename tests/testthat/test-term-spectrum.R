@@ -99,3 +99,13 @@ test_that("a DFE is recovered from filtered and inbred calls", {
   plain <- suppressMessages(fit_dfe(selected, history, "gamma", 2, inbreeding = 0))
   expect_gt(abs(log(coef(plain)[[2]] / 100)), 0.2)
 })
+
+test_that("a spectrum can be fitted as it is", {
+  data <- as_sfs(replace(exact_expansion()$counts, c(2, 20), 0))
+  expect_silent(fit <- plain_fit(data, "constant", correct = FALSE))
+  expect_equal(fit$log_likelihood, log_likelihood(data, as_sfs(c(0, 1 / 1:19, 0)), "multinomial"))
+  expect_identical(update(fit, starts = 1)$data$mask, data$mask)
+  inbred <- update(fit, inbreeding = TRUE)
+  expect_named(coef(inbred), c("F_pop1", "theta"))
+  expect_identical(inbred$data$mask, data$mask)
+})
