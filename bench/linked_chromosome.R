@@ -53,7 +53,7 @@ covers <- function(counts, case) {
     sample_sizes = c(14, 12), sequence_length = case$contigs * case$length, blocks = blocks
   )
   truth <- c(nu1 = 2, nu2 = 0.5, T = 0.3, m = case$migration)
-  table <- tidy(fit_demography(data, "split_mig", start = truth, starts = 1))
+  table <- tidy(fit_demography(data, "split_mig", start = truth, misid = FALSE, starts = 1))
   truth <- c(truth, theta = 4 * 1e4 * 1.25e-8 * sequence_length(data))[table$term]
   (table$conf.low <= truth & truth <= table$conf.high) |> setNames(table$term)
 }

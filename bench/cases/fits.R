@@ -1,5 +1,8 @@
 # Likelihoods, fits, errors and tests. Both tools fit from one start, and from the same one.
 
+# The peers' fits take the ancestral alleles as known, so these do too.
+known_fit <- function(..., misid = FALSE) fit_demography(..., misid = misid)
+
 fit_peer <- function(job, data, replicates = NULL) {
   files <- tempfile(fileext = c(".fs", ".bin"))
   on.exit(unlink(files))
@@ -18,7 +21,7 @@ divergence <- function(copies, theta = 5000) {
 
 fit_blocks <- function(blocks, copies = c(20, 20)) {
   parts <- lapply(simulate_sfs(divergence(copies, 50), blocks), `[[`, "counts")
-  fit_demography(as_sfs(Reduce(`+`, parts), blocks = parts), "split_mig", starts = 1)
+  known_fit(as_sfs(Reduce(`+`, parts), blocks = parts), "split_mig", starts = 1)
 }
 
 # nolint start: T_and_F_symbol_linter.
@@ -42,7 +45,7 @@ bench_case(
   setup = yri_ceu,
   run = function(input) {
     start <- c(nu1F = 2, nu2B = 0.1, nu2F = 2, m = 1, Tp = 0.2, T = 0.2)
-    fit_demography(input$data, input$model, start, starts = 1)
+    known_fit(input$data, input$model, start, starts = 1)
   },
   peer = function(input) {
     data <- shared_file("public", "dadi", "YRI_CEU.fs")
@@ -53,14 +56,14 @@ bench_case(
 
 bench_case(
   "yri_ceu_default_starts",
-  setup = yri_ceu, run = \(input) fit_demography(input$data, input$model), error = yri_ceu_error
+  setup = yri_ceu, run = \(input) known_fit(input$data, input$model), error = yri_ceu_error
 )
 
 bench_case(
   "yri_ceu_godambe",
   setup = function() {
     input <- yri_ceu()
-    suppressWarnings(fit_demography(input$data, input$model, bootstraps = yri_ceu_bootstraps()))
+    suppressWarnings(known_fit(input$data, input$model, bootstraps = yri_ceu_bootstraps()))
   },
   run = vcov, peer = \(input) fit_peer("godambe_yri_ceu", input$data, yri_ceu_bootstraps()),
   target = 1000
@@ -68,7 +71,7 @@ bench_case(
 
 bench_case(
   "surface_50_by_50",
-  setup = \() fit_demography(draw_expansion(30), "two_epoch"),
+  setup = \() known_fit(draw_expansion(30), "two_epoch"),
   run = function(input) {
     likelihood_surface(
       input,
@@ -82,7 +85,7 @@ one_start_case <- function(name, job, setup, model = job, ...) {
   force(model)
   bench_case(
     name,
-    setup = setup, run = \(input) fit_demography(input, model, starts = 1, ...),
+    setup = setup, run = \(input) known_fit(input, model, starts = 1, ...),
     peer = \(input) fit_peer(job, input), target = 10, slow = grepl("100|20_par", name)
   )
 }
@@ -103,7 +106,7 @@ bench_case(
     epoch <- \(model, i) add_epoch(model, reformulate(paste0("T", i)), reformulate(paste0("nu", i)))
     list(data = draw_expansion(60), model = Reduce(epoch, 1:10, demography("pop1")))
   },
-  run = \(input) fit_demography(input$data, input$model, starts = 1),
+  run = \(input) known_fit(input$data, input$model, starts = 1),
   peer = \(input) fit_peer("ten_epochs", input$data), target = 10, slow = TRUE
 )
 
@@ -144,7 +147,7 @@ lapply(names(cell_jobs), function(job) {
       setup = function() {
         expected <- divergence(c(copies, copies))
         data <- simulate_sfs(expected)[[1]]
-        list(data = data, expected = expected, fit = fit_demography(data, "split_mig", starts = 1))
+        list(data = data, expected = expected, fit = known_fit(data, "split_mig", starts = 1))
       },
       run = cell_jobs[[job]], peer = \(input) fit_peer(job, input$data), target = 10
     )

@@ -50,7 +50,8 @@ bench_case(
   setup = function() shared_file("public", "moments", "demes_inference"),
   run = function(input) {
     files <- file.path(input, c("gutenkunst_ooa.yml", "inference_options.yml", "data.uL_0.36.fs"))
-    fit_demography(read_sfs(files[3L]), read_demes(files[1L], files[2L]), starts = 1)
+    model <- read_demes(files[1L], files[2L])
+    fit_demography(read_sfs(files[3L]), model, misid = FALSE, starts = 1)
   },
   peer = function(input) demes_peer("fit", input, 0.36), target = 200, slow = TRUE,
   error = function(result, input) max(-3189.8 - as.numeric(logLik(result)), 0)
@@ -66,6 +67,6 @@ bench_case(
     data <- simulate_sfs(expected * (17000 / sum(expected)), 1)[[1L]]
     list(data = data, truth = log_likelihood(data, expected, "multinomial"))
   },
-  run = function(input) fit_demography(input$data, "out_of_africa"), slow = TRUE,
+  run = function(input) fit_demography(input$data, "out_of_africa", misid = FALSE), slow = TRUE,
   error = function(result, input) max(input$truth - as.numeric(logLik(result)), 0)
 )
