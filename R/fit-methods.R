@@ -66,13 +66,15 @@ fitted.demefit_fit <- function(object, ...) {
 
 # `part` is from fit_parts().
 fitted_spectrum <- function(part) {
-  data <- part$data
+  data <- unclass(part$data)
   means <- as_cells(data, part$means)
   mask <- is.na(means)
   means[mask] <- 0
   expected <- new_sfs(means, data$populations, mask, data$folded, data$sequence_length)
-  expected$calls <- data$calls
-  keep_exposure(expected, data)
+  for (field in c("calls", "exposure")) {
+    if (!is.null(data[[field]])) expected[[field]] <- data[[field]]
+  }
+  expected
 }
 
 # An array like the data, with `values` in the fitted cells.

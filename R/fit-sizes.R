@@ -22,6 +22,11 @@ cost_function <- function(solver, tolerance) {
   function(copies) solver_cost(with_marginals(solver, copies), point, tolerance)
 }
 
+# Whether a pass is so cheap that to estimate its cost would slow the fit.
+is_slight <- function(solver) {
+  length(solver$all_populations) <= 2L && prod(solver$shape) <= 500 && is.null(solver$gamma)
+}
+
 solver_copies <- function(solver) solver$marginals %||% cbind(solver$shape - 1L)
 
 # The ladder's caps from the greatest that is within the `budget`, or from `least`, to the sizes
@@ -128,7 +133,7 @@ hide_filtered <- function(spectrum) {
 # that leaves enough cells. NULL if none would be much cheaper than `objective`, the fit's own.
 cheaper_fit <- function(fit, objective, budget, least, call) {
   solver <- objective$terms[[1L]]$predictor$solver
-  if (is.null(solver$parameters)) {
+  if (is.null(solver$parameters) || is_slight(solver)) {
     return(NULL)
   }
   cost <- cost_function(solver, fit$control$tolerance)
@@ -197,7 +202,7 @@ affordable_fit <- function(fit, chosen, call) {
 check_affordable <- function(fit, call) {
   solver <- fit$objective$terms[[1L]]$predictor$solver
   copies <- solver_copies(solver)
-  if (is.null(solver$parameters) || all(copies == data_copies(fit$data))) {
+  if (is.null(solver$parameters) || is_slight(solver) || all(copies == data_copies(fit$data))) {
     return()
   }
   cost <- cost_function(solver, fit$control$tolerance)

@@ -177,9 +177,13 @@ is_set <- function(data) inherits(data, "demefit_marginals")
 
 spectra_of <- function(data) if (is_set(data)) c(unclass(data)) else list(data)
 
-map_spectra <- function(data, fun, ...) {
-  spectra <- Map(fun, spectra_of(data), ...)
-  if (is_set(data)) new_marginals(spectra, attr(data, "populations")) else spectra[[1L]]
+# `fun` of each spectrum, and of its element of any list `each`.
+map_spectra <- function(data, fun, each = NULL) {
+  if (!is_set(data)) {
+    return(if (length(each)) fun(data, each[[1L]]) else fun(data))
+  }
+  spectra <- if (length(each)) Map(fun, spectra_of(data), each) else lapply(spectra_of(data), fun)
+  new_marginals(spectra, attr(data, "populations"))
 }
 
 data_populations <- function(data) {

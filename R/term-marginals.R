@@ -99,8 +99,9 @@ stack_replicates <- function(replicates, weight) {
 
 # For each spectrum of a fit, its `data`, and any `bootstraps` and fitted `means`.
 fit_parts <- function(fit) {
+  fit <- unclass(fit)
   if (!is_set(fit$data)) {
-    return(list(unclass(fit)[intersect(c("data", "bootstraps", "means"), names(fit))]))
+    return(list(list(data = fit$data, bootstraps = fit[["bootstraps"]], means = fit[["means"]])))
   }
   spectra <- spectra_of(fit$data)
   Map(
