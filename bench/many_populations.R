@@ -1,12 +1,11 @@
 # Times default fits of many populations, and checks that their intervals cover.
 #
-#   PEER_PYTHON=/path/to/python DEMEFIT_SHARED=../shared Rscript bench/many_populations.R \
-#     populations [sets] [folder] [first]
+#   PEER_PYTHON=/path/to/python Rscript bench/many_populations.R populations [sets] [folder] [first]
 #
-# It uses the installed demefit. `populations` is 6, 10 or 16: a model in reference/many, with all
-# its sizes, times and rates free. Each of `sets` data sets, from number `first`, has 5 diploids
-# from each population on 100 contigs of 200 kb. `folder` keeps the calls between runs. With more
-# than one set, intervals are made too.
+# It uses the installed demefit, and `DEMEFIT_SHARED`. `populations` is 6, 10 or 16: a model in
+# reference/many, with all its sizes, times and rates free. Each of `sets` data sets, from number
+# `first`, has 5 diploids from each population on 100 contigs of 200 kb. `folder` keeps the calls
+# between runs. With more than one set, intervals are made too.
 library(demefit)
 source("bench/many_common.R")
 
