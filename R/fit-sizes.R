@@ -22,9 +22,10 @@ cost_function <- function(solver, tolerance) {
   function(copies) solver_cost(with_marginals(solver, copies), point, tolerance)
 }
 
-# Whether a pass is so cheap that to estimate its cost would slow the fit.
-is_slight <- function(solver) {
-  length(solver$all_populations) <= 2L && prod(solver$shape) <= 500 && is.null(solver$gamma)
+# A function's cost is not known, and for the smallest models to estimate it would slow the fit.
+is_worth_costing <- function(solver) {
+  small <- length(solver$all_populations) <= 2L && prod(solver$shape) <= 500
+  !is.null(solver$parameters) && !(small && is.null(solver$gamma))
 }
 
 solver_copies <- function(solver) solver$marginals %||% cbind(solver$shape - 1L)
@@ -133,7 +134,7 @@ hide_filtered <- function(spectrum) {
 # that leaves enough cells. NULL if none would be much cheaper than `objective`, the fit's own.
 cheaper_fit <- function(fit, objective, budget, least, call) {
   solver <- objective$terms[[1L]]$predictor$solver
-  if (is.null(solver$parameters) || is_slight(solver)) {
+  if (!is_worth_costing(solver)) {
     return(NULL)
   }
   cost <- cost_function(solver, fit$control$tolerance)
@@ -202,7 +203,7 @@ affordable_fit <- function(fit, chosen, call) {
 check_affordable <- function(fit, call) {
   solver <- fit$objective$terms[[1L]]$predictor$solver
   copies <- solver_copies(solver)
-  if (is.null(solver$parameters) || is_slight(solver) || all(copies == data_copies(fit$data))) {
+  if (!is_worth_costing(solver) || all(copies == data_copies(fit$data))) {
     return()
   }
   cost <- cost_function(solver, fit$control$tolerance)
