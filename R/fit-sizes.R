@@ -182,9 +182,9 @@ sized_fit <- function(fit, sample_sizes, counted, call) {
 affordable_fit <- function(fit, chosen, call) {
   budget <- pass_budget(fit$data, chosen)
   # Hiding a filter's rare cells costs much information, so it is worth more time to model them.
-  if (any(vapply(spectra_of(fit$data), \(x) isTRUE(x$calls$least_count > 1L), NA))) {
-    whole <- is.null(cheaper_fit(fit, fit$objective, 10 * budget, 2L, call))
-    if (whole) budget <- Inf
+  filtered <- any(vapply(spectra_of(fit$data), \(x) isTRUE(x$calls$least_count > 1L), NA))
+  if (filtered && is.null(cheaper_fit(fit, fit$objective, 10 * budget, 2L, call))) {
+    return(fit)
   }
   smaller <- cheaper_fit(fit, fit$objective, budget, 2L, call)
   if (is.null(smaller)) {

@@ -1,9 +1,5 @@
 # What a template needs from the data before it is fitted: something to set its scale.
 
-# With fewer monomorphic sites than this, a spectrum was made from SNPs alone. Half would not be
-# enough: SNPs that vary only in other populations, or in copies that were left out, can pass it.
-least_monomorphic_share <- 0.9
-
 template_of <- function(model) if (inherits(model, "demefit_model")) .subset2(model, "template")
 
 # The inbreeding that a template gives the samples of the data's `populations`, or NULL.
@@ -56,10 +52,8 @@ with_counted_length <- function(data, model) {
     return(data)
   }
   counted <- map_spectra(data, function(spectrum) {
-    counts <- spectrum$counts
-    total <- sum(counts, na.rm = TRUE)
-    whole <- isTRUE(counts[1L] + counts[length(counts)] >= least_monomorphic_share * total)
-    if (whole && total > 0 && is.null(spectrum$sequence_length %||% spectrum[["exposure"]])) {
+    total <- surveyed_total(spectrum)
+    if (isTRUE(total > 0) && is.null(spectrum$sequence_length %||% spectrum[["exposure"]])) {
       spectrum <- as_sfs(spectrum, sequence_length = total)
     }
     spectrum

@@ -140,6 +140,18 @@ usable_length <- function(x, sizes, given, used, call) {
   if (!is.null(surveyed)) surveyed * used / x$all_snps
 }
 
+# With fewer monomorphic sites than this, a spectrum was made from SNPs alone. Half would not be
+# enough: SNPs that vary only in other populations, or in copies that were left out, can pass it.
+least_monomorphic_share <- 0.9
+
+# The sum of all cells of a spectrum that holds its monomorphic sites, and otherwise NA.
+surveyed_total <- function(spectrum) {
+  counts <- spectrum$counts
+  total <- sum(counts, na.rm = TRUE)
+  whole <- isTRUE(counts[1L] + counts[length(counts)] >= least_monomorphic_share * total)
+  if (whole) total else NA_real_
+}
+
 # What became of the records other than invariant ones.
 record_account <- function(records, used, rare = NULL) {
   too_few_calls <- records[["snp"]] - used - sum(rare)

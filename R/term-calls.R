@@ -3,17 +3,16 @@
 # The spectrum as it will be fitted. `inbreeding` is NULL, a flag, or a number or NA for each axis.
 notice_flaws <- function(data, inbreeding, call) {
   if (is.null(data$calls) || isTRUE(data$calls$noticed)) {
-    asked <- isTRUE(inbreeding) || any(inbreeding > 0, na.rm = TRUE)
-    data <- with_signs(data, asked)
+    data <- with_signs(data, asks_inbreeding(inbreeding))
   }
   as_given(data, inbreeding, call)
 }
 
+asks_inbreeding <- function(inbreeding) any(inbreeding > 0, na.rm = TRUE)
+
 # As notice_flaws(), with nothing read off the cells.
 as_given <- function(data, inbreeding, call) {
-  if (isTRUE(inbreeding) || any(inbreeding > 0, na.rm = TRUE)) {
-    data$calls <- data$calls %||% blank_calls(data)
-  }
+  if (asks_inbreeding(inbreeding)) data$calls <- data$calls %||% blank_calls(data)
   if (!is.null(data$calls)) data$calls$allowed <- allowed_inbreeding(data, inbreeding, call)
   data
 }
@@ -89,7 +88,7 @@ allowed_inbreeding <- function(data, inbreeding, call) {
 calls_model <- function(data, inbreeding, call) {
   plain <- list(sizes = dim(data$counts) - 1L, steps = list(), parameters = NULL)
   if (is.null(data$calls)) {
-    if (!any(inbreeding > 0, na.rm = TRUE)) {
+    if (!asks_inbreeding(inbreeding)) {
       return(plain)
     }
     data$calls <- blank_calls(data)

@@ -44,9 +44,8 @@ relative_lengths <- function(spectra) {
       return(lengths)
     }
   }
-  totals <- vapply(spectra, \(x) sum(x$counts, na.rm = TRUE), 0, USE.NAMES = FALSE)
-  corners <- vapply(spectra, \(x) x$counts[1L] + x$counts[length(x$counts)], 0)
-  if (isTRUE(all(corners >= least_monomorphic_share * totals))) totals
+  totals <- vapply(spectra, surveyed_total, 0, USE.NAMES = FALSE)
+  if (!anyNA(totals)) totals
 }
 
 #' @export
