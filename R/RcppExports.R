@@ -65,10 +65,6 @@ cpp_size_curve <- function(from, to, shapes, back) {
     .Call(`_demefit_cpp_size_curve`, from, to, shapes, back)
 }
 
-cpp_likelihoods <- function(counts, means, rescale) {
-    .Call(`_demefit_cpp_likelihoods`, counts, means, rescale)
-}
-
 cpp_log_likelihood <- function(counts, mask, means, means_mask, rescale) {
     .Call(`_demefit_cpp_log_likelihood`, counts, mask, means, means_mask, rescale)
 }
@@ -97,24 +93,12 @@ cpp_log_factorials <- function(counts) {
     .Call(`_demefit_cpp_log_factorials`, counts)
 }
 
-cpp_score <- function(observed, variance, means, offsets, scale, profiled) {
-    .Call(`_demefit_cpp_score`, observed, variance, means, offsets, scale, profiled)
-}
-
-cpp_score_of_slopes <- function(slopes, variance, residuals) {
-    .Call(`_demefit_cpp_score_of_slopes`, slopes, variance, residuals)
-}
-
 cpp_scoring_step <- function(information, gradient, normals, slack, radius, damping) {
     .Call(`_demefit_cpp_scoring_step`, information, gradient, normals, slack, radius, damping)
 }
 
 cpp_contour_step <- function(information, gradient, rise, room, normals, slack, radius, damping) {
     .Call(`_demefit_cpp_contour_step`, information, gradient, rise, room, normals, slack, radius, damping)
-}
-
-cpp_whitened_directions <- function(information, held, damping) {
-    .Call(`_demefit_cpp_whitened_directions`, information, held, damping)
 }
 
 cpp_squares_in_cone <- function(information, points, bounded) {
@@ -219,6 +203,62 @@ cpp_cell_floor <- function() {
 
 cpp_widest_simd <- function() {
     .Call(`_demefit_cpp_widest_simd`)
+}
+
+cpp_term_values <- function(term, means, rescale) {
+    .Call(`_demefit_cpp_term_values`, term, means, rescale)
+}
+
+cpp_link_rises <- function(terms, means) {
+    .Call(`_demefit_cpp_link_rises`, terms, means)
+}
+
+cpp_within_bounds <- function(space, z) {
+    .Call(`_demefit_cpp_within_bounds`, space, z)
+}
+
+cpp_value_at <- function(scaled, z, tolerance) {
+    .Call(`_demefit_cpp_value_at`, scaled, z, tolerance)
+}
+
+cpp_score_at <- function(scaled, z, tolerance, step, moves) {
+    .Call(`_demefit_cpp_score_at`, scaled, z, tolerance, step, moves)
+}
+
+cpp_with_slopes <- function(scaled, z, tolerance, slopes) {
+    .Call(`_demefit_cpp_with_slopes`, scaled, z, tolerance, slopes)
+}
+
+cpp_climb <- function(scaled, z, control, enough, minimize, report) {
+    .Call(`_demefit_cpp_climb`, scaled, z, control, enough, minimize, report)
+}
+
+cpp_loss_at <- function(loss, u) {
+    .Call(`_demefit_cpp_loss_at`, loss, u)
+}
+
+cpp_search_side <- function(scaled, heights, search, side, charts, beyond) {
+    .Call(`_demefit_cpp_search_side`, scaled, heights, search, side, charts, beyond)
+}
+
+cpp_scout_side <- function(scaled, heights, search, side, charts, places, spacings) {
+    .Call(`_demefit_cpp_scout_side`, scaled, heights, search, side, charts, places, spacings)
+}
+
+cpp_secant_chart <- function(scaled, chart, z, tolerance) {
+    .Call(`_demefit_cpp_secant_chart`, scaled, chart, z, tolerance)
+}
+
+cpp_spaced_columns <- function(places) {
+    .Call(`_demefit_cpp_spaced_columns`, places)
+}
+
+cpp_passes <- function(height, reach) {
+    .Call(`_demefit_cpp_passes`, height, reach)
+}
+
+cpp_scouts_width <- function() {
+    .Call(`_demefit_cpp_scouts_width`)
 }
 
 cpp_thread_count <- function() {

@@ -151,9 +151,8 @@ history_slopes <- function(dfe, history, z, call) {
   slopes <- lapply(needed, function(node) {
     solver <- selected_solver(dfe, node_gamma(grid$nodes[node]), call)
     history$terms[[1L]]$predictor <- history_predictor(solver)
-    stencil <- stencil_at(history, space, z, 1e-5, 1L, 1e-2, "first")
-    changes <- stencil$means[[1L]][, -1L, drop = FALSE] - stencil$means[[1L]][, 1L]
-    weights[node] * changes / rep(stencil$offsets, each = nrow(changes))
+    score <- score_at(history, space, z, 1e-2, step = 1e-5)
+    weights[node] * score$slopes * score$means
   })
   dfe$theta_ratio * Reduce(`+`, slopes)
 }

@@ -76,7 +76,7 @@ with_observations <- function(objective, observed) {
 
 # The log-likelihood of a perfect fit.
 saturated <- function(objective) {
-  sum(vapply(objective$terms, \(term) term_value(term, cbind(term$observed), FALSE)[1L], 0))
+  sum(vapply(objective$terms, \(term) cpp_term_values(term, term$observed, FALSE), 0))
 }
 
 # The data's squared length, in standard deviations. For counts it is their total.
@@ -100,17 +100,10 @@ objective_means <- function(objective, points, tolerance, plans = NULL) {
 # The objective at each of `points`, with the parameters named in `scales` at their best.
 values_at <- function(objective, points, tolerance, scales = character()) {
   values <- Map(
-    \(term, means) term_value(term, means, any(term$scale %in% scales))[1L, ],
+    \(term, means) cpp_term_values(term, means, any(term$scale %in% scales)),
     objective$terms, objective_means(objective, points, tolerance)
   )
   ifelse(in_order(objective, points), Reduce(`+`, values), -Inf)
-}
-
-# Whether each column of objective_means() belongs to an impossible point.
-impossible <- function(means) {
-  failed <- FALSE
-  for (part in means) failed <- failed | is.na(part[1L, ])
-  failed
 }
 
 # `count` copies of `values`, as points.

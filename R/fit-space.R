@@ -83,18 +83,6 @@ natural_slope <- function(space, z) {
   space$width * (space$logged * exp(z) + space$hyperbolic * cosh(z) + space$linear)
 }
 
-# The nearest point within the bounds, and exactly on any that it all but touches.
-within_bounds <- function(space, z) {
-  low <- z < space$lower + 1e-10
-  high <- z > space$upper - 1e-10
-  if (!any(low, high)) {
-    return(z)
-  }
-  z[low] <- space$lower[low]
-  z[high] <- space$upper[high]
-  z
-}
-
 at_bound <- function(space, z) z < space$lower + 1e-6 | z > space$upper - 1e-6
 
 # Whether each parameter measures a flaw of the data, which is absent at its lower bound of zero.
@@ -112,7 +100,7 @@ met_orders <- function(space, z) {
 
 # Moves a point inside the bounds and orders, by way of the parameters that are `movable`.
 make_feasible <- function(space, z, movable = rep(TRUE, length(z))) {
-  z <- within_bounds(space, z)
+  z <- cpp_within_bounds(space, z)
   for (round in seq_len(10L * length(space$greater))) {
     values <- to_natural(space, z)
     k <- match(TRUE, values[space$greater] < values[space$lesser])
@@ -121,7 +109,7 @@ make_feasible <- function(space, z, movable = rep(TRUE, length(z))) {
     moved <- movable[pair] | !any(movable[pair])
     swapped <- to_search(space, replace(values, pair, values[rev(pair)]))[pair]
     z[pair[moved]] <- (swapped + c(0.1, -0.1) * !all(moved))[moved]
-    z <- within_bounds(space, z)
+    z <- cpp_within_bounds(space, z)
   }
   z
 }

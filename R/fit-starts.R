@@ -132,7 +132,7 @@ random_start <- function(objective, space, centre, tolerance, kept = character()
     spread <- if (length(kept)) 1 else ifelse(role %in% c("size", "rate"), 0.97, 0.85)^attempt
     z <- middle + movable * spread * (low + (high - low) * stats::runif(length(low)) - middle)
     z <- make_feasible(space, z, movable)
-    if (is.finite(value_at(objective, space, z, max(tolerance, 1e-2))$value)) {
+    if (is.finite(value_at(objective, space, z, max(tolerance, 1e-2)))) {
       return(whole_values(objective, space, z))
     }
   }
@@ -147,7 +147,7 @@ first_start <- function(objective, control, call) {
   if (any(open)) z <- make_feasible(space, z, open)
   values <- whole_values(objective, space, z)
   means <- means_at(objective, space, z, max(control$tolerance, 1e-2), NULL)
-  if (!any(impossible(means))) {
+  if (!anyNA(unlist(means))) {
     return(values)
   }
   drawn <- values

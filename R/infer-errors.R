@@ -68,7 +68,7 @@ fit_errors <- function(fit, type = NULL, observed = TRUE, bends = FALSE, call = 
 
 # A fit can be edited, and a model that is a function can change under it.
 check_current <- function(fit, means, call) {
-  values <- by_term(fit$objective, fit$means, \(term, own) term_value(term, cbind(own), FALSE)[1L])
+  values <- by_term(fit$objective, fit$means, \(term, own) cpp_term_values(term, own, FALSE))
   current <- abs(sum(values) - fit$log_likelihood) < 1e-3 + 1e-10 * sum(abs(means)) &&
     sum(abs(means - fit$means)) <= (1e-3 + 10 * fit$control$tolerance) * sum(abs(means))
   if (!isTRUE(current)) {

@@ -1,9 +1,9 @@
 # Profile likelihood limits of any quantity: its extremes over the region that is not ruled out.
 #
-# infer-contour.R finds the extreme on one branch. Each limit is sought from the chart that promises
-# it most, and is then compared with every point met on the way to any other. On an irregular
-# likelihood, scouts first look for other branches, and each limit is sought again from any distant
-# charts that still promise more.
+# src/core/inference/contour.h finds the extreme on one branch. Each limit is sought from the chart
+# that promises it most, and is then compared with every point met on the way to any other. On an
+# irregular likelihood, scouts first look for other branches, and each limit is sought again from
+# any distant charts that still promise more.
 
 # For the quantities `rows` of `set`, a matrix of `limits`, and whether each is `open`: set by the
 # bounds and not by the data. With `judge`, the first profiles decide whether it is `irregular`.
@@ -82,7 +82,7 @@ profile_tolerance <- function(fit, errors) {
   tight <- fit$control$tolerance
   loose <- 0.2 * sqrt(errors$inflation / data_size(fit$objective))
   loose <- min(loose, 10 * tight, tolerance_range[2L])
-  change <- \() abs(value_at(fit$objective, errors$space, errors$z, loose)$value - errors$value)
+  change <- \() abs(value_at(fit$objective, errors$space, errors$z, loose) - errors$value)
   if (isTRUE(loose > tight && change() < 0.01 * errors$inflation)) loose else tight
 }
 
@@ -118,7 +118,7 @@ run_sides <- function(found, fun, label, search, intervals, set) {
         label = sprintf("%s limits %d to %d of %d", label, min(batch), max(batch), length(due)),
         checkpoint = intervals$fit$control$checkpoint, random = FALSE, call = intervals$call
       )
-      pool <- add_points(pool, join_lists(lapply(done, `[[`, "met")))
+      for (side in done) pool <- add_points(pool, side$met, search$maximum)
       sides[due[batch]] <- lapply(done, replace, "met", list(NULL))
     }
     if (!length(due)) break
@@ -129,80 +129,44 @@ run_sides <- function(found, fun, label, search, intervals, set) {
 # A side that has been sought, with any point of the pool that lies `beyond` its limit.
 look_beyond <- function(side, pool, heights) {
   heights <- replace(side$direction * heights, pool$root > side$target, NA)
-  best <- which.max(heights)
-  side$beyond <- if (side$seen > 0L && passes(side, heights[best])) pool$z[, best]
+  best <- which.max(heights)[1L]
+  side$beyond <- if (side$seen > 0L && cpp_passes(heights[best], side$reach)) pool$z[, best]
   side
 }
 
-passes <- function(side, height) isTRUE(height > 1.02 * side$reach + 1e-6)
+# The quantity's distance from its estimate towards the `side`, for src/glue_profile.cpp.
+side_heights <- function(side, search) {
+  function(z) {
+    points <- space_points(search$objective, search$space, z)
+    values <- quantity_values(search$quantities, points, side$row)
+    side$direction * (asinh(c(values) / side$width) - side$centre)
+  }
+}
 
-# The side after searches from any point beyond it, and from the best of the charts it has not seen.
+# The side after the `seek`er of src/core/inference/branches.h has started from some of `charts`.
+# It has then seen them all, and has the points that it `met`.
+seek_side <- function(seek, side, charts, from, search, ...) {
+  scaled <- on_scale(search$objective, search$space)
+  found <- seek(scaled, side_heights(side, search), search, side, charts[from], ...)
+  replace(side, c(names(found), "seen"), c(found, length(charts)))
+}
+
 search_side <- function(side, charts, search) {
-  search <- aimed_at(search, side)
-  if (!is.null(side$beyond)) side <- search_from(side, side$beyond, search)
-  unseen <- charts[seq_along(charts) > side$seen & side$tries > 0L]
-  states <- contour_states(search, short_list(search, unseen))
-  side$seen <- length(charts)
-  views <- outlooks(search, states, chart_spacing)
-  for (k in order(views$height, decreasing = TRUE)) {
-    known <- side$path
-    # A branch is worth following while it may pass the limit, and has not joined a known one.
-    hopeful <- function(state, hope = outlooks(search, list(state), chart_spacing)$hope) {
-      !ncol(known) || search$irregular && is_distant(known, state$z) && passes(side, hope)
-    }
-    if (side$tries == 0L || !hopeful(states[[k]], views$hope[k])) next
-    before <- side
-    side <- follow_contour(side, states[[k]], search, function(state) {
-      !(passes(side, state$height) || hopeful(state))
-    })
-    if (!passes(before, side$reach)) side$tries <- side$tries - 1L
-  }
-  side
-}
-
-search_from <- function(side, z, search) {
-  chart <- chart_at(search, z)
-  if (is.null(chart)) side else follow_contour(side, contour_state(search, chart), search)
-}
-
-# Of many charts, only the earliest and those where the quantity is highest are worth weighing.
-short_list <- function(search, charts) {
-  if (length(charts) <= 40L) {
-    return(charts)
-  }
-  charts[union(1:8, order(side_heights(search, chart_places(charts)), decreasing = TRUE))[1:40]]
+  unseen <- seq_along(charts) > side$seen & side$tries > 0L
+  seek_side(cpp_search_side, side, charts, unseen, search, as.double(side$beyond))
 }
 
 # With few parameters, and until the map is crowded, every quantity can scout from every chart.
 is_small <- function(charts) length(charts[[1L]]$z) <= 8L && length(charts) < 40L
 
-# A scout follows a wider contour, which lets it over low passes, from up to three charts whose
-# steps lead off the map. It goes on while they do, and counts only for the points that it meets.
 # On a larger map only parameters scout, and only from charts where they are all but free.
 scout_side <- function(side, charts, search) {
-  search <- aimed_at(search, replace(side, "target", scouts_width * side$target))
-  if (length(charts) >= search$enough_charts) side$seen <- length(charts)
   small <- is_small(charts)
-  places <- chart_places(charts)
-  off_map <- \(z) is_distant(places, z, chart_spacing * if (small) 1 else 2)
-  states <- contour_states(search, Filter(function(chart) {
-    small || search$judge && side$row %in% flat_parameters(chart$information, side$target^2)
-  }, charts[seq_along(charts) > side$seen]))
-  side$seen <- length(charts)
-  views <- outlooks(search, states, 3 * chart_spacing)
-  tries <- 3L
-  for (k in order(views$height, decreasing = TRUE)) {
-    if (tries == 0L || !off_map(views$z[, k])) next
-    tries <- tries - 1L
-    side <- follow_contour(side, states[[k]], search, function(state) {
-      !off_map(outlooks(search, list(state), 3 * chart_spacing)$z[, 1L])
-    }, steps = 25L)
-    places <- cbind(places, side$path)
-  }
-  replace(side, "reach", Inf)
+  from <- which(seq_along(charts) > side$seen & length(charts) < search$enough_charts)
+  is_free <- \(k) side$row %in% flat_parameters(charts[[k]]$information, side$target^2)
+  if (!small) from <- if (search$judge) Filter(is_free, from)
+  seek_side(cpp_scout_side, side, charts, from, search, chart_places(charts), 2 - small)
 }
-
-scouts_width <- 1.5
 
 # One parameter for each direction that has less information than `least`.
 flat_parameters <- function(information, least) {

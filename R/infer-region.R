@@ -2,7 +2,7 @@
 #
 # A `pool` of points holds each one's place on the search scale as a column of `z`, and the `root`
 # of its likelihood ratio. A point is inside a quantity's region if that is below its `target`.
-# Profiles add `charts` to it: see infer-charts.R.
+# Profiles add `charts` to it, as from score_at(), which all limits share.
 
 # All that quantity_table() needs. Unless the likelihood is `quadratic`, the parameters' profiles
 # come first: they fill the pool, and show whether it is `irregular`, with other branches.
@@ -53,12 +53,28 @@ start_pool <- function(fit, errors) {
   list(z = cbind(errors$z, ends), root = c(0, ratio_root(fit$log_likelihood - fit$search$optima)))
 }
 
-# The pool with more `points`, each with its `z` and `root`, and perhaps a `chart`.
-add_points <- function(pool, points) {
-  pool$z <- do.call(cbind, c(list(pool$z), lapply(points, `[[`, "z")))
-  pool$root <- c(pool$root, field_of(points, "root"))
-  pool$charts <- add_charts(pool$charts, lapply(points, `[[`, "chart"))
+# The pool with the points that a side has `met`: their `z`, their `value`, and some `charts`.
+add_points <- function(pool, met, maximum) {
+  pool$z <- cbind(pool$z, met$z)
+  pool$root <- c(pool$root, ratio_root(maximum - met$value))
+  charts <- c(pool$charts, met$charts)
+  # They are kept in memory, and go to every worker.
+  most <- ceiling(memory_limit() / (128 * length(charts[[1L]]$slopes)))
+  pool$charts <- charts[utils::head(cpp_spaced_columns(chart_places(charts)), most)]
   pool
+}
+
+chart_places <- function(charts) do.call(cbind, lapply(charts, `[[`, "z"))
+
+# Charts of the estimate, with its `bends`, and of the starts' other maxima in or near the region.
+first_charts <- function(search, errors, pool, targets) {
+  scaled <- on_scale(search$objective, search$space)
+  first <- cpp_with_slopes(scaled, errors$z, search$tolerance, errors$slopes)
+  near <- pool$z[, pool$root < cpp_scouts_width() * max(targets), drop = FALSE]
+  others <- lapply(cpp_spaced_columns(near)[-1L], function(k) {
+    score_at(search$objective, search$space, near[, k], search$tolerance)[names(first)]
+  })
+  c(list(c(first, bends = list(errors$bends))), others[is.finite(field_of(others, "value"))])
 }
 
 # How many times too large linkage makes the likelihood ratio for each quantity with a row of

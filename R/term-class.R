@@ -3,7 +3,7 @@
 #   predictor    has a method for predict_values(), which is given the parameters `inputs`
 #   steps        each has a method for observe(), and names any parameters of its own as `inputs`
 #   scale        NULL, or the name of a parameter that multiplies the means
-#   family       has the methods in term-families.R
+#   family       from term-families.R
 #   observed     the data, as a vector
 #   replicates   NULL for independent observations, or from new_replicates()
 #   entries      anything that, beside their values, tells these observations from others
@@ -53,12 +53,6 @@ term_means <- function(term, points, tolerance, plan) {
   attr(means, "plan") <- attr(predicted, "plan")
   attr(means, "problems") <- attr(predicted, "problems")
   means
-}
-
-# For each column of `means`, the log-likelihood over the factor that the means were multiplied by:
-# the best one with `rescale`, and otherwise 1.
-term_value <- function(term, means, rescale) {
-  family_kernel(term$family, term$observed, means, rescale) + c(term$constant, 0)
 }
 
 # The step that multiplies each value by its own fixed factor.

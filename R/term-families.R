@@ -1,17 +1,10 @@
-# Families: how observations are distributed about their means. Each is an exponential family, so
-# its score and information follow from its variance alone (src/core/inference/score.h).
-#
-# A family that serves a term with a `scale` must be able to `rescale`.
+# Families: how observations are distributed about their means. They are normal or Poisson, and
+# src/core/inference/family.h has their likelihoods.
 
-# A row of log-likelihoods, less family_constant(), and a row of factors, as in term_value().
-family_kernel <- function(family, observed, means, rescale) UseMethod("family_kernel")
-
+# The part of the log-likelihood that no mean enters.
 family_constant <- function(family, observed) UseMethod("family_constant")
 
-# The natural parameter.
-family_link <- function(family, means) UseMethod("family_link")
-
-family_variance <- function(family, means) UseMethod("family_variance")
+family_variance <- function(family, means) family[["variance"]] %||% means
 
 # Independent observations with these `means`.
 family_draw <- function(family, means) UseMethod("family_draw")
@@ -26,23 +19,9 @@ family_bins <- function(family, means) UseMethod("family_bins")
 normal_family <- function(variance) structure(list(variance = variance), class = "demefit_normal")
 
 #' @export
-family_kernel.demefit_normal <- function(family, observed, means, rescale) {
-  sums <- \(x) .colSums(x / family$variance, nrow(means), ncol(means))
-  factors <- if (rescale) sums(observed * means) / sums(means^2) else rep.int(1, ncol(means))
-  squares <- sums((observed - means * rep(factors, each = nrow(means)))^2)
-  rbind(replace(-squares / 2, is.na(squares), -Inf), factors, deparse.level = 0L)
-}
-
-#' @export
 family_constant.demefit_normal <- function(family, observed) {
   -sum(log(2 * pi * family$variance)) / 2
 }
-
-#' @export
-family_link.demefit_normal <- function(family, means) means / family$variance
-
-#' @export
-family_variance.demefit_normal <- function(family, means) family$variance
 
 # Observations with the same `count`, from 1 up, hold equal parts of one Poisson count. With a
 # `weight` on the log-likelihood, observations and means are the counts' own times that weight.
@@ -51,21 +30,10 @@ poisson_family <- function(count, weight = 1) {
 }
 
 #' @export
-family_kernel.demefit_poisson <- function(family, observed, means, rescale) {
-  cpp_likelihoods(observed, means, rescale)
-}
-
-#' @export
 family_constant.demefit_poisson <- function(family, observed) {
   weight <- .subset2(family, "weight")
   -weight * cpp_log_factorials(observed / weight) - sum(observed) * log(weight)
 }
-
-#' @export
-family_link.demefit_poisson <- function(family, means) log(means)
-
-#' @export
-family_variance.demefit_poisson <- function(family, means) means
 
 #' @export
 family_draw.demefit_poisson <- function(family, means) {

@@ -201,18 +201,6 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// cpp_likelihoods
-Rcpp::NumericMatrix cpp_likelihoods(const Rcpp::NumericVector& counts, const Rcpp::NumericMatrix& means, bool rescale);
-RcppExport SEXP _demefit_cpp_likelihoods(SEXP countsSEXP, SEXP meansSEXP, SEXP rescaleSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type counts(countsSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type means(meansSEXP);
-    Rcpp::traits::input_parameter< bool >::type rescale(rescaleSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_likelihoods(counts, means, rescale));
-    return rcpp_result_gen;
-END_RCPP
-}
 // cpp_log_likelihood
 double cpp_log_likelihood(SEXP counts, SEXP mask, SEXP means, SEXP means_mask, bool rescale);
 RcppExport SEXP _demefit_cpp_log_likelihood(SEXP countsSEXP, SEXP maskSEXP, SEXP meansSEXP, SEXP means_maskSEXP, SEXP rescaleSEXP) {
@@ -297,33 +285,6 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// cpp_score
-Rcpp::List cpp_score(const Rcpp::NumericVector& observed, const Rcpp::NumericVector& variance, const Rcpp::NumericMatrix& means, const Rcpp::NumericMatrix& offsets, double scale, bool profiled);
-RcppExport SEXP _demefit_cpp_score(SEXP observedSEXP, SEXP varianceSEXP, SEXP meansSEXP, SEXP offsetsSEXP, SEXP scaleSEXP, SEXP profiledSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type observed(observedSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type variance(varianceSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type means(meansSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type offsets(offsetsSEXP);
-    Rcpp::traits::input_parameter< double >::type scale(scaleSEXP);
-    Rcpp::traits::input_parameter< bool >::type profiled(profiledSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_score(observed, variance, means, offsets, scale, profiled));
-    return rcpp_result_gen;
-END_RCPP
-}
-// cpp_score_of_slopes
-Rcpp::List cpp_score_of_slopes(const Rcpp::NumericMatrix& slopes, const Rcpp::NumericVector& variance, const Rcpp::NumericVector& residuals);
-RcppExport SEXP _demefit_cpp_score_of_slopes(SEXP slopesSEXP, SEXP varianceSEXP, SEXP residualsSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type slopes(slopesSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type variance(varianceSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type residuals(residualsSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_score_of_slopes(slopes, variance, residuals));
-    return rcpp_result_gen;
-END_RCPP
-}
 // cpp_scoring_step
 Rcpp::List cpp_scoring_step(const Rcpp::NumericMatrix& information, const std::vector<double>& gradient, const Rcpp::NumericMatrix& normals, const std::vector<double>& slack, double radius, double damping);
 RcppExport SEXP _demefit_cpp_scoring_step(SEXP informationSEXP, SEXP gradientSEXP, SEXP normalsSEXP, SEXP slackSEXP, SEXP radiusSEXP, SEXP dampingSEXP) {
@@ -353,18 +314,6 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< double >::type radius(radiusSEXP);
     Rcpp::traits::input_parameter< double >::type damping(dampingSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_contour_step(information, gradient, rise, room, normals, slack, radius, damping));
-    return rcpp_result_gen;
-END_RCPP
-}
-// cpp_whitened_directions
-Rcpp::NumericMatrix cpp_whitened_directions(const Rcpp::NumericMatrix& information, const Rcpp::NumericMatrix& held, double damping);
-RcppExport SEXP _demefit_cpp_whitened_directions(SEXP informationSEXP, SEXP heldSEXP, SEXP dampingSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type information(informationSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type held(heldSEXP);
-    Rcpp::traits::input_parameter< double >::type damping(dampingSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_whitened_directions(information, held, damping));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -688,6 +637,179 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_term_values
+std::vector<double> cpp_term_values(const Rcpp::List& term, SEXP means, bool rescale);
+RcppExport SEXP _demefit_cpp_term_values(SEXP termSEXP, SEXP meansSEXP, SEXP rescaleSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type term(termSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type means(meansSEXP);
+    Rcpp::traits::input_parameter< bool >::type rescale(rescaleSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_term_values(term, means, rescale));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_link_rises
+Rcpp::NumericMatrix cpp_link_rises(const Rcpp::List& terms, const Rcpp::List& means);
+RcppExport SEXP _demefit_cpp_link_rises(SEXP termsSEXP, SEXP meansSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type terms(termsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type means(meansSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_link_rises(terms, means));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_within_bounds
+std::vector<double> cpp_within_bounds(const Rcpp::List& space, const std::vector<double>& z);
+RcppExport SEXP _demefit_cpp_within_bounds(SEXP spaceSEXP, SEXP zSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type space(spaceSEXP);
+    Rcpp::traits::input_parameter< const std::vector<double>& >::type z(zSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_within_bounds(space, z));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_value_at
+double cpp_value_at(const Rcpp::List& scaled, const std::vector<double>& z, double tolerance);
+RcppExport SEXP _demefit_cpp_value_at(SEXP scaledSEXP, SEXP zSEXP, SEXP toleranceSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type scaled(scaledSEXP);
+    Rcpp::traits::input_parameter< const std::vector<double>& >::type z(zSEXP);
+    Rcpp::traits::input_parameter< double >::type tolerance(toleranceSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_value_at(scaled, z, tolerance));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_score_at
+Rcpp::List cpp_score_at(const Rcpp::List& scaled, const std::vector<double>& z, double tolerance, double step, int moves);
+RcppExport SEXP _demefit_cpp_score_at(SEXP scaledSEXP, SEXP zSEXP, SEXP toleranceSEXP, SEXP stepSEXP, SEXP movesSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type scaled(scaledSEXP);
+    Rcpp::traits::input_parameter< const std::vector<double>& >::type z(zSEXP);
+    Rcpp::traits::input_parameter< double >::type tolerance(toleranceSEXP);
+    Rcpp::traits::input_parameter< double >::type step(stepSEXP);
+    Rcpp::traits::input_parameter< int >::type moves(movesSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_score_at(scaled, z, tolerance, step, moves));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_with_slopes
+Rcpp::List cpp_with_slopes(const Rcpp::List& scaled, const std::vector<double>& z, double tolerance, const Rcpp::NumericMatrix& slopes);
+RcppExport SEXP _demefit_cpp_with_slopes(SEXP scaledSEXP, SEXP zSEXP, SEXP toleranceSEXP, SEXP slopesSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type scaled(scaledSEXP);
+    Rcpp::traits::input_parameter< const std::vector<double>& >::type z(zSEXP);
+    Rcpp::traits::input_parameter< double >::type tolerance(toleranceSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type slopes(slopesSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_with_slopes(scaled, z, tolerance, slopes));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_climb
+Rcpp::List cpp_climb(const Rcpp::List& scaled, const std::vector<double>& z, const Rcpp::List& control, double enough, const Rcpp::Function& minimize, const Rcpp::Function& report);
+RcppExport SEXP _demefit_cpp_climb(SEXP scaledSEXP, SEXP zSEXP, SEXP controlSEXP, SEXP enoughSEXP, SEXP minimizeSEXP, SEXP reportSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type scaled(scaledSEXP);
+    Rcpp::traits::input_parameter< const std::vector<double>& >::type z(zSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type control(controlSEXP);
+    Rcpp::traits::input_parameter< double >::type enough(enoughSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::Function& >::type minimize(minimizeSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::Function& >::type report(reportSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_climb(scaled, z, control, enough, minimize, report));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_loss_at
+SEXP cpp_loss_at(SEXP loss, const std::vector<double>& u);
+RcppExport SEXP _demefit_cpp_loss_at(SEXP lossSEXP, SEXP uSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type loss(lossSEXP);
+    Rcpp::traits::input_parameter< const std::vector<double>& >::type u(uSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_loss_at(loss, u));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_search_side
+Rcpp::List cpp_search_side(const Rcpp::List& scaled, const Rcpp::Function& heights, const Rcpp::List& search, const Rcpp::List& side, const Rcpp::List& charts, const std::vector<double>& beyond);
+RcppExport SEXP _demefit_cpp_search_side(SEXP scaledSEXP, SEXP heightsSEXP, SEXP searchSEXP, SEXP sideSEXP, SEXP chartsSEXP, SEXP beyondSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type scaled(scaledSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::Function& >::type heights(heightsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type search(searchSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type side(sideSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type charts(chartsSEXP);
+    Rcpp::traits::input_parameter< const std::vector<double>& >::type beyond(beyondSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_search_side(scaled, heights, search, side, charts, beyond));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_scout_side
+Rcpp::List cpp_scout_side(const Rcpp::List& scaled, const Rcpp::Function& heights, const Rcpp::List& search, const Rcpp::List& side, const Rcpp::List& charts, const Rcpp::NumericMatrix& places, double spacings);
+RcppExport SEXP _demefit_cpp_scout_side(SEXP scaledSEXP, SEXP heightsSEXP, SEXP searchSEXP, SEXP sideSEXP, SEXP chartsSEXP, SEXP placesSEXP, SEXP spacingsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type scaled(scaledSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::Function& >::type heights(heightsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type search(searchSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type side(sideSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type charts(chartsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type places(placesSEXP);
+    Rcpp::traits::input_parameter< double >::type spacings(spacingsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_scout_side(scaled, heights, search, side, charts, places, spacings));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_secant_chart
+Rcpp::List cpp_secant_chart(const Rcpp::List& scaled, const Rcpp::List& chart, const std::vector<double>& z, double tolerance);
+RcppExport SEXP _demefit_cpp_secant_chart(SEXP scaledSEXP, SEXP chartSEXP, SEXP zSEXP, SEXP toleranceSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type scaled(scaledSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type chart(chartSEXP);
+    Rcpp::traits::input_parameter< const std::vector<double>& >::type z(zSEXP);
+    Rcpp::traits::input_parameter< double >::type tolerance(toleranceSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_secant_chart(scaled, chart, z, tolerance));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_spaced_columns
+Rcpp::IntegerVector cpp_spaced_columns(const Rcpp::NumericMatrix& places);
+RcppExport SEXP _demefit_cpp_spaced_columns(SEXP placesSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type places(placesSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_spaced_columns(places));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_passes
+bool cpp_passes(double height, double reach);
+RcppExport SEXP _demefit_cpp_passes(SEXP heightSEXP, SEXP reachSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< double >::type height(heightSEXP);
+    Rcpp::traits::input_parameter< double >::type reach(reachSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_passes(height, reach));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_scouts_width
+double cpp_scouts_width();
+RcppExport SEXP _demefit_cpp_scouts_width() {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    rcpp_result_gen = Rcpp::wrap(cpp_scouts_width());
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_thread_count
 int cpp_thread_count();
 RcppExport SEXP _demefit_cpp_thread_count() {
@@ -890,7 +1012,6 @@ static const R_CallMethodDef CallEntries[] = {
     {"_demefit_cpp_history_problems", (DL_FUNC) &_demefit_cpp_history_problems, 2},
     {"_demefit_cpp_forward_events", (DL_FUNC) &_demefit_cpp_forward_events, 3},
     {"_demefit_cpp_size_curve", (DL_FUNC) &_demefit_cpp_size_curve, 4},
-    {"_demefit_cpp_likelihoods", (DL_FUNC) &_demefit_cpp_likelihoods, 3},
     {"_demefit_cpp_log_likelihood", (DL_FUNC) &_demefit_cpp_log_likelihood, 5},
     {"_demefit_cpp_optimal_theta", (DL_FUNC) &_demefit_cpp_optimal_theta, 4},
     {"_demefit_cpp_misidentify", (DL_FUNC) &_demefit_cpp_misidentify, 3},
@@ -898,11 +1019,8 @@ static const R_CallMethodDef CallEntries[] = {
     {"_demefit_cpp_residuals", (DL_FUNC) &_demefit_cpp_residuals, 5},
     {"_demefit_cpp_pooled_bins", (DL_FUNC) &_demefit_cpp_pooled_bins, 2},
     {"_demefit_cpp_log_factorials", (DL_FUNC) &_demefit_cpp_log_factorials, 1},
-    {"_demefit_cpp_score", (DL_FUNC) &_demefit_cpp_score, 6},
-    {"_demefit_cpp_score_of_slopes", (DL_FUNC) &_demefit_cpp_score_of_slopes, 3},
     {"_demefit_cpp_scoring_step", (DL_FUNC) &_demefit_cpp_scoring_step, 6},
     {"_demefit_cpp_contour_step", (DL_FUNC) &_demefit_cpp_contour_step, 8},
-    {"_demefit_cpp_whitened_directions", (DL_FUNC) &_demefit_cpp_whitened_directions, 3},
     {"_demefit_cpp_squares_in_cone", (DL_FUNC) &_demefit_cpp_squares_in_cone, 3},
     {"_demefit_cpp_column_scores", (DL_FUNC) &_demefit_cpp_column_scores, 3},
     {"_demefit_cpp_group_deviations", (DL_FUNC) &_demefit_cpp_group_deviations, 4},
@@ -929,6 +1047,20 @@ static const R_CallMethodDef CallEntries[] = {
     {"_demefit_cpp_floor_cells", (DL_FUNC) &_demefit_cpp_floor_cells, 1},
     {"_demefit_cpp_cell_floor", (DL_FUNC) &_demefit_cpp_cell_floor, 0},
     {"_demefit_cpp_widest_simd", (DL_FUNC) &_demefit_cpp_widest_simd, 0},
+    {"_demefit_cpp_term_values", (DL_FUNC) &_demefit_cpp_term_values, 3},
+    {"_demefit_cpp_link_rises", (DL_FUNC) &_demefit_cpp_link_rises, 2},
+    {"_demefit_cpp_within_bounds", (DL_FUNC) &_demefit_cpp_within_bounds, 2},
+    {"_demefit_cpp_value_at", (DL_FUNC) &_demefit_cpp_value_at, 3},
+    {"_demefit_cpp_score_at", (DL_FUNC) &_demefit_cpp_score_at, 5},
+    {"_demefit_cpp_with_slopes", (DL_FUNC) &_demefit_cpp_with_slopes, 4},
+    {"_demefit_cpp_climb", (DL_FUNC) &_demefit_cpp_climb, 6},
+    {"_demefit_cpp_loss_at", (DL_FUNC) &_demefit_cpp_loss_at, 2},
+    {"_demefit_cpp_search_side", (DL_FUNC) &_demefit_cpp_search_side, 6},
+    {"_demefit_cpp_scout_side", (DL_FUNC) &_demefit_cpp_scout_side, 7},
+    {"_demefit_cpp_secant_chart", (DL_FUNC) &_demefit_cpp_secant_chart, 4},
+    {"_demefit_cpp_spaced_columns", (DL_FUNC) &_demefit_cpp_spaced_columns, 1},
+    {"_demefit_cpp_passes", (DL_FUNC) &_demefit_cpp_passes, 2},
+    {"_demefit_cpp_scouts_width", (DL_FUNC) &_demefit_cpp_scouts_width, 0},
     {"_demefit_cpp_thread_count", (DL_FUNC) &_demefit_cpp_thread_count, 0},
     {"_demefit_cpp_sfs_fault", (DL_FUNC) &_demefit_cpp_sfs_fault, 1},
     {"_demefit_cpp_is_current_sfs", (DL_FUNC) &_demefit_cpp_is_current_sfs, 2},

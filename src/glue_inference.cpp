@@ -1,3 +1,5 @@
+#include "glue_inference.h"
+
 #include <algorithm>
 #include <cmath>
 #include <functional>
@@ -7,25 +9,18 @@
 #include "core/inference/sandwich.h"
 #include "core/inference/score.h"
 #include "core/inference/scoring.h"
-#include "glue.h"
 
 namespace inference = demefit::inference;
 using demefit::require;
+using demefit::to_r;
+using demefit::view;
 using Rcpp::Named;
 using Rcpp::NumericMatrix;
 using Rcpp::NumericVector;
 
 namespace {
 
-inference::View view(const NumericMatrix& x) {
-  return {x.begin(), static_cast<std::size_t>(x.nrow()), static_cast<std::size_t>(x.ncol())};
-}
-
-NumericMatrix to_r(const inference::Matrix& x) {
-  return {static_cast<int>(x.rows), static_cast<int>(x.cols), x.data.begin()};
-}
-
-Rcpp::List to_r(const inference::Step& step) {
+Rcpp::List step_to_r(const inference::Step& step) {
   return Rcpp::List::create(Named("move") = step.move, Named("gain") = step.gain,
                             Named("damping") = step.damping, Named("cut_off") = step.cut_off,
                             Named("multiplier") = step.multiplier);
@@ -37,7 +32,7 @@ inference::Limits as_limits(const NumericMatrix& information, const std::vector<
   const auto count = static_cast<int>(gradient.size());
   require(information.nrow() == count && information.ncol() == count && normals.nrow() == count &&
           normals.ncol() == static_cast<int>(slack.size()));
-  return {view(normals), slack};
+  return {demefit::share(normals), slack};
 }
 
 inference::Masked masked(SEXP cells, SEXP mask, R_xlen_t length) {
@@ -58,23 +53,6 @@ inference::Indices as_indices(const Rcpp::IntegerVector& positions, int length) 
 }
 
 }  // namespace
-
-// A row of kernels and a row of scales, with a column for each column of `means`.
-// [[Rcpp::export(rng = false)]]
-Rcpp::NumericMatrix cpp_likelihoods(const Rcpp::NumericVector& counts,
-                                    const Rcpp::NumericMatrix& means, bool rescale) {
-  require(counts.size() == means.nrow());
-  const auto columns = view(means);
-  NumericMatrix result(Rcpp::no_init(2, means.ncol()));
-  double* out = result.begin();
-  for (std::size_t j = 0; j < columns.cols; ++j) {
-    const auto value =
-        inference::likelihood(counts.begin(), columns.column(j), columns.rows, rescale);
-    out[2 * j] = value.kernel;
-    out[2 * j + 1] = value.scale;
-  }
-  return result;
-}
 
 // [[Rcpp::export(rng = false)]]
 double cpp_log_likelihood(SEXP counts, SEXP mask, SEXP means, SEXP means_mask, bool rescale) {
@@ -149,34 +127,11 @@ double cpp_log_factorials(const Rcpp::NumericVector& counts) {
 }
 
 // [[Rcpp::export(rng = false)]]
-Rcpp::List cpp_score(const Rcpp::NumericVector& observed, const Rcpp::NumericVector& variance,
-                     const Rcpp::NumericMatrix& means, const Rcpp::NumericMatrix& offsets,
-                     double scale, bool profiled) {
-  require(observed.size() == means.nrow() && variance.size() == means.nrow() &&
-          (offsets.ncol() == 1 || offsets.ncol() == 2) && means.ncol() == 1 + offsets.size());
-  const auto score = inference::score(observed.begin(), variance.begin(),
-                                      {view(means), view(offsets), scale}, profiled);
-  return Rcpp::List::create(Named("slopes") = to_r(score.slopes),
-                            Named("gradient") = score.gradient,
-                            Named("information") = to_r(score.information));
-}
-
-// [[Rcpp::export(rng = false)]]
-Rcpp::List cpp_score_of_slopes(const Rcpp::NumericMatrix& slopes,
-                               const Rcpp::NumericVector& variance,
-                               const Rcpp::NumericVector& residuals) {
-  require(variance.size() == slopes.nrow() && residuals.size() == slopes.nrow());
-  const auto score = inference::score_of_slopes(view(slopes), variance.begin(), residuals.begin());
-  return Rcpp::List::create(Named("gradient") = score.gradient,
-                            Named("information") = to_r(score.information));
-}
-
-// [[Rcpp::export(rng = false)]]
 Rcpp::List cpp_scoring_step(const Rcpp::NumericMatrix& information,
                             const std::vector<double>& gradient, const Rcpp::NumericMatrix& normals,
                             const std::vector<double>& slack, double radius, double damping) {
   const auto limits = as_limits(information, gradient, normals, slack);
-  return to_r(inference::scoring_step(view(information), gradient, limits, radius, damping));
+  return step_to_r(inference::scoring_step(view(information), gradient, limits, radius, damping));
 }
 
 // [[Rcpp::export(rng = false)]]
@@ -186,15 +141,8 @@ Rcpp::List cpp_contour_step(const Rcpp::NumericMatrix& information,
                             const std::vector<double>& slack, double radius, double damping) {
   require(rise.size() == gradient.size());
   const auto limits = as_limits(information, gradient, normals, slack);
-  return to_r(
+  return step_to_r(
       inference::contour_step(view(information), gradient, rise, room, limits, radius, damping));
-}
-
-// [[Rcpp::export(rng = false)]]
-Rcpp::NumericMatrix cpp_whitened_directions(const Rcpp::NumericMatrix& information,
-                                            const Rcpp::NumericMatrix& held, double damping) {
-  require(information.nrow() == held.nrow() && information.ncol() == held.nrow());
-  return to_r(inference::whitened_directions(view(information), view(held), damping));
 }
 
 // [[Rcpp::export(rng = false)]]
@@ -236,10 +184,7 @@ Rcpp::NumericMatrix cpp_bend_slopes(const Rcpp::NumericMatrix& bends,
 
 // [[Rcpp::export(rng = false)]]
 Rcpp::IntegerVector cpp_first_equal(const Rcpp::NumericMatrix& x) {
-  const auto first = inference::first_equal(view(x));
-  Rcpp::IntegerVector positions(first.begin(), first.end());
-  for (int& position : positions) ++position;
-  return positions;
+  return demefit::as_positions(inference::first_equal(view(x)));
 }
 
 // [[Rcpp::export(rng = false)]]

@@ -53,3 +53,20 @@ test_that("a limit is found on an island beyond a low pass", {
   expect_lt(logLik(fit) - logLik(far), 1.92)
   expect_gt(confint(fit, "theta")[2], 1e5)
 })
+
+test_that("bends and secants each bring the slopes nearer to the measured ones", {
+  fit <- open_fit(seeded_fit(noisy(exact_divergence()), "split_mig", starts = 1))
+  errors <- fit_errors(fit)
+  scaled <- on_scale(fit$objective, errors$space)
+  move <- c(0.1, -0.1, 0.15, 0.1, 0.05)
+  there <- score_at(fit$objective, errors$space, errors$z + move, 1e-6)
+  size <- \(change) sqrt(sum(errors$variance * change^2))
+  before <- errors$slopes - there$slopes
+  bent <- cpp_secant_chart(scaled, errors, there$z, 1e-6)
+  expect_lt(size(bent$slopes - there$slopes), 0.1 * size(before))
+  plain <- cpp_secant_chart(scaled, errors[names(errors) != "bends"], there$z, 1e-6)
+  expect_lt(size((plain$slopes - there$slopes) %*% move), 0.1 * size(before %*% move))
+  expect_lt(bent$drift, 0.1 * plain$drift)
+  again <- cpp_with_slopes(scaled, there$z, 1e-6, there$slopes)
+  expect_equal(again[c("information", "gradient")], there[c("information", "gradient")])
+})

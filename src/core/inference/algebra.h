@@ -17,6 +17,8 @@ inline Eigen::Map<const Eigen::VectorXd> as_eigen(const Vector& x) {
   return {x.data(), extent(x.size())};
 }
 
+inline Vector as_vector(const Eigen::VectorXd& x) { return {x.data(), x.data() + x.size()}; }
+
 inline Matrix as_matrix(const Eigen::MatrixXd& x) {
   Matrix copy(static_cast<std::size_t>(x.rows()), static_cast<std::size_t>(x.cols()));
   copy.data.assign(x.data(), x.data() + x.size());

@@ -28,29 +28,30 @@ void differentiate(const Stencil& stencil, std::size_t j, double* slopes) {
 
 }  // namespace
 
-Score score(const double* observed, const double* variance, const Stencil& stencil, bool profiled) {
+void add_score(const double* observed, const double* variance, const Stencil& stencil,
+               bool profiled, std::size_t first, Score& total) {
   const std::size_t rows = stencil.means.rows;
   const std::size_t parameters = stencil.offsets.rows;
-  Score result{Matrix(rows, parameters), Vector(parameters), Matrix(parameters, parameters)};
+  const auto own = [&](std::size_t j) {
+    return Eigen::Map<Eigen::VectorXd>(total.slopes.column(j) + first, extent(rows));
+  };
   const Eigen::VectorXd means = stencil.scale * as_eigen(stencil.means).col(0);
   const Eigen::VectorXd residuals = as_eigen(View{observed, rows, 1}) - means;
   const Eigen::VectorXd precision = as_eigen(View{variance, rows, 1}).cwiseInverse();
   const Eigen::VectorXd along_scale = means.cwiseProduct(precision);
   Eigen::VectorXd change(means.size());
   for (std::size_t j = 0; j < parameters; ++j) {
-    differentiate(stencil, j, result.slopes.column(j));
-    Eigen::Map<Eigen::VectorXd> slopes(result.slopes.column(j), means.size());
-    change = slopes;
+    differentiate(stencil, j, own(j).data());
+    change = own(j);
     // The best scale takes up as much of each change as it can.
     if (profiled) change -= means * (change.dot(along_scale) / means.dot(along_scale));
-    slopes = change.cwiseProduct(precision);
-    result.gradient[j] = slopes.dot(residuals);
+    own(j) = change.cwiseProduct(precision);
+    total.gradient[j] += own(j).dot(residuals);
     for (std::size_t i = 0; i <= j; ++i) {
-      const double product = as_eigen(result.slopes.view()).col(extent(i)).dot(change);
-      result.information.column(j)[i] = result.information.column(i)[j] = product;
+      total.information.column(j)[i] += own(i).dot(change);
+      total.information.column(i)[j] = total.information.column(j)[i];
     }
   }
-  return result;
 }
 
 Score score_of_slopes(const View& slopes, const double* variance, const double* residuals) {

@@ -23,9 +23,11 @@ struct Score {
   Matrix information;
 };
 
-// If the scale is `profiled`, it stays at its best as the parameters move, and the result belongs
-// to the profile likelihood. A parameter whose moves are NaN gets slopes of zero.
-Score score(const double* observed, const double* variance, const Stencil& stencil, bool profiled);
+// Adds a term to the `total`, in whose slopes its rows begin at `first`. If its scale is
+// `profiled`, that stays at its best as the parameters move, and the result belongs to the profile
+// likelihood. A parameter whose moves are NaN gets slopes of zero.
+void add_score(const double* observed, const double* variance, const Stencil& stencil,
+               bool profiled, std::size_t first, Score& total);
 
 // The gradient and information for these `slopes`. The result has no slopes of its own.
 Score score_of_slopes(const View& slopes, const double* variance, const double* residuals);

@@ -150,7 +150,7 @@ Pulled pull_to_contour(DampedModel& model, const VectorXd& gradient, const Vecto
 
 Step as_step(const View& information, const Vector& gradient, const VectorXd& move, Step step) {
   step.gain = move.dot(as_eigen(gradient) - 0.5 * as_eigen(information).lazyProduct(move));
-  step.move.assign(move.data(), move.data() + move.size());
+  step.move = as_vector(move);
   return step;
 }
 
@@ -214,7 +214,7 @@ Matrix whitened_directions(const View& information, const View& held, double dam
 Vector squares_in_cone(const View& information, const View& points, std::size_t bounded) {
   const MatrixXd h = as_eigen(information);
   const MatrixXd walls = MatrixXd::Identity(h.rows(), extent(bounded));
-  const Limits cone{{walls.data(), points.rows, bounded}, Vector(bounded)};
+  const Limits cone{Shared(as_matrix(walls)), Vector(bounded)};
   DampedModel model(information, cone, 0);
   Vector squares(points.cols);
   for (std::size_t j = 0; j < points.cols; ++j) {

@@ -7,7 +7,7 @@ namespace demefit::inference {
 
 // Steps d must satisfy normals' d >= -slack, with a column of `normals` for each limit.
 struct Limits {
-  View normals;
+  Shared normals;
   Vector slack;
 };
 
