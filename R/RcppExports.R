@@ -113,8 +113,8 @@ cpp_group_deviations <- function(stack, rows, groups, count) {
     .Call(`_demefit_cpp_group_deviations`, stack, rows, groups, count)
 }
 
-cpp_bend_slopes <- function(bends, move) {
-    .Call(`_demefit_cpp_bend_slopes`, bends, move)
+cpp_bends <- function(single, paired, offsets) {
+    .Call(`_demefit_cpp_bends`, single, paired, offsets)
 }
 
 cpp_first_equal <- function(x) {

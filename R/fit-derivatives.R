@@ -13,8 +13,8 @@ value_at <- function(objective, space, z, tolerance) {
 
 # A chart is a point `z` with its `value`, its `means` and their `variance`, the `slopes` of their
 # natural parameters, the `gradient`, the expected `information`, and the predictors' `plans`. The
-# slopes come from `moves` (1 or 2) of `step` in each parameter: the `stencil` of means at their
-# `offsets`.
+# slopes come from `moves` (1 or 2) of `step` in each parameter, which are its `offsets`. With two
+# it has the `rises` of the natural parameters over them.
 score_at <- function(objective, space, z, tolerance, step = 4e-6, moves = 1L) {
   cpp_score_at(on_scale(objective, space), z, tolerance, step, moves)
 }
@@ -44,39 +44,27 @@ linearize <- function(objective, tolerance, observed = FALSE, bends = FALSE, che
     pair <- choose(larger, 2L) + row(larger) + col(larger) - larger
     score$curvature <- score$information - along_residuals[c(pair)]
   }
-  score$stencil <- NULL
+  score$rises <- NULL
   c(score, list(space = space, constrained = constrained, obstructed = obstructed))
 }
 
 # The second derivatives of the natural parameters, with a column for each pair of parameters
 # i <= j, or NULL if one cannot be had. The `score` has two moves in each parameter.
 link_bends <- function(objective, space, score, tolerance, checkpoint) {
-  count <- length(score$z)
-  a <- score$offsets[, 1L]
-  b <- score$offsets[, 2L]
-  i <- sequence(seq_len(count))
-  j <- rep.int(seq_len(count), seq_len(count))
-  axes <- diag(a, count)
-  pairs <- which(i < j)
+  axes <- diag(score$offsets[, 1L], length(score$z))
+  i <- sequence(seq_along(score$z) - 1L)
+  j <- rep.int(seq_along(score$z), seq_along(score$z) - 1L)
   # Parts of this size are worth sending out and saving.
-  parts <- lapply(split(pairs, (seq_along(pairs) - 1L) %/% 63L), function(k) {
+  parts <- lapply(seq_len(ceiling(length(i) / 63)), function(part) {
+    k <- (63L * part - 62L):min(63L * part, length(i))
     score$z + cbind(0, axes[, i[k], drop = FALSE] + axes[, j[k], drop = FALSE])
   })
   each <- if (length(parts) < 2L) lapply else \(...) {
     map_tasks(..., label = "Measuring the curvature", checkpoint = checkpoint, random = FALSE)
   }
-  single <- cpp_link_rises(objective$terms, score$stencil)
-  bends <- single[, count + j, drop = FALSE]
-  bends[, pairs] <- as.double(unlist(
-    each(parts, rises_at, without_replicates(objective), space, tolerance, score$plans),
-    use.names = FALSE
-  ))
-  # For i < j this is the mixed difference, and for i = j that of a parabola through three points.
-  own <- ifelse(i < j, 1, b[j] / a[j] / 2)
-  over <- ifelse(i < j, a[i] * a[j], b[j] * (b[j] - a[j]) / 2)
-  for (k in seq_along(i)) {
-    bends[, k] <- (bends[, k] - own[k] * (single[, i[k]] + single[, j[k]])) / over[k]
-  }
+  paired <- each(parts, rises_at, without_replicates(objective), space, tolerance, score$plans)
+  if (length(parts) != 1L) paired <- list(do.call(cbind, c(list(score$rises[, 0L]), paired)))
+  bends <- cpp_bends(score$rises, paired[[1L]], score$offsets)
   if (is.finite(sum(bends))) bends
 }
 

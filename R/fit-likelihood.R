@@ -76,7 +76,7 @@ align_spectrum <- function(x, data, what, call) {
   if (identical(alike, list(ours, dim(data$counts), data$folded))) {
     return(x)
   }
-  if (!identical(x$populations, ours)) x <- align_populations(x, ours, what, call)
+  if (!is.null(ours) && !identical(x$populations, ours)) x <- align_populations(x, ours, what, call)
   if (!identical(dim(x$counts), dim(data$counts))) {
     abort(c(
       "The data have samples of {paste(dim(data$counts) - 1, collapse = ' + ')} gene copies, but

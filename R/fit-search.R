@@ -4,7 +4,7 @@
 # stops early at a log-likelihood of `enough`.
 climb <- function(objective, values, control, space = search_space(objective), enough = Inf) {
   stage <- local_progress("Fitting")
-  report <- \(value) stage$status <- \() sprintf("log-likelihood %.2f ", value)
+  report <- \(value) assign("status", \() sprintf("log-likelihood %.2f ", value), stage)
   z <- make_feasible(space, to_search(space, values[space$rows]))
   top <- cpp_climb(on_scale(objective, space), z, control, enough, quasi_newton, report)
   values <- whole_values(objective, space, top$z)

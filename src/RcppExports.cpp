@@ -354,14 +354,15 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// cpp_bend_slopes
-Rcpp::NumericMatrix cpp_bend_slopes(const Rcpp::NumericMatrix& bends, const std::vector<double>& move);
-RcppExport SEXP _demefit_cpp_bend_slopes(SEXP bendsSEXP, SEXP moveSEXP) {
+// cpp_bends
+Rcpp::NumericMatrix cpp_bends(const Rcpp::NumericMatrix& single, const Rcpp::NumericMatrix& paired, const Rcpp::NumericMatrix& offsets);
+RcppExport SEXP _demefit_cpp_bends(SEXP singleSEXP, SEXP pairedSEXP, SEXP offsetsSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type bends(bendsSEXP);
-    Rcpp::traits::input_parameter< const std::vector<double>& >::type move(moveSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_bend_slopes(bends, move));
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type single(singleSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type paired(pairedSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type offsets(offsetsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_bends(single, paired, offsets));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -1024,7 +1025,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_demefit_cpp_squares_in_cone", (DL_FUNC) &_demefit_cpp_squares_in_cone, 3},
     {"_demefit_cpp_column_scores", (DL_FUNC) &_demefit_cpp_column_scores, 3},
     {"_demefit_cpp_group_deviations", (DL_FUNC) &_demefit_cpp_group_deviations, 4},
-    {"_demefit_cpp_bend_slopes", (DL_FUNC) &_demefit_cpp_bend_slopes, 2},
+    {"_demefit_cpp_bends", (DL_FUNC) &_demefit_cpp_bends, 3},
     {"_demefit_cpp_first_equal", (DL_FUNC) &_demefit_cpp_first_equal, 1},
     {"_demefit_cpp_split_directions", (DL_FUNC) &_demefit_cpp_split_directions, 3},
     {"_demefit_cpp_sandwich", (DL_FUNC) &_demefit_cpp_sandwich, 4},

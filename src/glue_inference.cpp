@@ -176,10 +176,12 @@ Rcpp::NumericMatrix cpp_group_deviations(const Rcpp::NumericMatrix& stack,
 }
 
 // [[Rcpp::export(rng = false)]]
-Rcpp::NumericMatrix cpp_bend_slopes(const Rcpp::NumericMatrix& bends,
-                                    const std::vector<double>& move) {
-  require(view(bends).cols == move.size() * (move.size() + 1) / 2);
-  return to_r(inference::bend_slopes(view(bends), move));
+Rcpp::NumericMatrix cpp_bends(const Rcpp::NumericMatrix& single, const Rcpp::NumericMatrix& paired,
+                              const Rcpp::NumericMatrix& offsets) {
+  const int count = offsets.nrow();
+  require(offsets.ncol() == 2 && single.ncol() == 2 * count && paired.nrow() == single.nrow() &&
+          paired.ncol() == count * (count - 1) / 2);
+  return to_r(inference::bends_of(view(single), view(paired), view(offsets)));
 }
 
 // [[Rcpp::export(rng = false)]]

@@ -160,11 +160,11 @@ Rcpp::List cpp_score_at(const Rcpp::List& scaled, const std::vector<double>& z, 
   require(moves == 1 || moves == 2);
   const auto objective = demefit::as_objective(scaled);
   const auto found = objective.moves_at(checked(z, objective.space), step, moves, tolerance, {});
-  List stencil;
-  for (const auto& means : found.prediction.means) stencil.push_back(to_r(means));
   List chart = demefit::chart_to_r(objective.chart_of(found));
   chart.push_back(to_r(found.offsets), "offsets");
-  chart.push_back(stencil, "stencil");
+  if (moves == 2) {
+    chart.push_back(to_r(inference::link_rises(objective.terms, found.prediction.means)), "rises");
+  }
   return chart;
 }
 

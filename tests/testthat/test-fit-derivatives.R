@@ -40,5 +40,7 @@ test_that("second derivatives that are made in parts join up in order", {
   move <- withr::with_seed(1, rnorm(14, sd = 0.003))
   slopes <- \(z) score_at(objective, score$space, z, 1e-6)$slopes
   change <- (slopes(score$z + move) - slopes(score$z - move)) / 2
-  expect_lt(max(abs(cpp_bend_slopes(score$bends, move) - change)), 0.01 * max(abs(change)))
+  pair <- outer(1:14, 1:14, \(i, j) choose(pmax(i, j), 2) + pmin(i, j))
+  predicted <- apply(pair, 2, \(columns) score$bends[, columns] %*% move)
+  expect_lt(max(abs(predicted - change)), 0.01 * max(abs(change)))
 })

@@ -17,6 +17,10 @@ inline Eigen::Map<const Eigen::VectorXd> as_eigen(const Vector& x) {
   return {x.data(), extent(x.size())};
 }
 
+inline Eigen::Map<Eigen::MatrixXd> as_writable(Matrix& x) {
+  return {x.data.data(), extent(x.rows), extent(x.cols)};
+}
+
 inline Vector as_vector(const Eigen::VectorXd& x) { return {x.data(), x.data() + x.size()}; }
 
 inline Matrix as_matrix(const Eigen::MatrixXd& x) {

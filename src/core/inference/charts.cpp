@@ -16,7 +16,7 @@ Chart secant_chart(const Objective& objective, const Chart& chart, const Trial& 
   const double length = std::max(move.norm(), 1e-10);
   Matrix estimate = chart.bends.cols > 0 ? bend_slopes(chart.bends, as_vector(move))
                                          : Matrix(chart.slopes.rows, chart.slopes.cols);
-  Eigen::Map<Eigen::MatrixXd> slopes(estimate.data.data(), extent(estimate.rows), move.size());
+  auto slopes = as_writable(estimate);
   VectorXd unexplained = as_eigen(objective.bend_to(chart, point, chart.slopes));
   if (chart.bends.cols > 0) unexplained -= slopes * move / 2;
   slopes += as_eigen(chart.slopes);

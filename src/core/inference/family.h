@@ -26,9 +26,14 @@ struct Term {
     return is_normal() ? fixed_variance.data[row] : mean;
   }
 
-  // The natural parameter.
-  [[nodiscard]] double link(std::size_t row, double mean) const {
-    return is_normal() ? mean / fixed_variance.data[row] : std::log(mean);
+  // How much the natural parameter rises between two means.
+  [[nodiscard]] double rise(std::size_t row, double from, double to) const {
+    if (is_normal()) return (to - from) / fixed_variance.data[row];
+    // The logarithm of the ratio is 2 atanh(x). Means that give derivatives are so near each other
+    // that three terms of its series are exact.
+    const double x = (to - from) / (to + from);
+    const double square = x * x;
+    return square < 1e-5 ? 2 * x * (1 + square * (1.0 / 3 + square / 5)) : std::log(to / from);
   }
 };
 

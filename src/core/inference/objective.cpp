@@ -163,7 +163,7 @@ Chart Objective::with_slopes(const Point& point, const Shared& slopes) const {
 
 Vector Objective::bend_to(const Point& origin, const Point& point, const View& slopes) const {
   const Matrix rise = by_row(terms, [&](const Term& term, std::size_t row, std::size_t place) {
-    return term.link(row, point.means.data[place]) - term.link(row, origin.means.data[place]);
+    return term.rise(row, origin.means.data[place], point.means.data[place]);
   });
   const Eigen::VectorXd move = as_eigen(point.z) - as_eigen(origin.z);
   return as_vector(as_eigen(rise.data) - as_eigen(slopes) * move);
@@ -172,11 +172,10 @@ Vector Objective::bend_to(const Point& origin, const Point& point, const View& s
 Matrix link_rises(const std::vector<Term>& terms, const std::vector<Shared>& means) {
   Matrix rises(total_rows(terms), means.front().cols - 1);
   for (std::size_t i = 0, first = 0; i < terms.size(); first += terms[i++].rows()) {
-    Vector centre(terms[i].rows());
-    for (std::size_t k = 0; k <= rises.cols; ++k) {
-      for (std::size_t row = 0; row < centre.size(); ++row) {
-        const double link = terms[i].link(row, means[i].column(k)[row]);
-        (k == 0 ? centre[row] : rises.column(k - 1)[first + row]) = link - centre[row];
+    for (std::size_t k = 0; k < rises.cols; ++k) {
+      for (std::size_t row = 0; row < terms[i].rows(); ++row) {
+        rises.column(k)[first + row] =
+            terms[i].rise(row, means[i].data[row], means[i].column(1 + k)[row]);
       }
     }
   }

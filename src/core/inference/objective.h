@@ -53,7 +53,7 @@ struct Point {
 };
 
 // A point with the `slopes` of its natural parameters, and so with a quadratic model of the
-// likelihood around it. `bends` is empty, or as in bend_slopes().
+// likelihood around it. `bends` is empty, or from bends_of().
 struct Chart : Point {
   Shared slopes;
   Shared variance;

@@ -70,9 +70,27 @@ Score score_of_slopes(const View& slopes, const double* variance, const double* 
   return result;
 }
 
+Matrix bends_of(const View& single, const View& paired, const View& offsets) {
+  const Eigen::Index count = extent(offsets.rows);
+  const auto rise = as_eigen(single);
+  const double* a = offsets.column(0);
+  const double* b = offsets.column(1);
+  Matrix bends(single.rows, paired.cols + offsets.rows);
+  auto columns = as_writable(bends);
+  for (Eigen::Index j = 0, pair = 0; j < count; ++j) {
+    for (Eigen::Index i = 0; i < j; ++i, ++pair) {
+      columns.col(pair) =
+          (as_eigen(paired).col(pair - j) - rise.col(i) - rise.col(j)) / (a[i] * a[j]);
+    }
+    // That of the parabola through three points.
+    columns.col(pair++) = 2 * (rise.col(count + j) / b[j] - rise.col(j) / a[j]) / (b[j] - a[j]);
+  }
+  return bends;
+}
+
 Matrix bend_slopes(const View& bends, const Vector& move) {
   Matrix change(bends.rows, move.size());
-  Eigen::Map<Eigen::MatrixXd> columns(change.data.data(), extent(bends.rows), extent(move.size()));
+  auto columns = as_writable(change);
   for (std::size_t j = 0, pair = 0; j < move.size(); ++j) {
     for (std::size_t i = 0; i <= j; ++i) {
       const auto bend = as_eigen(bends).col(extent(pair++));

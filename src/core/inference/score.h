@@ -32,8 +32,12 @@ void add_score(const double* observed, const double* variance, const Stencil& st
 // The gradient and information for these `slopes`. The result has no slopes of its own.
 Score score_of_slopes(const View& slopes, const double* variance, const double* residuals);
 
-// The change in eta' over a `move`. `bends` has a column of eta'' for each i <= j, with j varying
-// slowest.
+// A column of eta'' for each pair of parameters i <= j, with j varying slowest. `single` has the
+// rises of eta over the moves of a stencil with two `offsets`, and `paired` those over the first
+// moves of both parameters, for each i < j.
+Matrix bends_of(const View& single, const View& paired, const View& offsets);
+
+// The change in eta' over a `move`.
 Matrix bend_slopes(const View& bends, const Vector& move);
 
 // For each column, the earliest one that equals it.
