@@ -17,6 +17,18 @@ cpp_write_file <- function(path, content, gzip) {
     invisible(.Call(`_demefit_cpp_write_file`, path, content, gzip))
 }
 
+cpp_doubled_share <- function(all, rows) {
+    .Call(`_demefit_cpp_doubled_share`, all, rows)
+}
+
+cpp_least_count <- function(all, written, rows, least_reads, doubled, seen, shared_by_kin) {
+    .Call(`_demefit_cpp_least_count`, all, written, rows, least_reads, doubled, seen, shared_by_kin)
+}
+
+cpp_history_misfit <- function(sites, copies, doubled, dispersion, slack) {
+    .Call(`_demefit_cpp_history_misfit`, sites, copies, doubled, dispersion, slack)
+}
+
 cpp_is_genealogy <- function(genealogy) {
     .Call(`_demefit_cpp_is_genealogy`, genealogy)
 }

@@ -36,6 +36,7 @@ call_source <- function(files, callable, ploidy, imputed, call) {
     sums <- rowsum(do.call(rbind, scanned$by_sample), unlist(rows))
     scanned$by_sample <- matrix(0, length(samples), ncol(sums), FALSE, list(NULL, sample_columns()))
     scanned$by_sample[as.integer(rownames(sums)), ] <- sums
+    scanned$doubletons <- unlist(Map(\(own, found) own[found + 1L], rows, scanned$doubletons))
     scanned
   }
   maps <- lapply(headers, `[[`, "popmap")

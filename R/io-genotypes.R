@@ -127,9 +127,10 @@ count_genotypes <- function(table, groups, haploid, call) {
   by_sample[unlist(members), ] <- do.call(rbind, part("by_sample", TRUE))
   lost <- table$multiallelic %||% 0
   fates <- scanned_fates()
+  written <- Reduce(function(a, b) Map(`+`, a, b), part("written", TRUE))
   c(
     sapply(c("alt", "called", "heterozygotes"), \(x) do.call(cbind, part(x)), simplify = FALSE),
-    list(written = Reduce(function(a, b) Map(`+`, a, b), part("written", TRUE))),
+    list(written = written, doubletons = function() doubleton_carriers(table, written)),
     list(copies = unlist(part("copies")), by_sample = by_sample, tallied = table$snps),
     list(records = table$snps * (fates == "snp") + as.double(lost) * (fates == "multiallelic")),
     list(lost_snps = lost, repeats = 0, unread = 0), genotype_sites(table)

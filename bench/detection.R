@@ -2,8 +2,8 @@
 #
 #   PEER_PYTHON=/path/to/python Rscript bench/detection.R [pattern] [sets] [folder]
 #
-# It uses the installed demefit. `pattern` picks among the parts: filters, depth, inbreeding,
-# paralogs and clean. The last needs msprime, and `folder` keeps its files between runs.
+# It uses the installed demefit. `pattern` picks among the parts: filters, cohorts, families,
+# depth, inbreeding, paralogs and clean. The last needs msprime, and `folder` keeps its files.
 library(demefit)
 `%||%` <- rlang::`%||%`
 for (helper in c("calls", "flaws")) source(sprintf("tests/testthat/helper-%s.R", helper))
@@ -72,6 +72,47 @@ filters <- function() {
   report(cbind(noticed, right, lost) ~ inbreeding + history, results)
 }
 
+# A few `diploids` are cut from a cohort of 100, with or without the SNPs that no longer vary.
+cohorts <- function() {
+  one <- function(case) {
+    genotypes <- drawn_genotypes(30000, 100, 0, spectra[[case$history]])
+    rows <- expand.grid(least = c(1, 5, 0.05, 0.1), diploids = c(4, 6, 10, 20, 40), all = 0:1)
+    copies <- minor_copies(genotypes)
+    do.call(rbind, lapply(split(rows, seq_len(nrow(rows))), function(row) {
+      passed <- copies >= if (row$least < 1) 200 * row$least else row$least
+      few <- genotypes[, seq_len(row$diploids)]
+      left <- minor_copies(few)
+      count <- found(few[passed & (row$all | left > 0), ])[["count"]]
+      cbind(row, history = case$history, count, lost = mean(!passed[left >= count]))
+    }))
+  }
+  set.seed(1)
+  results <- do.call(rbind, lapply(rep(names(spectra), sets), \(x) one(list(history = x))))
+  results$noticed <- results$count > 1
+  # as_sfs() refuses a count that leaves no site.
+  results$right <- is.nan(results$lost) | results$lost < 0.02
+  print(round(100 * stats::ftable(tapply(
+    results$noticed, results[c("all", "least", "history", "diploids")], mean
+  ))))
+  report(cbind(noticed, right, lost) ~ diploids + all, results[results$least != 1, ])
+}
+
+# Parents with their children, in one population or as hybrids of two.
+families <- function() {
+  one <- function(case) {
+    parents <- drawn_genotypes(case$sites, case$couples * 2, 0, spectra[[case$history]])
+    if (case$hybrids) parents <- two_species(frequent(parents[, seq_len(case$couples)], 1))
+    genotypes <- with_children(parents, each = case$each)
+    found(without_calls(frequent(genotypes, case$least), 0.05))
+  }
+  results <- study(
+    one,
+    couples = c(4, 12), each = 1:3, hybrids = c(FALSE, TRUE), history = names(spectra),
+    least = 1:3, sites = c(2000, 10000)
+  )
+  report(cbind(noticed = count > 1, count) ~ history + each + least, results)
+}
+
 depth <- function() {
   one <- function(case) {
     genotypes <- drawn_genotypes(6000, 20, case$inbreeding, spectra$constant)
@@ -118,7 +159,7 @@ clean <- function() {
   )
 }
 
-parts <- c("filters", "depth", "inbreeding", "paralogs", "clean")
+parts <- c("filters", "cohorts", "families", "depth", "inbreeding", "paralogs", "clean")
 for (part in grep(pattern, parts, value = TRUE)) {
   cat("\n", part, "\n", sep = "")
   get(part)()

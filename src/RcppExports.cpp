@@ -59,6 +59,47 @@ BEGIN_RCPP
     return R_NilValue;
 END_RCPP
 }
+// cpp_doubled_share
+double cpp_doubled_share(const Rcpp::List& all, const Rcpp::IntegerVector& rows);
+RcppExport SEXP _demefit_cpp_doubled_share(SEXP allSEXP, SEXP rowsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type all(allSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type rows(rowsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_doubled_share(all, rows));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_least_count
+int cpp_least_count(const Rcpp::List& all, const Rcpp::List& written, const Rcpp::IntegerVector& rows, int least_reads, double doubled, const std::vector<double>& seen, double shared_by_kin);
+RcppExport SEXP _demefit_cpp_least_count(SEXP allSEXP, SEXP writtenSEXP, SEXP rowsSEXP, SEXP least_readsSEXP, SEXP doubledSEXP, SEXP seenSEXP, SEXP shared_by_kinSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type all(allSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type written(writtenSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type rows(rowsSEXP);
+    Rcpp::traits::input_parameter< int >::type least_reads(least_readsSEXP);
+    Rcpp::traits::input_parameter< double >::type doubled(doubledSEXP);
+    Rcpp::traits::input_parameter< const std::vector<double>& >::type seen(seenSEXP);
+    Rcpp::traits::input_parameter< double >::type shared_by_kin(shared_by_kinSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_least_count(all, written, rows, least_reads, doubled, seen, shared_by_kin));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_history_misfit
+double cpp_history_misfit(const std::vector<double>& sites, double copies, double doubled, double dispersion, double slack);
+RcppExport SEXP _demefit_cpp_history_misfit(SEXP sitesSEXP, SEXP copiesSEXP, SEXP doubledSEXP, SEXP dispersionSEXP, SEXP slackSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const std::vector<double>& >::type sites(sitesSEXP);
+    Rcpp::traits::input_parameter< double >::type copies(copiesSEXP);
+    Rcpp::traits::input_parameter< double >::type doubled(doubledSEXP);
+    Rcpp::traits::input_parameter< double >::type dispersion(dispersionSEXP);
+    Rcpp::traits::input_parameter< double >::type slack(slackSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_history_misfit(sites, copies, doubled, dispersion, slack));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_is_genealogy
 bool cpp_is_genealogy(const Rcpp::List& genealogy);
 RcppExport SEXP _demefit_cpp_is_genealogy(SEXP genealogySEXP) {
@@ -1001,6 +1042,9 @@ static const R_CallMethodDef CallEntries[] = {
     {"_demefit_cpp_minor_counts", (DL_FUNC) &_demefit_cpp_minor_counts, 3},
     {"_demefit_cpp_even_excess", (DL_FUNC) &_demefit_cpp_even_excess, 3},
     {"_demefit_cpp_write_file", (DL_FUNC) &_demefit_cpp_write_file, 3},
+    {"_demefit_cpp_doubled_share", (DL_FUNC) &_demefit_cpp_doubled_share, 2},
+    {"_demefit_cpp_least_count", (DL_FUNC) &_demefit_cpp_least_count, 7},
+    {"_demefit_cpp_history_misfit", (DL_FUNC) &_demefit_cpp_history_misfit, 5},
     {"_demefit_cpp_is_genealogy", (DL_FUNC) &_demefit_cpp_is_genealogy, 1},
     {"_demefit_cpp_run_chains", (DL_FUNC) &_demefit_cpp_run_chains, 2},
     {"_demefit_cpp_temper", (DL_FUNC) &_demefit_cpp_temper, 2},

@@ -84,7 +84,7 @@ Rcpp::List genotype_matrices(const std::vector<Value>& values, std::size_t width
 
 // A row for each sample, with the columns of sample_columns().
 Rcpp::NumericMatrix sample_totals(const io::CallFile& file) {
-  const auto& [snps, genotypes, others, reads, with_depth] = file.samples;
+  const auto& [snps, genotypes, doubletons, others, reads, with_depth] = file.samples;
   Rcpp::NumericMatrix totals(static_cast<int>(file.groups.size()), 8);
   for (std::size_t i = 0; i < file.groups.size(); ++i) {
     for (std::size_t k = 0; k < 3; ++k) totals(i, k) = genotypes.count(i, k);
@@ -280,6 +280,10 @@ SEXP cpp_scan_calls(const Rcpp::List& inputs, int populations, const std::vector
     for (const io::CallFile& file : files) tallied += file.samples.snps;
     result["tallied"] = tallied;
     result["by_sample"] = samples;
+    Rcpp::List doubletons(files.size());
+    std::transform(files.begin(), files.end(), doubletons.begin(),
+                   [](const io::CallFile& file) { return Rcpp::wrap(file.samples.doubletons); });
+    result["doubletons"] = doubletons;
     result["heterozygotes"] = as_matrix(table.evidence.heterozygotes, populations);
     result["written"] = genotype_matrices(table.evidence.written, 1, 0, 1);
     const auto marked = [&](auto field) { return field_matrix(table.marked, 1, 0, 1, field); };

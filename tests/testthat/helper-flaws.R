@@ -59,3 +59,19 @@ reads_vcf <- function(reads, fields = c("AD", "DP"), ...) {
   calls <- matrix(calls[match(key, key[first])], nrow(reads$ref))
   vcf_lines(calls, format = paste(c("GT", fields), collapse = ":"), ...)
 }
+
+# The `parents`, and then `each` children of each of their first `couples` couples.
+with_children <- function(parents, couples = ncol(parents) %/% 2, each = 1) {
+  gamete <- \(i) stats::rbinom(nrow(parents), 1, parents[, i] / 2)
+  children <- sapply(rep(seq_len(couples), each), \(i) gamete(i) + gamete(ncol(parents) + 1 - i))
+  genotypes <- cbind(parents, children)
+  colnames(genotypes) <- paste0("s", seq_len(ncol(genotypes)))
+  genotypes
+}
+
+# Two species of these `genotypes` each, with as many fixed differences as SNPs of their own.
+two_species <- function(genotypes) {
+  none <- 0 * genotypes
+  both <- rbind(cbind(genotypes, none), cbind(none, genotypes), cbind(none, none + 2))
+  both[sample(nrow(both)), ]
+}

@@ -103,11 +103,62 @@ test_that("a distant outgroup neither passes for a filter nor hides one", {
   expect_equal(found(without_calls(frequent(genotypes, 3), 0.1)), rep(3, 4))
 })
 
-test_that("quantiles of the called copies are those of stats::quantile()", {
-  withr::local_seed(12)
-  for (sites in c(1, 2, 7, 40, 500)) {
-    called <- sample(2:60, sites, TRUE)
-    found <- vapply(c(0.1, 0.25, 0.75), \(p) called_quantile(list(called = called), p), 0)
-    expect_equal(found, stats::quantile(called, c(0.1, 0.25, 0.75), names = FALSE))
+test_that("a filter is found in a few samples that were cut from the cohort", {
+  set.seed(12)
+  cohort <- drawn_genotypes(30000, 60)
+  # The share of the sites that pass our rule, but which the filter took.
+  lost <- function(least, diploids, left) {
+    few <- cohort[, seq_len(diploids)]
+    passed <- minor_copies(cohort) >= least
+    count <- least_count(few[passed & minor_copies(few) >= left, ])
+    expect_lte(count, least + (least > 1))
+    mean(!passed[minor_copies(few) >= count])
+  }
+  expect_lt(lost(12, 6, 1), 0.02)
+  expect_lt(lost(3, 20, 1), 0.02)
+  # SNPs that no longer vary show the cut, and then a slighter lack of singletons is proof enough.
+  expect_lt(lost(4, 10, 0), 0.02)
+  for (diploids in c(4, 10, 30)) expect_identical(lost(1, diploids, 0), 0)
+
+  few <- frequent(cohort, 24)[, 1:5]
+  expect_error(as_sfs(count_alleles(few)), "No correction", class = "demefit_error_uncorrectable")
+})
+
+test_that("parents and their children are not taken for a filter, and hide none", {
+  set.seed(13)
+  parents <- drawn_genotypes(6000, 12)
+  hybrids <- with_children(two_species(parents))
+  map <- stats::setNames(rep(c("a", "b", "f1"), each = 12), colnames(hybrids))
+  expect_gt(sum(minor_copies(hybrids) == 2), sum(minor_copies(hybrids) == 1))
+  expect_identical(least_count(hybrids, map), 1L)
+  expect_identical(least_count(hybrids, map, "a"), 1L)
+  for (each in 1:3) {
+    family <- with_children(parents, each = each)
+    expect_identical(least_count(without_calls(family, 0.05)), 1L)
+    expect_gte(least_count(without_calls(frequent(family, 3), 0.05)), 3L)
+  }
+  family <- with_children(parents, each = 2)
+  expect_null(count_every_form(vcf_lines(as_calls(family)))$calls)
+  expect_identical(least_count(local_fileset(family, "plink")), 1L)
+})
+
+test_that("kin are the pairs that share far more doubletons than others do", {
+  everyone <- c(utils::combn(8, 2))
+  expect_identical(shared_by_kin(rep(everyone, 30)), 0)
+  expect_equal(shared_by_kin(c(everyone, rep(c(1, 9, 9, 2), 14))), 0.5)
+  expect_identical(shared_by_kin(integer()), 0)
+})
+
+test_that("the misfit to any history is 0 for every history, and not for a filter", {
+  misfit <- \(sites, copies) cpp_history_misfit(sites, copies, 0, 1, 0)
+  withr::local_seed(14)
+  for (copies in c(12, 20, 40, 200)) {
+    values <- stats::setNames(10^stats::runif(4, c(-2, -2, -2, -3), c(1.5, 1.5, 0, -0.5)), c(
+      "nuB", "nuF", "TB", "TF"
+    ))
+    folded <- fold_sfs(expected_sfs("three_epoch", copies, values))
+    sites <- (1e5 * folded$counts / sum(folded))[1 + seq_len(min(copies / 2 - 1, 9))]
+    expect_lt(misfit(sites, copies), 1)
+    expect_gt(misfit(replace(sites, 1, 0.8 * sites[2]), copies), 50)
   }
 })

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <string_view>
 
 namespace demefit::io {
 namespace {
@@ -111,6 +112,7 @@ std::uint32_t GenotypeCounts::count(std::size_t sample, std::size_t copies) cons
 void SampleTotals::operator+=(const SampleTotals& other) {
   snps += other.snps;
   genotypes += other.genotypes;
+  doubletons.insert(doubletons.end(), other.doubletons.begin(), other.doubletons.end());
   add_each(reads, other.reads);
   add_each(with_depth, other.with_depth);
   others.resize(std::max(others.size(), other.others.size()));
@@ -152,6 +154,7 @@ void Tally::add(SiteCalls& calls, int least_depth) {
     written.alt += copies[group].alt;
     written.called += copies[group].called;
   }
+  if (calls.thorough && written.heterozygotes == 2) add_doubleton(calls);
   if (calls.thorough && calls.has_reads) recall(calls);
   for (const std::size_t sample : roster->pseudo_haploid) {
     const CallCode code = calls.codes[sample];
@@ -225,6 +228,19 @@ void Tally::add_others(const SiteCalls& calls) {
     if (!calls.has_reads || calls.depths[sample] == unknown) continue;
     samples.reads[sample] += calls.depths[sample];
     ++samples.with_depth[sample];
+  }
+}
+
+void Tally::add_doubleton(const SiteCalls& calls) {
+  if (std::min(written.alt, written.called - written.alt) != 2) return;
+  const std::string_view codes(reinterpret_cast<const char*>(calls.codes.data()),
+                               calls.codes.size());
+  const std::size_t first = codes.find('\1');
+  const std::size_t second = codes.find('\1', first + 1);
+  // A heterozygote may have been set aside.
+  if (second == std::string_view::npos) return;
+  for (const std::size_t sample : {first, second}) {
+    samples.doubletons.push_back(static_cast<int>(sample));
   }
 }
 

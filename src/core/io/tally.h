@@ -77,6 +77,7 @@ struct SampleTotals {
 
   double snps = 0;
   GenotypeCounts genotypes;
+  std::vector<int> doubletons;  // the two heterozygotes of each SNP with no other minor copy
   std::vector<Others> others;  // these three are empty until needed
   std::vector<std::uint64_t> reads;
   std::vector<std::uint32_t> with_depth;
@@ -129,6 +130,7 @@ class Tally {
   void set_aside_shallow(SiteCalls& calls, int least_depth);
   void sum_group(const SiteCalls& calls, std::size_t group);
   void add_others(const SiteCalls& calls);
+  void add_doubleton(const SiteCalls& calls);
   void make_room_for_reads(std::size_t size);
   void recall(SiteCalls& calls);
   std::int64_t recall_samples(const SiteCalls& calls);
