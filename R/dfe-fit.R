@@ -138,6 +138,12 @@ search_beneficial <- function(dfe, starts, call) {
 
 check_neutral_fit <- function(fit, call) {
   fit <- check_fit(fit, call = call)
+  if (is_ld_fit(fit)) {
+    abort(c(
+      "A DFE takes its history, and the errors of that, from a fit to a neutral spectrum alone.",
+      i = "Fit the spectrum without the two-locus statistics."
+    ), "argument", call)
+  }
   gamma <- unlist(fit$arguments[["gamma"]])
   if (inherits(fit, "demefit_dfe") || !is.numeric(gamma) || any(gamma != 0)) {
     abort("{.arg fit} must be a neutral fit, and this one has selection.", "argument", call)

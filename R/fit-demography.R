@@ -1,6 +1,7 @@
-#' Fit a model of population history to spectra or allele counts
+#' Fit a model of population history
 #'
-#' Maximises the Poisson likelihood of the spectrum from several starts, and checks the result.
+#' Maximises the likelihood of spectra, of two-locus statistics or of both from several starts, and
+#' checks the result.
 #'
 #' @section The search:
 #' Every parameter has a default start and bounds from its role, which printing the model shows.
@@ -25,6 +26,12 @@
 #' A fit allows for filters, low depth and inbreeding with no argument given, and says so when it is
 #' printed. See `vignette("calls", package = "demefit")`.
 #'
+#' @section Two-locus statistics:
+#' These need no mutation rate or sequence length. They add the parameter `N_ref`, the ancestral
+#' size in diploids, which for a demes or fastsimcoal2 model is the model's own. Beside a spectrum
+#' that has a sequence length they give the mutation rate in physical units; a `mutation_rate` that
+#' is given ties theta to `N_ref` instead. See `vignette("linkage", package = "demefit")`.
+#'
 #' @section Functions as models:
 #' A `function(params, sample_sizes)` that returns a spectrum at theta = 1 has the parameters that
 #' `start` and `fixed` name. By default each stays within a factor of 1,000 of a positive start.
@@ -32,7 +39,8 @@
 #' @param data A [spectrum][demefit_sfs]; a set of spectra of different populations, from
 #'   [marginal_sfs()] or as a list; or allele counts from [count_alleles()], which give the joint
 #'   spectrum of up to three populations, or else those of all pairs. With genome blocks, intervals
-#'   and tests allow for linkage.
+#'   and tests allow for linkage. Or two-locus statistics from [measure_ld()], alone or in a list
+#'   with any of those from the same calls.
 #' @param model A model from [demography()], [read_demes()] or [read_fastsimcoal()], the name of a
 #'   [built-in model][builtin_models], or a function. Its populations are matched to the data's by
 #'   name, or in order if the data have no names, or only fastsimcoal2's deme numbers.
@@ -60,7 +68,8 @@
 #' @param sample_sizes The gene copies to fit, as in [marginal_sfs()]. `NULL` lets the fit choose.
 #' @param sequence_length For allele counts, as in [as_sfs.demefit_counts()].
 #' @param correct A flag: whether to look for filters and inbreeding in a spectrum that has no
-#'   record of its calls. `FALSE` fits its cells as they are, as other tools do.
+#'   record of its calls. `FALSE` fits its cells, and any two-locus statistics, as they are, as other
+#'   tools do.
 #' @return A fit, of class `demefit_fit`: a plain list that survives [saveRDS()]. See [demefit_fit]
 #'   for its estimates and residuals, and [confint.demefit_fit()] for intervals.
 #' @examples
@@ -76,8 +85,11 @@ fit_demography <- function(data, model, start = NULL, lower = NULL, upper = NULL
                            sample_sizes = NULL, sequence_length = NULL, correct = TRUE) {
   call <- environment()
   listed <- rlang::is_bare_list(data)
-  data <- check_data(data, call)
+  parts <- split_joint(check_data(data, call))
+  data <- parts$data
   counted <- inherits(data, "demefit_counts")
+  two_locus <- is_ld(parts$ld %||% data)
+  if (two_locus) check_ld_arguments(mget(names(formals(fit_demography))), is_ld(data), call)
   check_number(theta, above = 0, null = TRUE)
   check_flag(correct)
   check_class(control, "demefit_control", "the result of fit_control()")
@@ -95,10 +107,11 @@ fit_demography <- function(data, model, start = NULL, lower = NULL, upper = NULL
   check_units(given$data, mutation_rate, generation_time, call)
   fit <- new_spectrum_fit(
     given$data, bootstraps, given$arguments, call,
-    model = with_scale(given$model, data_length(given$data), given$arguments, call),
+    model = with_scale(given$model, data_length(given$data), given$arguments, call, two_locus),
     mutation_rate = mutation_rate, generation_time = generation_time,
     matched_in_order = given$in_order, origin = given$origin, populations = given$populations
   )
+  if (two_locus) fit <- as_ld_fit(fit, parts$ld, call)
   close_spectrum_fit(solve_history(sized_fit(fit, sample_sizes, counted, call), starts, call))
 }
 
@@ -110,7 +123,9 @@ match_model <- function(data, arguments, call) {
     arguments$inbreeding %||% template_inbreeding(arguments$model, names)
   )
   model <- as_model(without_inbreeding(arguments$model), names, call)
-  if (!inherits(data, "demefit_counts")) data <- with_counted_length(data, model)
+  if (inherits(data, c("demefit_sfs", "demefit_marginals"))) {
+    data <- with_counted_length(data, model)
+  }
   origin <- data_origin(data)
   check_template_samples(model, names, origin$copies, call)
   in_order <- !names_match(names, if (is.list(model)) model$all_populations)
@@ -132,11 +147,17 @@ check_named_by_population <- function(arguments, data, call) {
   }
 }
 
-is_data <- function(x) inherits(x, c("demefit_sfs", "demefit_counts")) || is_spectrum_list(x)
+is_data <- function(x) {
+  inherits(x, c("demefit_sfs", "demefit_counts")) || is_spectrum_list(x) || has_ld(x)
+}
 
 check_data <- function(data, call) {
   if (!is_data(data)) {
-    abort_argument(data, "a spectrum, a list of spectra, or allele counts", "data", call)
+    expected <- "a spectrum, a list of spectra, allele counts or two-locus statistics"
+    abort_argument(data, expected, "data", call)
+  }
+  if (has_ld(data)) {
+    return(check_ld_data(data, call))
   }
   if (inherits(data, "demefit_counts")) {
     return(check_counts(data, "data", call))
@@ -155,7 +176,7 @@ data_origin <- function(data) {
   }
   list(
     hash = rlang::hash(held), populations = data_populations(data),
-    copies = if (counted) data$copies else most_copies(data), kept = 1
+    copies = most_copies(data), kept = 1
   )
 }
 
@@ -178,16 +199,10 @@ new_spectrum_fit <- function(data, bootstraps, arguments, call, ..., populations
   given <- data_populations(data)
   if (!is.null(populations)) data <- with_populations(data, populations)
   inbreeding <- check_inbreeding(arguments[["inbreeding"]], data_labels(data), call)
-  if (isFALSE(arguments[["correct"]])) {
-    data <- map_spectra(data, \(x) as_given(x, own_inbreeding(inbreeding, x), call))
-  } else if (is_set(data)) {
-    flaws <- notice_set_flaws(data, inbreeding, call)
-    data <- flaws$data
-    inbreeding <- flaws$inbreeding
-  } else {
-    data <- notice_flaws(data, own_inbreeding(inbreeding, data), call)
-  }
-  arguments["inbreeding"] <- list(inbreeding)
+  flaws <- list(data = data, inbreeding = inbreeding)
+  if (!is_ld(data)) flaws <- spectrum_flaws(data, inbreeding, arguments[["correct"]], call)
+  data <- flaws$data
+  arguments["inbreeding"] <- list(flaws$inbreeding)
   if (!is.null(bootstraps)) {
     bootstraps <- stack_bootstraps(bootstraps, with_populations(data, given), call)
   }
@@ -199,9 +214,20 @@ new_spectrum_fit <- function(data, bootstraps, arguments, call, ..., populations
   structure(fit, class = c(class, "demefit_fit"))
 }
 
+# The `data` as they will be fitted, and the `inbreeding` to fit them with.
+spectrum_flaws <- function(data, inbreeding, correct, call) {
+  if (is_set(data) && !isFALSE(correct)) {
+    return(notice_set_flaws(data, inbreeding, call))
+  }
+  allow <- if (isFALSE(correct)) as_given else notice_flaws
+  data <- map_spectra(data, \(x) allow(x, own_inbreeding(inbreeding, x), call))
+  list(data = data, inbreeding = inbreeding)
+}
+
 # The fit as users hold it, with the model's own values apart from the spectrum's.
 close_spectrum_fit <- function(fit) {
   fit$params <- fit$values[fit$objective$terms[[1L]]$predictor_inputs]
+  if (is_ld(fit$data)) fit$params <- fit$values[fit$model$parameters$name]
   fit$free <- intersect(fit$estimated, names(fit$params))
   fit[c("misid", "theta")] <- fit$values[c("misid", "theta")]
   fit$objective <- NULL
@@ -261,7 +287,9 @@ check_needs_no_start <- function(solver, call) {
 check_units <- function(data, mutation_rate, generation_time, call) {
   check_number(mutation_rate, above = 0, max = 1, null = TRUE, call = call)
   check_number(generation_time, above = 0, null = TRUE, call = call)
-  if (!is.null(mutation_rate) && is.null(data_length(data))) {
+  if (!is.null(mutation_rate) && is_ld(data)) {
+    warn("Two-locus statistics give sizes without {.arg mutation_rate}, so it is unused.", "units")
+  } else if (!is.null(mutation_rate) && is.null(data_length(data))) {
     warn(c(
       "{.arg mutation_rate} gives no physical units, because the spectrum has no sequence length.",
       i = "Give {.arg sequence_length} where the spectrum is made, or with allele counts: the

@@ -8,6 +8,12 @@
 #' `logLik()` and so `AIC()` treat sites as unlinked; [compare_models()] does not. `simulate()` too
 #' draws unlinked sites.
 #'
+#' @section Two-locus statistics:
+#' `fitted()` gives a data frame of the model's ratios to the first population's `pi2` or `H`, and
+#' `residuals()` a vector for its rows, in standard errors unless `type` is `"response"`.
+#' `simulate()` gives statistics about those ratios, with each genome block's own error added or
+#' subtracted at random. For a joint fit, each result or draw is a list of `spectrum` and `ld`.
+#'
 #' @param object A fit.
 #' @param type `"pearson"`, `"anscombe"`, or `"response"` for plain differences.
 #' @param scaled A flag: whether to scale Pearson's and Anscombe's residuals by the variance among
@@ -15,8 +21,8 @@
 #' @param nsim The number of spectra to draw.
 #' @param seed `NULL`, or a seed that is used for these draws alone.
 #' @param ... For `update()`, named arguments of [fit_demography()] to change.
-#' @return `coef()` gives the free parameters, then any `F_<population>` and `misid` that were
-#'   fitted, then `theta`.
+#' @return `coef()` gives the free parameters, then `N_ref` for two-locus statistics, then any
+#'   `F_<population>` and `misid` that were fitted, then `theta` for spectra.
 #'   `fitted()` gives a [spectrum][demefit_sfs], `residuals()` an array with `NA` in masked cells,
 #'   `simulate()` a list of spectra, and `update()` a new fit. For a set of spectra, `fitted()` and
 #'   `residuals()` give a list with one for each, and `simulate()` is refused.
@@ -36,7 +42,8 @@ NULL
 coef.demefit_fit <- function(object, ...) {
   check_not_ignored(...names(), "units", "tidy(units = )")
   object <- check_fit(object)
-  object$values[names(object$values) %in% c(object$estimated, "theta")]
+  shown <- c(object$estimated, "theta", if (is_ld_fit(object)) "N_ref")
+  object$values[names(object$values) %in% shown]
 }
 
 #' @rdname demefit_fit
@@ -135,21 +142,25 @@ cell_dispersion <- function(counts, spread) {
 #' @export
 simulate.demefit_fit <- function(object, nsim = 1, seed = NULL, ...) {
   check_number(nsim, min = 1, whole = TRUE)
-  check_number(seed, whole = TRUE, null = TRUE)
   if (is_set(check_fit(object)$data)) {
     abort(c(
       "A set of spectra cannot be simulated: they share sites in a way that the fit does not hold.",
       i = "Simulate genomes from the history that {.fn write_demes} gives."
     ), "data", environment())
   }
+  local_seed(seed)
+  simulate_sfs(fitted(object), nsim)
+}
+
+# Sets any `seed` until the `frame` exits.
+local_seed <- function(seed, frame = caller_env()) {
+  check_number(seed, whole = TRUE, null = TRUE, call = frame)
   if (!is.null(seed)) {
-    global <- globalenv()
-    if (is.null(global$.Random.seed)) stats::runif(1L)
-    before <- global$.Random.seed
-    on.exit(global$.Random.seed <- before)
+    if (is.null(globalenv()$.Random.seed)) stats::runif(1L)
+    restore <- call("assign", ".Random.seed", globalenv()$.Random.seed, globalenv())
+    do.call(on.exit, list(restore, add = TRUE), envir = frame)
     set.seed(seed)
   }
-  simulate_sfs(fitted(object), nsim)
 }
 
 #' @rdname demefit_fit
@@ -159,6 +170,7 @@ update.demefit_fit <- function(object, ...) {
   object <- check_fit(object)
   changes <- rlang::list2(...)
   if (is.null(changes[["data"]])) check_not_enlarged(object, changes$sample_sizes, environment())
+  object$data <- given_data(object)
   if (isTRUE(object$matched_in_order)) {
     object$data <- with_populations(object$data, object$origin$populations)
   }
@@ -202,6 +214,7 @@ for_model <- function(arguments, model, data, call) {
   }
   selection <- lapply(c(arguments[["gamma"]], arguments[["h"]]), all.vars)
   known <- c(model$parameters$name, unlist(selection), "misid", "theta")
+  if (missing(data) || has_ld(data)) known <- c(known, "N_ref")
   for (arg in intersect(settings, names(arguments))) {
     given <- arguments[[arg]]
     if (is.null(names(given))) next

@@ -17,7 +17,7 @@ print.demefit_fit <- function(x, ...) {
   } else {
     goodness_note(goodness_of_fit(fit, errors), errors)
   }
-  cat_notes(c(trust_notes(fit), spectrum_notes(fit), goodness))
+  cat_notes(c(trust_notes(fit), data_notes(fit), goodness))
   invisible(x)
 }
 
@@ -55,7 +55,7 @@ summarise_fit <- function(stored, intervals, level, call = caller_env()) {
       quantity_table(intervals, physical_quantities(fit, call))
     },
     notes = c(
-      trust_notes(fit), spectrum_notes(fit), error_notes(fit, errors), term_notes(coefficients),
+      trust_notes(fit), data_notes(fit), error_notes(fit, errors), term_notes(coefficients),
       goodness_note(goodness, errors)
     ),
     format_version = format_version
@@ -81,14 +81,26 @@ print.demefit_summary <- function(x, ...) {
 #' @export
 coef.demefit_summary <- function(object, ...) open_stored(object)$coefficients
 
-cat_heading <- function(fit) {
+data_notes <- function(fit) {
+  if (!is_ld_fit(fit)) {
+    return(spectrum_notes(fit))
+  }
+  c(if (!is_ld(fit$data)) spectrum_notes(spectrum_side(fit)), ld_notes(fit))
+}
+
+describe_spectra <- function(fit) {
   data <- fit$data
-  count <- length(fit$estimated)
   sites <- paste0(format_count(round(nobs(fit))), if (data_folded(data)) " folded", " sites")
   if (is_set(data)) sites <- paste(length(data), "spectra, with a mean of", sites)
-  title <- paste0(
-    "Fit of ", fit_label(fit), " to ", sites, if (is_set(data)) ",", " in ", describe_samples(data)
+  paste0(sites, if (is_set(data)) ",", " in ", describe_samples(data))
+}
+
+cat_heading <- function(fit) {
+  count <- length(fit$estimated)
+  data <- c(
+    if (!is_ld(fit$data)) describe_spectra(fit), if (is_ld_fit(fit)) describe_ld(fit_ld(fit))
   )
+  title <- paste("Fit of", fit_label(fit), "to", paste(data, collapse = ", and to "))
   cat(
     paste(strwrap(title, max(getOption("width"), 100L), exdent = 2L), collapse = "\n"), "\n",
     "Log-likelihood ", formatC(fit$log_likelihood, digits = 2L, format = "f"), " with ", count,

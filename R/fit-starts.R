@@ -121,7 +121,8 @@ random_start <- function(objective, space, centre, tolerance, kept = character()
   table <- objective$parameters
   role <- table$role[space$rows]
   middle <- to_search(space, centre[space$rows])
-  ends <- plausible_ranges[match(role, rownames(plausible_ranges)), , drop = FALSE]
+  ranges <- objective$plausible %||% plausible_ranges
+  ends <- ranges[match(role, rownames(ranges)), , drop = FALSE]
   ends <- to_search(space, ends * table$unit[space$rows])
   low <- pmax.int(pmin.int(ends[, 1L], middle - 0.5), space$lower)
   high <- pmin.int(pmax.int(ends[, 2L], middle + 0.5), space$upper)

@@ -11,11 +11,13 @@
 #'   `method` and any `note` on it; in physical units also `unit` and `description`.
 #'
 #'   `glance()` has `logLik`, `AIC`, `CLAIC` (`NA` without blocks or bootstraps), `deviance`, `df`,
-#'   `nobs` (sites), `theta`, the `dispersion` and `p.value` of the check of fit in
+#'   `nobs` (SNPs), `theta`, the `dispersion` and `p.value` of the check of fit in
 #'   [summary()][summary.demefit_fit], `converged`, `starts` and `agreed`.
 #'
 #'   `augment()` has a row for each fitted cell, with its allele counts, `sites`, `.fitted`,
 #'   `.resid`, and Pearson's residual as `.std.resid`. For a set, `.spectrum` names each row's own.
+#'   Two-locus statistics have a row for each fitted `ratio`, as in [demefit_ld], and in a joint fit
+#'   `.data` says which rows are the `"spectrum"` and which the `"ld"`.
 #' @examples
 #' data <- read_sfs(system.file("extdata", "simulated_one_population.fs", package = "demefit"))
 #' fit <- fit_demography(data, "two_epoch", mutation_rate = 1.25e-8, generation_time = 5)
@@ -66,13 +68,15 @@ augment.demefit_fit <- function(x, ...) {
       .std.resid = as.vector(part_residuals(part, "pearson"))[position]
     )))
   })
-  if (!is_set(x$data)) {
-    return(frames[[1L]])
-  }
-  last <- c("sites", ".fitted", ".resid", ".std.resid")
-  columns <- c(setdiff(unlist(lapply(frames, names)), last), last)
+  if (is_set(x$data)) bind_frames(frames, ".spectrum") else frames[[1L]]
+}
+
+# Named data frames as one, with their names in the column `label` and NA where they lack a column.
+bind_frames <- function(frames, label) {
+  columns <- unique(unlist(lapply(frames, names)))
+  columns <- columns[order(match(columns, c("sites", ".fitted", ".resid", ".std.resid"), 0L))]
   do.call(rbind, unname(Map(function(frame, name) {
     frame[setdiff(columns, names(frame))] <- NA_integer_
-    cbind(.spectrum = name, frame[columns])
+    cbind(stats::setNames(data.frame(name), label), frame[columns])
   }, frames, names(frames))))
 }

@@ -17,8 +17,9 @@ physical_quantities.demefit_fit <- function(fit, call) {
   rows <- physical_rows(fit$model, fit_reference(fit), fit$generation_time)
   # Parameters that the model does not know, such as misid, stay as they are.
   known <- c("theta", if (!is.function(fit$model)) fit$model$parameters$name)
+  if (is_ld_fit(fit)) known <- c(known, "N_ref")
   others <- lapply(setdiff(fit$estimated, known), flaw_row, data_labels(fit$data))
-  quantities <- formula_quantities(fit$model, c(rows, others))
+  quantities <- formula_quantities(fit$model, c(rows, mutation_rate_row(fit), others))
   quantities$table$estimate <- drop(all_quantities(quantities, repeat_point(fit$values)))
   quantities
 }
@@ -38,12 +39,13 @@ reference_formula <- function(model, sequence_length, mutation_rate) {
 }
 
 fit_reference <- function(fit) {
+  if (is_ld_fit(fit)) {
+    return(quote(N_ref))
+  }
   reference_formula(fit$model, data_length(fit$data), fit$mutation_rate)
 }
 
-fit_reference_size <- function(fit) {
-  eval(fit_reference(fit), parameter_scope(c(fit$params, theta = fit$theta)))
-}
+fit_reference_size <- function(fit) eval(fit_reference(fit), parameter_scope(fit$values))
 
 # A quantity that is a `formula` in a fit's values, times the size of any `population` at the scaled
 # `time`, which is a formula too.

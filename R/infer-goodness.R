@@ -19,6 +19,11 @@ goodness_of_fit <- function(fit, errors) {
     return(list(dispersion = NA_real_, df = NA_real_, p.value = NA_real_))
   }
   unexplained <- \(x) qr.resid(fitted, rowsum(x, bins) / spread)
+  # Replicates that are widened for the sake of estimates have another stack for `residuals`.
+  for (i in seq_along(errors$noise$sources)) {
+    source <- errors$noise$sources[[i]]
+    errors$noise$sources[[i]]$stack <- source[["residuals"]] %||% source$stack
+  }
   roots <- lapply(residual_roots(objective, errors, 200L), unexplained)
   # The sums of the weights and of their squares. Observations that count for less than whole ones
   # overlap, and at worst they vary as so many fewer would.

@@ -98,5 +98,13 @@ ld_blocks <- function(counts, sites, longest, wanted, call) {
     return(blocks)
   }
   fewer <- max(floor(1.1 * room), length(unique(sites$contig)), fewest_groups)
-  if (fewer < blocks$count) judged(genome_blocks(counts, fewer, 1e6)) else blocks
+  # Runs of a spectrum's blocks share its cuts, which a joint fit needs.
+  run <- min(ceiling(blocks$count / fewer), blocks$count %/% fewest_groups)
+  if (run < 2L) {
+    return(blocks)
+  }
+  count <- blocks$count %/% run
+  group <- spread_evenly(blocks$count, count)
+  starts <- joined_places(site_places(counts, blocks), group)
+  judged(list(of_site = group[blocks$of_site + 1L] - 1L, count = count, starts = starts))
 }

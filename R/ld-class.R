@@ -5,7 +5,7 @@
 #'
 #' | element | holds |
 #' |---|---|
-#' | `populations`, `samples` | the populations, numbered from 0, and their diploids |
+#' | `populations`, `samples`, `copies` | the populations from 0 up, their diploids and gene copies |
 #' | `bins` | the edges, in Morgans |
 #' | `blocks` | the sums, with a column for each block and the rows of `as.data.frame()` |
 #' | `pairs`, `all_pairs` | for each bin, the pairs that were used and that there are |
@@ -55,7 +55,8 @@ new_ld <- function(sums, survey, counts, call) {
   dimnames(stack) <- NULL
   if (survey$blocks > 1L) attr(stack, "places") <- site_places(counts, survey$cuts)
   ld <- list(
-    populations = counts$populations, samples = counts$samples, bins = survey$bins, blocks = stack,
+    populations = counts$populations, samples = counts$samples, copies = 2L * counts$samples,
+    bins = survey$bins, blocks = stack,
     pairs = as.vector(rowsum(moments[1L, ], cells$bin)), all_pairs = survey$all_pairs,
     nodes = distance_nodes(cells, moments), snps = length(survey$rows), unmapped = survey$unmapped,
     short_blocks = survey$cuts$short, calls = counts[["calls"]], format_version = format_version
@@ -88,7 +89,8 @@ check_ld <- function(x, arg = caller_arg(x), call = caller_env()) {
   bins <- length(x$bins) - 1L
   pairs <- count * (count + 1) / 2
   whole <- all(
-    is.character(x$populations), count > 0L, length(x$samples) == count, bins > 0L,
+    is.character(x$populations), count > 0L, bins > 0L,
+    lengths(x[c("samples", "copies")]) == count,
     vapply(x[c("bins", "pairs", "all_pairs", "snps", "unmapped", "blocks")], is.numeric, NA),
     lengths(x[c("pairs", "all_pairs")]) == bins, is.matrix(x$blocks), !anyNA(x$blocks),
     NROW(x$blocks) == pairs * (1 + bins * (1 + count + (pairs + 1) / 2)), is.data.frame(x$nodes)
@@ -121,7 +123,7 @@ divisor_rows <- function(rows, index) {
 }
 
 # Each statistic's `ratio` to those of population `index`, or NaN where that has none. To first
-# order in their errors, the columns of `stack` are the blocks' parts of the ratios.
+# order, the columns of `errors` are what each block adds to their errors.
 ld_ratios <- function(x, index) {
   divisor <- divisor_rows(ld_rows(x), index)
   totals <- rowSums(x$blocks)
@@ -129,8 +131,7 @@ ld_ratios <- function(x, index) {
   totals[divisor][totals[divisor] <= 1e-13 * max(x$pairs)] <- NaN
   ratio <- totals / totals[divisor]
   errors <- (x$blocks - ratio * x$blocks[divisor, , drop = FALSE]) / totals[divisor]
-  sizes <- block_sizes(x$blocks)
-  list(ratio = ratio, stack = keep_places(errors + outer(ratio, sizes / sum(sizes)), x$blocks))
+  list(ratio = ratio, errors = keep_places(errors, x$blocks))
 }
 
 # The `root` of the covariance of the sums of `stack`, as in noise_root(), and its `df`.
@@ -155,7 +156,7 @@ mean_distances <- function(x) {
 # The data frame with ratios to population `index`, and their errors' degrees of freedom as "df".
 ratio_frame <- function(x, index) {
   ratios <- ld_ratios(x, index)
-  errors <- block_errors(ratios$stack)
+  errors <- block_errors(ratios$errors)
   frame <- sums_frame(x)
   frame$distance <- mean_distances(x)[ld_rows(x)$bin]
   frame$ratio <- ratios$ratio
@@ -180,32 +181,6 @@ as.data.frame.demefit_ld <- function(x, row.names = NULL, optional = FALSE, ...,
     return(sums_frame(x))
   }
   structure(ratio_frame(x, normalizing_index(x, normalize, environment())), df = NULL)
-}
-
-# A sentence for each flaw of the calls that biases the statistics.
-ld_flaws <- function(x) {
-  calls <- x[["calls"]]
-  inbred <- x$populations[which(calls$inbreeding > 0)]
-  c(
-    if (isTRUE(calls$least_count > 1L)) {
-      paste(
-        "Alleles with fewer than", calls$least_count, "copies were filtered out of the calls,",
-        "which biases Dz most. Use calls without such a filter."
-      )
-    },
-    if (!is.null(calls$depths)) {
-      paste(
-        "The depth is low enough for rare alleles to be lost, which biases Dz as a filter does.",
-        "Use the samples with more reads."
-      )
-    },
-    if (length(inbred)) {
-      paste0(
-        "There are too few heterozygotes in ", and_list(inbred), " for random mating, which ",
-        "raises DD and Dz if the cause is inbreeding or a mix of populations."
-      )
-    }
-  )
 }
 
 short_blocks_note <- function(x) {

@@ -62,8 +62,9 @@ with_counted_length <- function(data, model) {
 }
 
 # The model to fit to this many `sites`, which may be NULL. `arguments` are the fit's. Only a
-# template changes: theta is tied to its ancestral size, or else its scale is held.
-with_scale <- function(model, sites, arguments, call) {
+# template changes: theta is tied to its ancestral size, or else its scale is held, unless the
+# data have a `map` that sets it.
+with_scale <- function(model, sites, arguments, call, map = FALSE) {
   template <- template_of(model)
   if (is.null(template)) {
     return(model)
@@ -76,7 +77,7 @@ with_scale <- function(model, sites, arguments, call) {
                 {format_formula(rate)}.")
   } else {
     why <- if (is.null(sites)) "The data are taken as SNPs alone" else "No mutation rate applies"
-    model <- hold_scale(model, arguments, why, call)
+    if (!map) model <- hold_scale(model, arguments, why, call)
     rate <- NULL
   }
   # A parameter can do nothing if only a mutation rate that does not apply rests on it, or nothing.

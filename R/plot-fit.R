@@ -11,15 +11,19 @@
 #'
 #' @param object,x A fit from [fit_demography()].
 #' @param type One of
-#' * `"fit"`: the data, the model and the residuals;
+#' * `"fit"`: the data, the model and the residuals. A joint fit shows its spectrum, here and in the
+#'   next two;
 #' * `"residuals"`: the residuals alone;
 #' * `"histogram"`: the residuals of cells that expect at least one site, beside a standard normal;
+#' * `"decay"`: two-locus statistics against distance, with their errors and the model's curves.
+#'   For a fit to those alone, `"fit"` is the same;
 #' * `"history"`: the populations as tubes through time;
 #' * `"sizes"`: size against time, with pointwise confidence bands. They are the intervals of
 #'   [confint()][confint.demefit_fit], and take in both sizes while a change's date is in doubt.
 #' @param residuals `"anscombe"` or `"pearson"`.
 #' @param level The confidence level of the bands, or `NULL` for none.
 #' @param log_time As in [autoplot.demefit_model()].
+#' @param statistics The two-locus statistics to draw, as in [autoplot.demefit_ld()].
 #' @param ... Passed from `plot()` to `autoplot()`, and otherwise empty.
 #' @return A ggplot. `plot()` also draws it.
 #' @examples
@@ -29,11 +33,11 @@
 #' autoplot(fit, "sizes")
 #' @export
 autoplot.demefit_fit <- function(object, type = "fit", residuals = "anscombe", level = 0.95,
-                                 log_time = NULL, ...) {
+                                 log_time = NULL, ..., statistics = NULL) {
   call <- environment()
   rlang::check_dots_empty()
   object <- check_fit(object)
-  check_choice(type, c("fit", "residuals", "histogram", "history", "sizes"))
+  check_choice(type, c("fit", "residuals", "histogram", "history", "sizes", "decay"))
   check_choice(residuals, c("anscombe", "pearson"))
   if (type == "sizes" && !is.null(level)) {
     return(plot_size_bands(object, level, log_time, call))
@@ -41,7 +45,10 @@ autoplot.demefit_fit <- function(object, type = "fit", residuals = "anscombe", l
   if (type %in% c("history", "sizes")) {
     return(plot_history(object, type, log_time, call))
   }
-  plot_against_data(object, type, residuals)
+  if (type == "decay" || is_ld(object$data)) {
+    return(plot_ld_fit(object, type, statistics, call))
+  }
+  plot_against_data(if (is_ld_fit(object)) spectrum_side(object) else object, type, residuals)
 }
 
 plot_against_data <- function(object, type, residuals) {
@@ -170,7 +177,11 @@ plot_residual_histogram <- function(fit, type, title) {
   parts <- fit_parts(fit)
   means <- unlist(lapply(parts, `[[`, "means"))
   values <- unlist(lapply(parts, \(part) part_residuals(part, type)[fitted_cells(part$data)]))
-  cells <- data.frame(value = unname(values[means >= min(1, stats::median(means))]))
+  normal_histogram(values[means >= min(1, stats::median(means))], title)
+}
+
+normal_histogram <- function(values, title) {
+  cells <- data.frame(value = unname(values))
   curve <- data.frame(value = seq(-4, 4, 0.05))
   curve$density <- stats::dnorm(curve$value)
   ggplot2::ggplot(cells, ggplot2::aes(.data$value)) +

@@ -10,6 +10,12 @@ autoplot.demefit_ld <- function(object, ..., statistics = NULL, normalize = NULL
   ld <- check_ld(object)
   index <- normalizing_index(ld, normalize %||% ld$populations[1L], call)
   curves <- decay_curves(ld, index, statistics %||% usual_statistics(length(ld$populations)), call)
+  plot_decay(curves, ld, index)
+}
+
+# Lines join the `curves`' points, or their `.fitted` values if they have them.
+plot_decay <- function(curves, ld, index) {
+  curves$line <- curves[[".fitted"]] %||% curves$ratio
   # The scale is logarithmic down to about the smallest error, and linear through 0.
   sizes <- pmax(abs(curves$ratio) / 3, curves$upper - curves$ratio, na.rm = TRUE)
   unit <- 10^floor(log10(max(min(sizes), max(sizes) / 1e4, 1e-12)))
@@ -21,7 +27,7 @@ autoplot.demefit_ld <- function(object, ..., statistics = NULL, normalize = NULL
   }
   mapping <- ggplot2::aes(.data$distance, height(.data$ratio), colour = .data$populations)
   ggplot2::ggplot(curves, mapping) +
-    ggplot2::geom_line(linewidth = 0.4) +
+    ggplot2::geom_line(ggplot2::aes(y = height(.data$line)), linewidth = 0.4) +
     ggplot2::geom_linerange(
       ggplot2::aes(ymin = height(.data$lower), ymax = height(.data$upper)),
       linewidth = 0.4, na.rm = TRUE
@@ -35,7 +41,9 @@ autoplot.demefit_ld <- function(object, ..., statistics = NULL, normalize = NULL
     ) +
     scale_groups(name = NULL, aesthetics = "colour") +
     ggplot2::labs(caption = if (ncol(ld$blocks) > 1L) {
-      paste(c("Bars are 95% intervals from genome blocks.", short_blocks_note(ld)), collapse = "\n")
+      bars <- "Bars are 95% intervals from genome blocks."
+      if (!is.null(curves[[".fitted"]])) bars <- paste("Lines are the model.", bars)
+      paste(c(bars, short_blocks_note(ld)), collapse = "\n")
     }) +
     theme_demefit()
 }
@@ -43,6 +51,33 @@ autoplot.demefit_ld <- function(object, ..., statistics = NULL, normalize = NULL
 #' @rdname demefit_ld
 #' @export
 plot.demefit_ld <- function(x, ...) invisible(print(autoplot(x, ...)))
+
+# `type` is as in autoplot.demefit_fit().
+plot_ld_fit <- function(fit, type, statistics, call) {
+  if (!is_ld_fit(fit)) abort("The fit has no two-locus statistics to draw.", "argument", call)
+  ld <- unclass(fit_ld(fit))
+  fitted <- fitted_ratios(fit, call)
+  title <- "Residual, in standard errors"
+  if (type == "histogram") {
+    return(normal_histogram(fitted$.std.resid, title))
+  }
+  curves <- decay_curves(ld, 1L, statistics %||% usual_statistics(length(ld$populations)), call)
+  curves <- merge(curves, fitted[c("from", "statistic", ".fitted", ".std.resid")])
+  if (!nrow(curves)) abort("None of these {.arg statistics} was fitted.", "argument", call)
+  if (type != "residuals") {
+    return(plot_decay(curves, ld, 1L))
+  }
+  mapping <- ggplot2::aes(.data$distance, .data$.std.resid, colour = .data$populations)
+  ggplot2::ggplot(curves, mapping) +
+    ggplot2::geom_hline(yintercept = 0, colour = "grey50") +
+    ggplot2::geom_line(linewidth = 0.4) +
+    ggplot2::geom_point(size = 1.3) +
+    ggplot2::facet_wrap(~kind) +
+    ggplot2::scale_x_log10("Distance (Morgans)") +
+    scale_groups(name = NULL, aesthetics = "colour") +
+    ggplot2::labs(y = title, caption = "Neighbouring bins share SNPs, and so stray together.") +
+    theme_demefit()
+}
 
 usual_statistics <- function(count) {
   i <- seq_len(count) - 1L

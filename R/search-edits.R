@@ -53,7 +53,17 @@ cut_stage <- function(outline, i, share) {
 # Where a new time is tried within a stage. Spectra resolve time on a logarithmic scale, so the
 # stage that ends at the present is tried nearer its end.
 cut_shares <- function(outline, i) {
-  if (i == max(stages_with(outline))) c(0.04, 0.2, 0.6) else c(0.25, 0.7)
+  if (i < max(stages_with(outline))) {
+    return(c(0.25, 0.7))
+  }
+  whole <- outline_value(outline, outline$stages[[i]]$duration)
+  c(recent_times(outline, 0.04 * whole) / whole, 0.04, 0.2, 0.6)
+}
+
+# Times well under the `least` that is tried anyway, which two-locus statistics can resolve.
+recent_times <- function(outline, least) {
+  times <- outline$recent * c(2, 10, 50)
+  times[times < least / 2]
 }
 
 # `edit(outline, j)` for a stage j that begins at each trial time within stage `i`.
@@ -64,6 +74,7 @@ within_stage <- function(outline, i, edit) {
 # The same for a new first stage, in which the ancestor is alone.
 before_stages <- function(outline, edit) {
   durations <- if (length(outline$stages)) c(0.05, 0.3, 1.2) else c(0.01, 0.1, 0.7)
+  if (!length(outline$stages)) durations <- c(recent_times(outline, 0.01), durations)
   lapply(durations, function(duration) {
     outline <- with_parameter(outline, "T", duration)
     outline$stages <- c(list(new_stage(outline$root, outline$fresh)), outline$stages)

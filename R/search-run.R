@@ -82,6 +82,7 @@ search_tasks <- function(search, x, fun, ..., label) {
 # `run` is from climb(), or else the open `fit` has its maximum.
 as_candidate <- function(outline, fit, run = c(fit[c("values", "log_likelihood")], gain = 0)) {
   outline$values[names(run$values)] <- run$values
+  outline$recent <- fit$objective$recent
   outline$taken <- union(outline$taken, setdiff(names(run$values), fit$model$parameters$name))
   list(
     outline = outline, model = fit$model, log_likelihood = run$log_likelihood,

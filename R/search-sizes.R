@@ -3,7 +3,8 @@
 # Each draw takes a candidate by its weight and refits it to a resample of the data. Weights are
 # Akaike's, which favour larger models than the search's own criterion does: a band must take in the
 # changes that the data allow, and not only those that they demand. Candidates differ in N_ref but
-# share the mutation rate, so their sizes and times are compared in proportion to theta.
+# share the mutation rate, so their sizes and times are compared in proportion to theta, or
+# to N_ref itself where the data give it.
 
 size_draws <- 200L
 
@@ -13,10 +14,10 @@ with_size_draws <- function(fit, search) {
   pool <- unname(search$pool)
   score <- field_of(pool, "log_likelihood") / search$inflation - field_of(pool, "count")
   drawn <- sample.int(length(pool), size_draws, TRUE, exp(score - max(score)))
-  times <- informed_times(fit)
+  times <- informed_times(fit, objective$recent)
   jobs <- Map(list, candidate = pool[drawn], replicate = data_replicates(objective, size_draws))
-  draws <- search_tasks(search, jobs, drawn_sizes, times, fit$theta, label = "Resampling")
-  best <- scaled_sizes(fit$model, fit$values, times, fit$theta)
+  draws <- search_tasks(search, jobs, drawn_sizes, times, fit$values, label = "Resampling")
+  best <- scaled_sizes(fit$model, fit$values, times, fit$values)
   reference <- fit_reference_size(fit)
   if (!is.null(reference)) times <- 2 * reference * times * fit$generation_time %||% 1
   fit$size_draws <- do.call(cbind, draws) * reference %||% 1
@@ -33,7 +34,7 @@ data_replicates <- function(objective, count) {
   rep_len(resampled_replicates(objective, noise, count), count)
 }
 
-drawn_sizes <- function(job, fit, held, control, times, theta) {
+drawn_sizes <- function(job, fit, held, control, times, winner) {
   fit <- outline_fit(fit, job$candidate$outline, job$candidate$model)
   values <- fit$objective$values
   control$iterations <- min(control$iterations, 25L)
@@ -41,26 +42,27 @@ drawn_sizes <- function(job, fit, held, control, times, theta) {
   if (any(job$replicate$observed != 0)) {
     values <- climb(with_replicate(fit$objective, job$replicate), values, control)$values
   }
-  scaled_sizes(fit$model, values, times, theta)
+  scaled_sizes(fit$model, values, times, winner)
 }
 
-# A model's sizes at `times`, both in the units of a model with this `theta`.
-scaled_sizes <- function(model, values, times, theta) {
-  scale <- values[["theta"]] / theta
+# A model's sizes at `times`, both in the units of the model that has the `winner`'s values.
+scaled_sizes <- function(model, values, times, winner) {
+  unit <- intersect(c("N_ref", "theta"), names(winner))[1L]
+  scale <- values[[unit]] / winner[[unit]]
   populations <- rep(model$all_populations[1L], length(times))
   scale * drop(model_sizes(model, cbind(values), populations, cbind(times / scale)))
 }
 
 # Scaled times, evenly on a logarithmic scale, from when the sample's first coalescence is expected
 # to when its last is. A spectrum says next to nothing of others, such as those before a near-total
-# bottleneck.
-informed_times <- function(fit) {
+# bottleneck. Two-locus statistics reach the `recent` time.
+informed_times <- function(fit, recent = NULL) {
   copies <- max(most_copies(fit$data), 3L)
   grid <- exp(seq(log(1e-10), log(1e5), length.out = 7000L))
-  drift <- cumsum(diff(c(0, grid)) / scaled_sizes(fit$model, fit$values, grid, fit$theta))
+  drift <- cumsum(diff(c(0, grid)) / scaled_sizes(fit$model, fit$values, grid, fit$values))
   expected <- c(first = 1 / choose(copies, 2), last = 2 - 2 / copies)
   ends <- stats::approx(drift, log(grid), expected, rule = 2L, ties = "ordered")$y
-  exp(seq(ends[1L], ends[2L], length.out = 100L))
+  exp(seq(min(ends[1L], log(recent %||% Inf)), ends[2L], length.out = 100L))
 }
 
 size_table <- function(times, best, draws, level) {

@@ -212,7 +212,10 @@ data_copies <- function(data, sizes = lapply(spectra_of(data), \(x) dim(x$counts
 }
 
 most_copies <- function(data) {
-  if (is_set(data)) apply(data_copies(data), 1L, max) else dim(.subset2(data, "counts")) - 1L
+  if (is_set(data)) {
+    return(apply(data_copies(data), 1L, max))
+  }
+  .subset2(data, "copies") %||% (dim(.subset2(data, "counts")) - 1L)
 }
 
 # The data under other names.

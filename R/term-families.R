@@ -15,13 +15,23 @@ family_admit <- function(family, draws, directions) UseMethod("family_admit")
 # A bin from 1 up for each observation, such that the bins' sums are independent and near normal.
 family_bins <- function(family, means) UseMethod("family_bins")
 
-# Penalties are normal. They are never simulated or checked, and so need no more than this.
 normal_family <- function(variance) structure(list(variance = variance), class = "demefit_normal")
 
 #' @export
 family_constant.demefit_normal <- function(family, observed) {
   -sum(log(2 * pi * family$variance)) / 2
 }
+
+#' @export
+family_draw.demefit_normal <- function(family, means) {
+  stats::rnorm(length(means), means, sqrt(family$variance))
+}
+
+#' @export
+family_admit.demefit_normal <- function(family, draws, directions) draws
+
+#' @export
+family_bins.demefit_normal <- function(family, means) seq_along(means)
 
 # Observations with the same `count`, from 1 up, hold equal parts of one Poisson count. With a
 # `weight` on the log-likelihood, observations and means are the counts' own times that weight.

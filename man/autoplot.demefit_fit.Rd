@@ -11,7 +11,8 @@
   residuals = "anscombe",
   level = 0.95,
   log_time = NULL,
-  ...
+  ...,
+  statistics = NULL
 )
 
 \method{plot}{demefit_fit}(x, ...)
@@ -21,9 +22,12 @@
 
 \item{type}{One of
 \itemize{
-\item \code{"fit"}: the data, the model and the residuals;
+\item \code{"fit"}: the data, the model and the residuals. A joint fit shows its spectrum, here and in the
+next two;
 \item \code{"residuals"}: the residuals alone;
 \item \code{"histogram"}: the residuals of cells that expect at least one site, beside a standard normal;
+\item \code{"decay"}: two-locus statistics against distance, with their errors and the model's curves.
+For a fit to those alone, \code{"fit"} is the same;
 \item \code{"history"}: the populations as tubes through time;
 \item \code{"sizes"}: size against time, with pointwise confidence bands. They are the intervals of
 \link[=confint.demefit_fit]{confint()}, and take in both sizes while a change's date is in doubt.
@@ -36,6 +40,8 @@
 \item{log_time}{As in \code{\link[=autoplot.demefit_model]{autoplot.demefit_model()}}.}
 
 \item{...}{Passed from \code{plot()} to \code{autoplot()}, and otherwise empty.}
+
+\item{statistics}{The two-locus statistics to draw, as in \code{\link[=autoplot.demefit_ld]{autoplot.demefit_ld()}}.}
 }
 \value{
 A ggplot. \code{plot()} also draws it.

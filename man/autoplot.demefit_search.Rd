@@ -11,9 +11,12 @@
 
 \item{type}{One of
 \itemize{
-\item \code{"fit"}: the data, the model and the residuals;
+\item \code{"fit"}: the data, the model and the residuals. A joint fit shows its spectrum, here and in the
+next two;
 \item \code{"residuals"}: the residuals alone;
 \item \code{"histogram"}: the residuals of cells that expect at least one site, beside a standard normal;
+\item \code{"decay"}: two-locus statistics against distance, with their errors and the model's curves.
+For a fit to those alone, \code{"fit"} is the same;
 \item \code{"history"}: the populations as tubes through time;
 \item \code{"sizes"}: size against time, with pointwise confidence bands. They are the intervals of
 \link[=confint.demefit_fit]{confint()}, and take in both sizes while a change's date is in doubt.

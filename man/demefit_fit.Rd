@@ -37,8 +37,8 @@ genome blocks or bootstraps, where the fit has them.}
 \item{seed}{\code{NULL}, or a seed that is used for these draws alone.}
 }
 \value{
-\code{coef()} gives the free parameters, then any \verb{F_<population>} and \code{misid} that were
-fitted, then \code{theta}.
+\code{coef()} gives the free parameters, then \code{N_ref} for two-locus statistics, then any
+\verb{F_<population>} and \code{misid} that were fitted, then \code{theta} for spectra.
 \code{fitted()} gives a \link[=demefit_sfs]{spectrum}, \code{residuals()} an array with \code{NA} in masked cells,
 \code{simulate()} a list of spectra, and \code{update()} a new fit. For a set of spectra, \code{fitted()} and
 \code{residuals()} give a list with one for each, and \code{simulate()} is refused.
@@ -53,6 +53,14 @@ dadi's sign. Anscombe's are closer to normal than Pearson's in cells with few si
 \code{logLik()} and so \code{AIC()} treat sites as unlinked; \code{\link[=compare_models]{compare_models()}} does not. \code{simulate()} too
 draws unlinked sites.
 }
+\section{Two-locus statistics}{
+
+\code{fitted()} gives a data frame of the model's ratios to the first population's \code{pi2} or \code{H}, and
+\code{residuals()} a vector for its rows, in standard errors unless \code{type} is \code{"response"}.
+\code{simulate()} gives statistics about those ratios, with each genome block's own error added or
+subtracted at random. For a joint fit, each result or draw is a list of \code{spectrum} and \code{ld}.
+}
+
 \examples{
 data <- read_sfs(system.file("extdata", "simulated_one_population.fs", package = "demefit"))
 fit <- fit_demography(data, "two_epoch")

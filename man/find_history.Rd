@@ -17,7 +17,8 @@ find_history(
 \item{data}{A \link[=demefit_sfs]{spectrum}; a set of spectra of different populations, from
 \code{\link[=marginal_sfs]{marginal_sfs()}} or as a list; or allele counts from \code{\link[=count_alleles]{count_alleles()}}, which give the joint
 spectrum of up to three populations, or else those of all pairs. With genome blocks, intervals
-and tests allow for linkage.}
+and tests allow for linkage. Or two-locus statistics from \code{\link[=measure_ld]{measure_ld()}}, alone or in a list
+with any of those from the same calls.}
 
 \item{start}{\code{NULL} to start from nothing, for up to four populations. Or a model from
 \code{\link[=demography]{demography()}}, the name of a \link[=builtin_models]{built-in model}, or a fit of either, which lends

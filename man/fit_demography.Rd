@@ -2,7 +2,7 @@
 % Please edit documentation in R/fit-demography.R
 \name{fit_demography}
 \alias{fit_demography}
-\title{Fit a model of population history to spectra or allele counts}
+\title{Fit a model of population history}
 \usage{
 fit_demography(
   data,
@@ -31,7 +31,8 @@ fit_demography(
 \item{data}{A \link[=demefit_sfs]{spectrum}; a set of spectra of different populations, from
 \code{\link[=marginal_sfs]{marginal_sfs()}} or as a list; or allele counts from \code{\link[=count_alleles]{count_alleles()}}, which give the joint
 spectrum of up to three populations, or else those of all pairs. With genome blocks, intervals
-and tests allow for linkage.}
+and tests allow for linkage. Or two-locus statistics from \code{\link[=measure_ld]{measure_ld()}}, alone or in a list
+with any of those from the same calls.}
 
 \item{model}{A model from \code{\link[=demography]{demography()}}, \code{\link[=read_demes]{read_demes()}} or \code{\link[=read_fastsimcoal]{read_fastsimcoal()}}, the name of a
 \link[=builtin_models]{built-in model}, or a function. Its populations are matched to the data's by
@@ -73,14 +74,16 @@ for each, or a named vector for some.}
 \item{sequence_length}{For allele counts, as in \code{\link[=as_sfs.demefit_counts]{as_sfs.demefit_counts()}}.}
 
 \item{correct}{A flag: whether to look for filters and inbreeding in a spectrum that has no
-record of its calls. \code{FALSE} fits its cells as they are, as other tools do.}
+record of its calls. \code{FALSE} fits its cells, and any two-locus statistics, as they are, as other
+tools do.}
 }
 \value{
 A fit, of class \code{demefit_fit}: a plain list that survives \code{\link[=saveRDS]{saveRDS()}}. See \link{demefit_fit}
 for its estimates and residuals, and \code{\link[=confint.demefit_fit]{confint.demefit_fit()}} for intervals.
 }
 \description{
-Maximises the Poisson likelihood of the spectrum from several starts, and checks the result.
+Maximises the likelihood of spectra, of two-locus statistics or of both from several starts, and
+checks the result.
 }
 \section{The search}{
 
@@ -109,6 +112,14 @@ they are compared. See \code{vignette("many-populations", package = "demefit")}.
 
 A fit allows for filters, low depth and inbreeding with no argument given, and says so when it is
 printed. See \code{vignette("calls", package = "demefit")}.
+}
+
+\section{Two-locus statistics}{
+
+These need no mutation rate or sequence length. They add the parameter \code{N_ref}, the ancestral
+size in diploids, which for a demes or fastsimcoal2 model is the model's own. Beside a spectrum
+that has a sequence length they give the mutation rate in physical units; a \code{mutation_rate} that
+is given ties theta to \code{N_ref} instead. See \code{vignette("linkage", package = "demefit")}.
 }
 
 \section{Functions as models}{

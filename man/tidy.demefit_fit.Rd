@@ -44,11 +44,13 @@ bootstraps.}
 \code{method} and any \code{note} on it; in physical units also \code{unit} and \code{description}.
 
 \code{glance()} has \code{logLik}, \code{AIC}, \code{CLAIC} (\code{NA} without blocks or bootstraps), \code{deviance}, \code{df},
-\code{nobs} (sites), \code{theta}, the \code{dispersion} and \code{p.value} of the check of fit in
+\code{nobs} (SNPs), \code{theta}, the \code{dispersion} and \code{p.value} of the check of fit in
 \link[=summary.demefit_fit]{summary()}, \code{converged}, \code{starts} and \code{agreed}.
 
 \code{augment()} has a row for each fitted cell, with its allele counts, \code{sites}, \code{.fitted},
 \code{.resid}, and Pearson's residual as \code{.std.resid}. For a set, \code{.spectrum} names each row's own.
+Two-locus statistics have a row for each fitted \code{ratio}, as in \link{demefit_ld}, and in a joint fit
+\code{.data} says which rows are the \code{"spectrum"} and which the \code{"ld"}.
 }
 \description{
 \code{tidy()} gives the estimates with their intervals, \code{glance()} the fit in one row, and \code{augment()}

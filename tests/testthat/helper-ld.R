@@ -113,3 +113,23 @@ example_ld <- function(...) {
     recombination = 1e-8, ...
   )
 }
+
+# What the example's calls were simulated from, with 1.25e-8 mutations a site.
+ld_truth <- c(nu1 = 2, nu2 = 0.5, T = 0.3, m = 1, N_ref = 1e4)
+
+# `ld` with the ratios that `model` expects at these `values`, and its blocks' errors times `noise`.
+exact_ld <- function(ld, model, values, noise = 1) {
+  solver <- demefit:::new_ld_solver(model, ld$populations)
+  nodes <- demefit:::solve_ld(solver, values, 4 * values[["N_ref"]] * ld$nodes$distance)
+  means <- drop(demefit:::bin_means(nodes, ld$nodes, length(ld$pairs), length(ld$populations)))
+  divisor <- demefit:::divisor_rows(demefit:::ld_rows(ld), 1)
+  divisors <- ld$blocks[divisor, ]
+  errors <- ld$blocks - rowSums(ld$blocks) / rowSums(divisors) * divisors
+  ld$blocks[] <- means / means[divisor] * divisors + noise * errors
+  ld
+}
+
+example_counts_for_ld <- function() {
+  file <- \(name) system.file("extdata", name, package = "demefit", mustWork = TRUE)
+  demefit::count_alleles(file("simulated_calls.vcf.gz"), file("simulated_popmap.txt"))
+}

@@ -40,6 +40,6 @@ test_that("blocks are a spectrum's, unless they would be too short", {
   measure <- \(longest, ...) matrix_ld(genotypes, bins = c(0.99, 1) * longest, ...)
   expect_identical(ncol(measure(1e-5 + 1e-9)$blocks), 10L)
   long <- measure(6e-5 + 1e-9)
-  expect_identical(list(ncol(long$blocks), long$short_blocks), list(7L, FALSE))
+  expect_identical(list(ncol(long$blocks), long$short_blocks), list(5L, FALSE))
   expect_output(print(measure(6e-5 + 1e-9, blocks = 20)), "blocks are short")
 })
