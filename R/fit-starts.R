@@ -62,7 +62,7 @@ promote <- function(explored, coarse, objective, space, control, call) {
       list(ends[, i]), polish, without_replicates(objective), space, control, max(optima),
       label = "Fitting the whole data", checkpoint = control$checkpoint, call = call
     )[[1L]]
-    alike <- waiting & abs(small - small[i]) <= 0.02 + 10 * coarse_control(control)$precision
+    alike <- waiting & abs(small - small[i]) <= stopping_margin(coarse_control(control))
     ends[, i] <- run$values
     optima[i] <- reached[alike] <- run$log_likelihood
     waiting[alike] <- FALSE
@@ -112,8 +112,10 @@ coarse_control <- function(control) {
 # That error is at most the tolerance times the sum of the residuals' sizes, and mostly far less.
 agreement_margin <- function(objective, best, control) {
   misfit <- sqrt(data_size(objective) * 2 * max(saturated(objective) - best, 0))
-  0.02 + 10 * control$precision + 0.05 * control$tolerance * misfit
+  stopping_margin(control) + 0.05 * control$tolerance * misfit
 }
+
+stopping_margin <- function(control) 0.02 + 10 * control$precision
 
 # A possible history drawn from the plausible ranges, or from around `centre` where there are none.
 # Draws close in on `centre` for as long as they are impossible. `kept` names what stays there.

@@ -50,3 +50,22 @@ test_that("a model that fits badly still converges, to where Nelder-Mead does", 
   expect_lt(naive$value - logLik(fit), 1e-3)
   expect_lt(fit$search$iterations, 20)
 })
+
+test_that("an error in a model reaches the caller from any depth of the search", {
+  data <- exact_divergence(1e6)
+  calls <- 0
+  fragile <- function(params, sample_sizes) {
+    calls <<- calls + 1
+    if (calls == last) rlang::abort("It broke.", class = "toy_error")
+    expected_sfs("split_no_mig", sample_sizes, params)
+  }
+  fit <- \() plain_fit(data, fragile, c(nu1 = 1, nu2 = 1, T = 0.1), starts = 1)
+  last <- 0
+  sound <- fit()
+  for (last in round(calls * c(0.2, 0.5, 0.8, 1))) {
+    calls <- 0
+    expect_error(fit(), "It broke")
+  }
+  last <- 0
+  expect_identical(coef(fit()), coef(sound))
+})

@@ -21,7 +21,7 @@ Chart secant_chart(const Objective& objective, const Chart& chart, const Trial& 
   if (chart.bends.cols > 0) unexplained -= slopes * move / 2;
   slopes += as_eigen(chart.slopes);
   const auto learn = [&](const VectorXd& error, const VectorXd& along) {
-    for (Eigen::Index j = 0; j < along.size(); ++j) slopes.col(j) += along[j] * error;
+    slopes += error.lazyProduct(along.transpose());
   };
   // The change of slope is twice its mean on the way if it comes from bending, and once if from
   // errors that the slopes already had.
