@@ -9,6 +9,10 @@ cpp_minor_counts <- function(counts, mask, varying) {
     .Call(`_demefit_cpp_minor_counts`, counts, mask, varying)
 }
 
+cpp_inbred_fit <- function(counts, mask, dispersion) {
+    .Call(`_demefit_cpp_inbred_fit`, counts, mask, dispersion)
+}
+
 cpp_even_excess <- function(counts, mask, dispersion) {
     .Call(`_demefit_cpp_even_excess`, counts, mask, dispersion)
 }
@@ -23,6 +27,10 @@ cpp_doubled_share <- function(all, rows) {
 
 cpp_least_count <- function(all, written, rows, least_reads, doubled, seen, shared_by_kin) {
     .Call(`_demefit_cpp_least_count`, all, written, rows, least_reads, doubled, seen, shared_by_kin)
+}
+
+cpp_blurred_edge <- function(sites, copies, dispersion, tolerated) {
+    .Call(`_demefit_cpp_blurred_edge`, sites, copies, dispersion, tolerated)
 }
 
 cpp_history_misfit <- function(sites, copies, doubled, dispersion, slack) {

@@ -125,7 +125,7 @@ check_poolable <- function(a, b) {
   if (!all(alike)) {
     abort(c(
       "The spectra's calls differ in their {names(alike)[!alike]}, so no fit to the sum is right.",
-      i = "Give all the files to one {.fn count_alleles}, or fit a list of the spectra."
+      i = "Give all the files to one {.fn count_alleles}, or fit the spectra one at a time."
     ), "screened", NULL)
   }
 }

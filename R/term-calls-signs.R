@@ -3,6 +3,8 @@
 
 # In standard errors. The tests try many contrasts, and a false alarm should be rare.
 alarm_level <- 3.5
+# In chi-squared. This is lenient, because a needless estimate of inbreeding makes no bias.
+least_gain <- 2.5
 
 # The `least_count` of an allele at which the cells are whole, and whether the sample is `inbred`.
 # `asked` says that the fit allows for inbreeding in any case.
@@ -10,17 +12,30 @@ read_signs <- function(data, asked) {
   data <- unclass(data)
   counts <- data$counts
   mask <- if (data$folded) data$mask & !beyond_fold(dim(counts)) else data$mask
+  copies <- sum(dim(counts) - 1L)
+  # The middle count has no mirror to be pooled with.
+  shape <- cpp_minor_counts(counts, mask, TRUE)[seq_len((copies - 1L) %/% 2L)]
   sites <- cpp_minor_counts(counts, mask, FALSE)
-  excess <- cpp_even_excess(counts, mask, 1)
-  if (isTRUE(sites[1L] > sites[2L]) && excess < alarm_level) {
-    return(list(least_count = 1L, inbred = FALSE))
+  # Blocks are read only if something shows without them.
+  plain <- isTRUE(sites[1L] > sites[2L]) && cpp_even_excess(counts, mask, 1) < alarm_level
+  cause <- list(least_count = 1L, inbred = FALSE)
+  if (plain && identical(slight_cause(counts, mask, shape, asked, 1), cause)) {
+    return(cause)
   }
   dispersion <- rare_dispersion(data$blocks, mask)
+  if (!plain) cause <- gross_cause(counts, mask, sites, shape, asked, mean(dispersion))
+  if (cause$least_count > 1L || cause$inbred) {
+    return(cause)
+  }
+  slight_cause(counts, mask, shape, asked, max(dispersion))
+}
+
+# As read_signs(), for flaws that no history could mimic, be it of many populations. `sites` and
+# `shape` are from cpp_minor_counts(), with and without the fixed differences.
+gross_cause <- function(counts, mask, sites, shape, asked, dispersion) {
   zigzag <- cpp_even_excess(counts, mask, dispersion) > alarm_level
   # Wholly inbred lines have no odd counts at all.
   least <- if (zigzag && isTRUE(sites[2L] > 0 && sites[3L] == 0)) 1L else least_occupied(sites)
-  # The middle count has no mirror to be pooled with.
-  shape <- cpp_minor_counts(counts, mask, TRUE)[seq_len((sum(dim(counts) - 1L) - 1L) %/% 2L)]
   cause <- rare_cause(shape, sum(dim(counts) - 1L), least, zigzag, asked, dispersion)
   if (cause$least_count > 1L) {
     mask[minor_totals(dim(counts)) < cause$least_count] <- TRUE
@@ -29,13 +44,27 @@ read_signs <- function(data, asked) {
   cause
 }
 
+# As read_signs(), for flaws that only no history of one population could mimic. A slight lack of
+# singletons is explained about as well by either, and to estimate inbreeding costs less than a mask.
+slight_cause <- function(counts, mask, shape, asked, dispersion) {
+  fit <- cpp_inbred_fit(counts, mask, dispersion)
+  # Hybrids of long-divided parents bend their counts too, but as a bell, which neither flaw fits.
+  inbred <- fit$gain > least_gain && fit$misfit < 30
+  shape <- shape[!is.na(cumsum(shape))]
+  least <- 1L
+  if (!asked && !(inbred && fit$misfit < 10) && length(shape) > 4L) {
+    least <- cpp_blurred_edge(shape, sum(dim(counts) - 1L), dispersion, tolerated = 2)
+  }
+  list(least_count = least, inbred = inbred && least == 1L)
+}
+
 # The least count of an allele that has any sites, if rarer ones are empty and that is no chance.
 least_occupied <- function(sites) {
   least <- match(TRUE, sites > 0, nomatch = 1L)
   if (isTRUE(sites[least] >= 10) && !all(is.na(sites[seq_len(least - 1L)]))) least else 1L
 }
 
-# By how much linkage multiplies the variance of the rare counts, as far as `blocks` show.
+# By how much linkage multiplies the variance of each rare count, as far as `blocks` show.
 rare_dispersion <- function(blocks, mask) {
   if (is.null(blocks) || ncol(blocks) < 5L || length(mask) < 5L) {
     return(1)
@@ -43,8 +72,11 @@ rare_dispersion <- function(blocks, mask) {
   sites <- rbind(apply(blocks, 2L, \(cells) cpp_minor_counts(array(cells, dim(mask)), mask, FALSE)))
   sites <- utils::head(sites[which(rowSums(sites) > 0), , drop = FALSE], 5L)
   due <- outer(rowSums(sites), colSums(sites)) / sum(sites)
-  free <- (nrow(sites) - 1) * (sum(colSums(sites) > 0) - 1)
-  if (nrow(sites) < 2L || free < 1) 1 else max(1, sum((sites - due)^2 / due, na.rm = TRUE) / free)
+  free <- (1 - rowSums(sites) / sum(sites)) * (sum(colSums(sites) > 0) - 1)
+  if (nrow(sites) < 2L || any(free == 0)) {
+    return(1)
+  }
+  pmax(rowSums((sites - due)^2 / due, na.rm = TRUE) / free, 1)
 }
 
 # As read_signs(), from the `sites` with 1, 2, ... minor copies of `copies`. Those below `least` are

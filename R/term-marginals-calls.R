@@ -3,25 +3,39 @@
 # notice_flaws() for a set, as its `data` and the `inbreeding` to fit it with. The spectra come from
 # the same calls, so a filter or inbreeding that shows in one of them is allowed for in all.
 notice_set_flaws <- function(data, inbreeding, call) {
-  notice <- function(spectrum) {
-    noticed <- notice_flaws(spectrum, own_inbreeding(inbreeding, spectrum), call)
-    keep_exposure(noticed, spectrum)
+  each <- function(step) {
+    own <- \(x) keep_exposure(step(x, own_inbreeding(inbreeding, x), call), x)
+    suppressMessages(map_spectra(data, own), "demefit_message_filter")
+  }
+  noticed <- function(field) {
+    unlist(lapply(spectra_of(data), \(x) if (isTRUE(x$calls$noticed)) x$calls[[field]]))
   }
   # Spectra that were made from allele counts have been checked already.
   least <- if (all(lengths(lapply(data, `[[`, "records")) == 0L)) private_edge(data) else 1
-  data <- suppressMessages(map_spectra(data, notice), "demefit_message_filter")
-  signs <- Filter(\(calls) isTRUE(calls$noticed), lapply(spectra_of(data), `[[`, "calls"))
-  least <- max(field_of(signs, "least_count"), least)
+  data <- each(\(x, ...) notice_flaws(with_rare_masked(x, least), ...))
+  least <- max(noticed("least_count"), least)
   if (least > 1) {
-    data <- map_spectra(data, function(spectrum) {
-      spectrum$calls <- replace(spectrum$calls %||% blank_calls(spectrum), "least_count", least)
-      mask_sfs(spectrum, min_count = least)
+    # What a wider mask leaves may show inbreeding.
+    data <- each(function(x, ...) {
+      masked <- with_rare_masked(x, least)
+      if (identical(masked, x)) x else notice_flaws(masked, ...)
     })
+    cli::cli_inform("{set_calls_notes(data)[1]}", class = "demefit_message_filter")
   }
-  if (is.null(inbreeding) && anyNA(unlist(lapply(signs, `[[`, "allowed")))) inbreeding <- TRUE
-  data <- suppressMessages(map_spectra(data, notice), "demefit_message_filter")
-  if (least > 1) cli::cli_inform("{set_calls_notes(data)[1]}", class = "demefit_message_filter")
+  if (is.null(inbreeding) && anyNA(noticed("allowed"))) {
+    inbreeding <- TRUE
+    data <- each(as_given)
+  }
   list(data = data, inbreeding = inbreeding)
+}
+
+# `x` without the cells below `least` copies, unless it has a rule of its own or lacks them already.
+with_rare_masked <- function(x, least) {
+  if (is_screened(x$calls) || least <= (x$calls$least_count %||% 1)) {
+    return(x)
+  }
+  x$calls <- replace(x$calls %||% blank_calls(x), "least_count", least)
+  mask_sfs(x, min_count = least)
 }
 
 # The least count of an allele at which a set's cells are whole. A filter on all the samples leaves

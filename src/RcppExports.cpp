@@ -36,6 +36,18 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_inbred_fit
+Rcpp::List cpp_inbred_fit(const Rcpp::NumericVector& counts, const Rcpp::LogicalVector& mask, double dispersion);
+RcppExport SEXP _demefit_cpp_inbred_fit(SEXP countsSEXP, SEXP maskSEXP, SEXP dispersionSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type counts(countsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::LogicalVector& >::type mask(maskSEXP);
+    Rcpp::traits::input_parameter< double >::type dispersion(dispersionSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_inbred_fit(counts, mask, dispersion));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_even_excess
 double cpp_even_excess(const Rcpp::NumericVector& counts, const Rcpp::LogicalVector& mask, double dispersion);
 RcppExport SEXP _demefit_cpp_even_excess(SEXP countsSEXP, SEXP maskSEXP, SEXP dispersionSEXP) {
@@ -83,6 +95,19 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< const std::vector<double>& >::type seen(seenSEXP);
     Rcpp::traits::input_parameter< double >::type shared_by_kin(shared_by_kinSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_least_count(all, written, rows, least_reads, doubled, seen, shared_by_kin));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_blurred_edge
+int cpp_blurred_edge(std::vector<double> sites, double copies, double dispersion, double tolerated);
+RcppExport SEXP _demefit_cpp_blurred_edge(SEXP sitesSEXP, SEXP copiesSEXP, SEXP dispersionSEXP, SEXP toleratedSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< std::vector<double> >::type sites(sitesSEXP);
+    Rcpp::traits::input_parameter< double >::type copies(copiesSEXP);
+    Rcpp::traits::input_parameter< double >::type dispersion(dispersionSEXP);
+    Rcpp::traits::input_parameter< double >::type tolerated(toleratedSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_blurred_edge(sites, copies, dispersion, tolerated));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -1040,10 +1065,12 @@ END_RCPP
 static const R_CallMethodDef CallEntries[] = {
     {"_demefit_cpp_observe_calls", (DL_FUNC) &_demefit_cpp_observe_calls, 4},
     {"_demefit_cpp_minor_counts", (DL_FUNC) &_demefit_cpp_minor_counts, 3},
+    {"_demefit_cpp_inbred_fit", (DL_FUNC) &_demefit_cpp_inbred_fit, 3},
     {"_demefit_cpp_even_excess", (DL_FUNC) &_demefit_cpp_even_excess, 3},
     {"_demefit_cpp_write_file", (DL_FUNC) &_demefit_cpp_write_file, 3},
     {"_demefit_cpp_doubled_share", (DL_FUNC) &_demefit_cpp_doubled_share, 2},
     {"_demefit_cpp_least_count", (DL_FUNC) &_demefit_cpp_least_count, 7},
+    {"_demefit_cpp_blurred_edge", (DL_FUNC) &_demefit_cpp_blurred_edge, 4},
     {"_demefit_cpp_history_misfit", (DL_FUNC) &_demefit_cpp_history_misfit, 5},
     {"_demefit_cpp_is_genealogy", (DL_FUNC) &_demefit_cpp_is_genealogy, 1},
     {"_demefit_cpp_run_chains", (DL_FUNC) &_demefit_cpp_run_chains, 2},

@@ -63,6 +63,13 @@ std::vector<double> cpp_minor_counts(const Rcpp::NumericVector& counts,
 }
 
 // [[Rcpp::export(rng = false)]]
+Rcpp::List cpp_inbred_fit(const Rcpp::NumericVector& counts, const Rcpp::LogicalVector& mask,
+                          double dispersion) {
+  const auto [gain, misfit] = demefit::calls::inbred_fit(as_cells(counts, mask), dispersion);
+  return Rcpp::List::create(Rcpp::Named("gain") = gain, Rcpp::Named("misfit") = misfit);
+}
+
+// [[Rcpp::export(rng = false)]]
 double cpp_even_excess(const Rcpp::NumericVector& counts, const Rcpp::LogicalVector& mask,
                        double dispersion) {
   return demefit::calls::even_excess(as_cells(counts, mask), dispersion);

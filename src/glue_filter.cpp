@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "core/calls/filter.h"
-#include "core/calls/rare_sites.h"
+#include "core/calls/minor_spectrum.h"
 #include "glue.h"
 
 using demefit::require;
@@ -56,6 +56,16 @@ int cpp_least_count(const Rcpp::List& all, const Rcpp::List& written,
   return demefit::calls::least_count(
       {snps_at(all, rows, least_reads), minor.begin(), called.begin(), recalled.begin(),
        static_cast<int>(minor.size()), doubled, seen, emptied * sampled, shared_by_kin});
+}
+
+// MinorSpectrum::blurred_edge() of the outbred `sites` at the counts 1, 2, ... of `copies`.
+// [[Rcpp::export(rng = false)]]
+int cpp_blurred_edge(std::vector<double> sites, double copies, double dispersion,
+                     double tolerated) {
+  require(2.0 * static_cast<double>(sites.size()) < copies);
+  sites.insert(sites.begin(), 0);
+  return demefit::calls::MinorSpectrum(sites, {copies, 0, {}}, [=](int) { return dispersion; })
+      .blurred_edge(1, {0, false, tolerated});
 }
 
 // RareSites::history_misfit() of the `sites` at the counts 1, 2, ... 9 or fewer.

@@ -37,6 +37,27 @@ test_that("an excess of even counts is taken for inbreeding, and not for a filte
   expect_identical(signs_of(as_sfs(c(0, 0, 500, 0, 300, 0, 0))), inbred)
 })
 
+test_that("slight flaws are found where no history of one population has such counts", {
+  withr::local_seed(4)
+  for (x in list(one, two)) {
+    drawn <- simulate_sfs(made_inbred(x, 0.3) * 3)[[1]]
+    expect_identical(signs_of(drawn), c(least_count = 1L, inbred = 1L))
+    expect_identical(signs_of(fold_sfs(drawn)), signs_of(drawn))
+    expect_identical(signs_of(simulate_sfs(x * 3)[[1]]), no_signs)
+  }
+  halved <- simulate_sfs(project_sfs(emptied(one, 2), 20))[[1]]
+  expect_identical(signs_of(halved), c(least_count = 2L, inbred = 0L))
+})
+
+test_that("a default fit to a spectrum with an F of 0.3 is right", {
+  withr::local_seed(5)
+  truth <- c(nu1 = 2, nu2 = 0.5, T = 0.3, m = 1)
+  drawn <- simulate_sfs(made_inbred(two, 0.3))[[1]]
+  expect_message(fit <- fit_demography(drawn, "split_mig", start = truth, starts = 1), "inbreeding")
+  expect_ratio(coef(fit)[names(truth)], truth, 0.08)
+  expect_ratio(unname(coef(fit)[c("F_pop1", "F_pop2")]), c(0.3, 0.3), 0.2)
+})
+
 test_that("crashes, hybrids and hidden structure raise no alarm", {
   parents <- demography("root") |>
     add_split("root", into = c("A", "B")) |>
@@ -48,7 +69,7 @@ test_that("crashes, hybrids and hidden structure raise no alarm", {
     expected_sfs("split_no_mig", c(2, 2), c(nu1 = 0.05, nu2 = 0.05, T = 3)),
     expected_sfs("split_no_mig", c(2, 12), c(nu1 = 0.01, nu2 = 0.05, T = 1)),
     expected_sfs(hybrid(0.5), c(H = 6)), expected_sfs(hybrid(0.15), c(H = 20)),
-    expected_sfs(hybrid(0.3), c(H = 12, A = 4)),
+    expected_sfs(hybrid(0.3), c(H = 12, A = 4)), expected_sfs(hybrid(0.35), c(H = 16)),
     as_sfs(as.vector(tapply(apart, row(apart) + col(apart), sum)))
   )
   withr::local_seed(3)
@@ -87,11 +108,11 @@ test_that("a noticed flaw is said once, and kept through projection", {
 test_that("a few selected sites take the filter that the neutral ones show", {
   filtered <- \(x) project_sfs(emptied(x, 3), 30)
   neutral <- suppressMessages(notice_flaws(filtered(one), NULL, NULL))
-  few <- filtered(one / 400)
+  few <- filtered(one / 2000)
   expect_identical(signs_of(few), no_signs)
   expect_message(masked <- with_filter_of(few, neutral), class = "demefit_message_filter")
   expect_identical(masked$mask, neutral$mask)
-  expect_identical(with_filter_of(one / 400, neutral), one / 400)
+  expect_identical(with_filter_of(one / 2000, neutral), one / 2000)
 })
 
 test_that("a DFE is not fitted to the cells that the neutral sites show to be filtered", {
@@ -99,7 +120,7 @@ test_that("a DFE is not fitted to the cells that the neutral sites show to be fi
   params <- c(nu = 2, T = 0.2)
   suppressMessages({
     history <- fit_demography(filtered(one), "two_epoch", fixed = params, misid = FALSE)
-    dfe <- fit_dfe(filtered(one / 400), history, "gamma", theta_ratio = 1 / 400, starts = 1)
+    dfe <- fit_dfe(filtered(one / 2000), history, "gamma", theta_ratio = 1 / 2000, starts = 1)
   })
-  expect_equal(sum(fitted(dfe)), sum(filtered(one / 400)[4:28]), tolerance = 0.02)
+  expect_equal(sum(fitted(dfe)), sum(filtered(one / 2000)[4:28]), tolerance = 0.02)
 })

@@ -57,3 +57,31 @@ test_that("inbreeding that shows in some spectra from files is estimated in all"
   expect_lt(max(abs(coef(fit)[paste0("F_", letters[1:4])] - c(0.6, 0, 0, 0))), 0.15)
   expect_ratio(coef(fit)[names(four_truth)], four_truth, 0.25)
 })
+
+test_that("each spectrum of a clean set is read once, and a recorded rule is left as it is", {
+  set <- as_marginals(as_from_files(marginal_sfs(four_joint(8))), "set", NULL)
+  reads <- 0
+  count <- function() reads <<- reads + 1
+  package <- asNamespace("demefit")
+  suppressMessages(trace("read_signs", bquote(.(count)()), print = FALSE, where = package))
+  withr::defer(suppressMessages(untrace("read_signs", where = package)))
+  expect_identical(notice_set_flaws(set, NULL, NULL)$data, set)
+  expect_equal(reads, length(set))
+
+  screened <- recorded_sfs(c(8, 8), flaws(c("a", "b"), least_count = 2L), list(10, 10))
+  expect_identical(with_rare_masked(screened, 3), screened)
+  expect_identical(with_rare_masked(set[[1]], 3)$mask, mask_sfs(set[[1]], min_count = 3)$mask)
+})
+
+test_that("shallow calls of many connected populations are refused if a fit would take days", {
+  names <- letters[1:6]
+  model <- demography("root") |>
+    add_split("root", names) |>
+    add_epoch(~T1, migration = ~m)
+  shallow <- function(pair) {
+    calls <- flaws(pair, least_reads = 4L, depths = stats::dpois(1:12, 4))
+    recorded_sfs(c(4, 4), calls, list(60, 60))
+  }
+  set <- utils::combn(names, 2, shallow, simplify = FALSE)
+  expect_error(fit_demography(set, model), "up to 120 gene copies", class = "demefit_error_calls")
+})

@@ -75,9 +75,16 @@ RareSites::RareSites(std::vector<Bin> bins, const std::vector<double>& sites,
     for (int count = bins_[bin].first; count <= bins_[bin].last; ++count) {
       earlier.swap(before);
       before.swap(now);
-      now << 0, (1 - doubled_) * before.head(most) + doubled_ * earlier.head(most);
+      // Other numbers of carriers are over 10 standard deviations away.
+      const double reach = 3 * std::sqrt(count) + 2;
+      const auto low = static_cast<Index>(std::max(count / (1 + doubled_) - reach, 0.0));
+      const auto size = std::min<Index>(count - low, static_cast<Index>(2 * reach));
+      now[0] = 0;
+      now.segment(low + 1, size) =
+          (1 - doubled_) * before.segment(low, size) + doubled_ * earlier.segment(low, size);
       const auto at = static_cast<std::size_t>(count - 1);
-      showing_.row(bin) += (at < sampling.seen.size() ? sampling.seen[at] : 1) * now.tail(most);
+      const double seen = at < sampling.seen.size() ? sampling.seen[at] : 1;
+      showing_.row(bin).segment(low, size) += seen * now.segment(low + 1, size);
     }
     const double error = std::hypot(std::sqrt(dispersion * (sites[bin] + 1)),
                                     slack * std::max(sites[bin], 0.3 * highest));

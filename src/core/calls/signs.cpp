@@ -6,6 +6,8 @@
 #include <cstddef>
 #include <limits>
 
+#include "core/calls/rare_sites.h"
+
 namespace demefit::calls {
 namespace {
 
@@ -96,7 +98,66 @@ double axis_excess(const Cells& cells, std::size_t stride, std::size_t extent, s
   return excess;
 }
 
+// The sites with 1, 2, ... copies along one axis, up to the first masked cell: of the alleles that
+// the other populations lack, or else of `all` with so many minor copies.
+std::vector<double> axis_counts(const Cells& cells, std::size_t stride, std::size_t extent,
+                                bool all) {
+  const std::size_t last = spectra::cell_count(cells.shape) - 1;
+  std::vector<double> sites;
+  for (std::size_t count = 1; count <= std::min<std::size_t>(8, all ? extent / 2 - 1 : extent - 2);
+       ++count) {
+    double sum = 0;
+    for (std::size_t slab = count * stride; slab <= last; slab += all ? stride * extent : last) {
+      for (std::size_t cell = slab; cell < slab + (all ? stride : 1); ++cell) {
+        if (cells.mask[cell] != 0 || cells.mask[last - cell] != 0) return sites;
+        sum += cells.counts[cell] + cells.counts[last - cell];
+      }
+    }
+    sites.push_back(sum);
+  }
+  return sites;
+}
+
+InbredFit line_fit(const std::vector<double>& sites, std::size_t copies, double dispersion) {
+  if (sites.size() < 4) return {};
+  const auto misfit = [&](double doubled) {
+    const Sampling sampling{static_cast<double>(copies), doubled, {}};
+    const auto bins = count_bins(static_cast<int>(sites.size()));
+    return RareSites(bins, sites, sampling, dispersion, slack).history_misfit();
+  };
+  const double outbred = misfit(0);
+  if (outbred < 1) return {};
+  double least = outbred;
+  // A share F / (2 - F) of the carriers of a rare allele have two copies.
+  for (const double f : {0.12, 0.2, 0.27, 0.33, 0.39, 0.45, 0.52, 0.6}) {
+    const double next = misfit(f / (2 - f));
+    if (next >= least) break;
+    least = next;
+  }
+  // Counts that fit neither are that much more variable than was thought. Half of the counts go to
+  // fit the history.
+  return {(outbred - least) / std::max(least / (static_cast<double>(sites.size()) / 2), 1.0),
+          least};
+}
+
 }  // namespace
+
+InbredFit inbred_fit(const Cells& cells, double dispersion) {
+  InbredFit best;
+  for (const bool all : {true, false}) {
+    InbredFit sum;
+    std::size_t stride = 1;
+    for (const std::size_t extent : cells.shape) {
+      const auto fit = line_fit(axis_counts(cells, stride, extent, all), extent - 1, dispersion);
+      // A population gains about this much by chance, at most.
+      if (fit.gain > 1) sum = {sum.gain + fit.gain - 1, std::max(sum.misfit, fit.misfit)};
+      stride *= extent;
+    }
+    if (sum.gain > best.gain) best = sum;
+    if (cells.shape.size() == 1) break;
+  }
+  return best;
+}
 
 std::vector<double> minor_counts(const Cells& cells, bool varying) {
   const std::size_t count = spectra::cell_count(cells.shape);

@@ -23,4 +23,12 @@ std::vector<double> minor_counts(const Cells& cells, bool varying);
 // the population where they do so most. Each count's variance is `dispersion` times its mean.
 double even_excess(const Cells& cells, double dispersion);
 
+// How much better the rare counts of each population fit a history with inbreeding than any history
+// without.
+struct InbredFit {
+  double gain = 0;    // in chi-squared, summed over the populations
+  double misfit = 0;  // the most that is left in one of those that gain
+};
+InbredFit inbred_fit(const Cells& cells, double dispersion);
+
 }  // namespace demefit::calls
