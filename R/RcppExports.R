@@ -21,8 +21,8 @@ cpp_write_file <- function(path, content, gzip) {
     invisible(.Call(`_demefit_cpp_write_file`, path, content, gzip))
 }
 
-cpp_doubled_share <- function(all, rows) {
-    .Call(`_demefit_cpp_doubled_share`, all, rows)
+cpp_homozygous_shares <- function(all, rows) {
+    .Call(`_demefit_cpp_homozygous_shares`, all, rows)
 }
 
 cpp_least_count <- function(all, written, rows, least_reads, doubled, seen, shared_by_kin) {

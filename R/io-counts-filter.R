@@ -3,10 +3,15 @@
 
 # The least number of minor copies with which a site surely passed; 1 if no filter shows.
 find_filter <- function(scanned, design, reads) {
-  rows <- without_distant(sampled_snps(scanned), scanned, design)
+  rows <- sampled_snps(scanned)
+  shares <- cpp_homozygous_shares(scanned$all, rows)
+  if (shares[["sites"]] > least_distant) {
+    rows <- without_distant(rows, scanned, design)
+    shares <- cpp_homozygous_shares(scanned$all, rows)
+  }
   totals <- colSums(scanned$by_sample)
   diploid <- totals[["other"]] <= sum(totals[c("ref", "heterozygous", "alt")])
-  doubled <- if (diploid) cpp_doubled_share(scanned$all, rows) else 0
+  doubled <- if (diploid) shares[["carriers"]] else 0
   seen <- enough_reads(40L, doubled, reads)
   find <- function(kin) {
     cpp_least_count(scanned$all, scanned$written, rows, reads$least %||% 0L, doubled, seen, kin)
@@ -52,15 +57,14 @@ doubleton_carriers <- function(table, written) {
   rep(seq_along(carried), lengths(carried))[order(snp)][tabulate(snp)[sort(snp)] == 2L]
 }
 
+# Fewer fixed differences than this share of the SNPs do no harm.
+least_distant <- 0.05
+
 # The SNPs at `rows`, less the fixed differences of the most distant small group, be it an outgroup,
 # a population or the samples that were left out. They can outnumber all other SNPs, and have as
 # many minor copies as the group has calls, so they look like inbreeding and like lost carriers.
 without_distant <- function(rows, scanned, design) {
-  homozygous <- scanned$all$heterozygotes == 0L & scanned$all$minor > 0L
-  if (sum(homozygous) <= length(homozygous) / 20) {
-    return(rows)
-  }
-  homozygous <- which(homozygous[rows])
+  homozygous <- which(scanned$all$heterozygotes[rows] == 0L)
   all <- snp_rows(scanned$all[c("alt", "called")], rows[homozygous])
   # The file has each pseudo-haploid copy twice.
   written <- 1 + vapply(split(design$names %in% scanned$haploid, design$groups), mean, 0)
@@ -73,7 +77,7 @@ without_distant <- function(rows, scanned, design) {
     (groups$alt == called & all$alt == called) | (groups$alt == 0 & all$called - all$alt == called)
   )
   distant <- homozygous[which(fixed[, which.max(colSums(fixed, na.rm = TRUE))])]
-  if (length(distant) > length(rows) / 20) rows[-distant] else rows
+  if (length(distant) > least_distant * length(rows)) rows[-distant] else rows
 }
 
 # With DP alone, sites cannot be screened by their reads, so they need copies that seldom have few.

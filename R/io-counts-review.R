@@ -57,8 +57,15 @@ sample_columns <- function() {
   )
 }
 
+# Each sample's population, or NA for an outgroup too.
+study_groups <- function(design) {
+  codes <- match(as.integer(design$groups), seq_along(design$populations))
+  `attributes<-`(codes, list(levels = design$populations, class = "factor"))
+}
+
 sample_table <- function(scanned, design) {
-  kept <- as.integer(design$groups) %in% seq_along(design$populations)
+  groups <- study_groups(design)
+  kept <- !is.na(groups)
   if (anyNA(design$samples)) {
     return(NULL)
   }
@@ -66,7 +73,7 @@ sample_table <- function(scanned, design) {
   called <- rowSums(totals[, c("ref", "heterozygous", "alt", "other"), drop = FALSE])
   share <- function(part, whole) unname(replace(part / whole, whole == 0, NA))
   list2DF(list(
-    sample = design$names[kept], population = factor(design$groups[kept], design$populations),
+    sample = design$names[kept], population = groups[kept],
     missing = pmax(1 - unname(called) / max(scanned$tallied, 1), 0),
     depth = share(totals[, "reads"], totals[, "with_depth"]),
     heterozygosity = share(totals[, "heterozygous"] + totals[, "other_heterozygous"], called)
@@ -90,10 +97,11 @@ population_ploidy <- function(scanned, design) {
   diploid <- rowSums(totals[, c("ref", "heterozygous", "alt"), drop = FALSE])
   calls <- c(diploid, totals[, "other"])
   ploidy <- c(2 - design$names %in% scanned$haploid, totals[, "other_copies"] / totals[, "other"])
-  groups <- factor(rep(design$groups, 2L), design$populations)
+  groups <- rep(study_groups(design), 2L)
   found <- vapply(split(which(calls > 0), groups[calls > 0]), function(rows) {
-    sums <- rowsum(calls[rows], round(ploidy[rows]))
-    as.integer(rownames(sums)[sums >= 0.99 * sum(sums)][1L])
+    own <- round(ploidy[rows])
+    share <- \(value) sum(calls[rows][own == value]) / sum(calls[rows])
+    as.integer(Find(\(value) share(value) >= 0.99, unique(own), nomatch = NA))
   }, 0L)
   # A table of counts says nothing of individuals, so each copy is taken as one.
   replace(found, is.na(design$samples), 1L)
@@ -107,15 +115,15 @@ snp_rows <- function(parts, rows) {
 # Each SNP's place, from 1 to `blocks`, among equal runs of SNPs along the genome.
 snp_blocks <- function(scanned, blocks) {
   order <- scanned$sites$order
-  block <- integer(length(order))
-  block[order] <- rep.int(seq_len(blocks), diff(round(seq(0, length(order), len = blocks + 1L))))
-  block
+  ends <- round(0:blocks * (length(order) / blocks))
+  block <- rep.int(seq_len(blocks), ends[-1L] - ends[-length(ends)])
+  if (is.unsorted(order)) replace(block, order, block) else block
 }
 
 # Rows spread evenly along the genome. More would only take longer to show the same.
 sampled_snps <- function(scanned, most = 5e4) {
   order <- scanned$sites$order
-  if (length(order) <= most) order else order[round(seq(1, length(order), length.out = most))]
+  if (length(order) <= most) order else order[seq.int(1, length(order), length.out = most)]
 }
 
 drop_paralogs <- function(scanned, rows) {

@@ -71,14 +71,14 @@ BEGIN_RCPP
     return R_NilValue;
 END_RCPP
 }
-// cpp_doubled_share
-double cpp_doubled_share(const Rcpp::List& all, const Rcpp::IntegerVector& rows);
-RcppExport SEXP _demefit_cpp_doubled_share(SEXP allSEXP, SEXP rowsSEXP) {
+// cpp_homozygous_shares
+Rcpp::NumericVector cpp_homozygous_shares(const Rcpp::List& all, const Rcpp::IntegerVector& rows);
+RcppExport SEXP _demefit_cpp_homozygous_shares(SEXP allSEXP, SEXP rowsSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< const Rcpp::List& >::type all(allSEXP);
     Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type rows(rowsSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_doubled_share(all, rows));
+    rcpp_result_gen = Rcpp::wrap(cpp_homozygous_shares(all, rows));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -1068,7 +1068,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_demefit_cpp_inbred_fit", (DL_FUNC) &_demefit_cpp_inbred_fit, 3},
     {"_demefit_cpp_even_excess", (DL_FUNC) &_demefit_cpp_even_excess, 3},
     {"_demefit_cpp_write_file", (DL_FUNC) &_demefit_cpp_write_file, 3},
-    {"_demefit_cpp_doubled_share", (DL_FUNC) &_demefit_cpp_doubled_share, 2},
+    {"_demefit_cpp_homozygous_shares", (DL_FUNC) &_demefit_cpp_homozygous_shares, 2},
     {"_demefit_cpp_least_count", (DL_FUNC) &_demefit_cpp_least_count, 7},
     {"_demefit_cpp_blurred_edge", (DL_FUNC) &_demefit_cpp_blurred_edge, 4},
     {"_demefit_cpp_history_misfit", (DL_FUNC) &_demefit_cpp_history_misfit, 5},

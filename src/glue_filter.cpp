@@ -22,23 +22,30 @@ std::vector<Snp> snps_at(const Rcpp::List& all, const IntegerVector& rows, int l
   const R_xlen_t count = minor.size();
   require(called.size() == count && heterozygotes.size() == count && alt_reads.size() == count &&
           ref_reads.size() == count);
-  std::vector<Snp> snps;
-  snps.reserve(rows.size());
+  std::vector<Snp> snps(rows.size());
+  std::size_t kept = 0;
   for (const int row : rows) {
     require(row > 0 && row <= count);
     const int i = row - 1;
     const int reads = std::min(alt_reads.begin()[i], ref_reads.begin()[i]);
-    if (minor.begin()[i] <= 0 || reads < least_reads) continue;
-    snps.push_back({minor.begin()[i], called.begin()[i], heterozygotes.begin()[i]});
+    snps[kept] = {minor.begin()[i], called.begin()[i], heterozygotes.begin()[i]};
+    kept += static_cast<std::size_t>(minor.begin()[i] > 0 && reads >= least_reads);
   }
+  snps.resize(kept);
   return snps;
 }
 
 }  // namespace
 
+// The shares of rare alleles' `carriers` that are homozygous, and of `sites` at which all are.
 // [[Rcpp::export(rng = false)]]
-double cpp_doubled_share(const Rcpp::List& all, const Rcpp::IntegerVector& rows) {
-  return demefit::calls::doubled_share(snps_at(all, rows, 0));
+Rcpp::NumericVector cpp_homozygous_shares(const Rcpp::List& all, const Rcpp::IntegerVector& rows) {
+  const std::vector<Snp> snps = snps_at(all, rows, 0);
+  const auto sites = std::count_if(snps.begin(), snps.end(),
+                                   [](const Snp& snp) { return snp.heterozygotes == 0; });
+  return Rcpp::NumericVector::create(
+      Rcpp::Named("carriers") = demefit::calls::doubled_share(snps),
+      Rcpp::Named("sites") = static_cast<double>(sites) / std::max<double>(rows.size(), 1));
 }
 
 // `all` and `written` have every SNP as it was called again and as the file has it.
