@@ -45,9 +45,9 @@ mix_classes <- function(solver, points, plan, solve, beside = NULL) {
   problems <- ifelse(colSums(!(table$share > -1e-6)) %in% 0, NA, "Shares of sites sum to over 1.")
   for (k in seq_along(plans)) {
     own <- rbind(points, .size = table$size[k, ], .migration = table$migration[k, ])
-    twin <- cpp_first_equal(rbind(own[c(used, TRUE, TRUE), , drop = FALSE], beside))
-    first <- twin == seq_along(twin)
-    place <- cumsum(first)[twin]
+    distinct <- distinct_columns(rbind(own[c(used, TRUE, TRUE), , drop = FALSE], beside))
+    first <- distinct$first
+    place <- distinct$place
     own_plan <- if (inherits(plan, "demefit_class_plans")) plan[[k]] else plan
     spectra <- solve(single, own[, first, drop = FALSE], first, own_plan)
     plans[[k]] <- attr(spectra, "plan") %||% "first"

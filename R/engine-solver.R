@@ -145,3 +145,10 @@ solve_spectra <- function(solver, points, tolerance = 1e-4, plan = NULL, call = 
   }
   spectra
 }
+
+# Whether each column of `x` is the `first` of its kind, and the `place` of its kind among those.
+distinct_columns <- function(x) {
+  twin <- cpp_first_equal(x)
+  first <- twin == seq_along(twin)
+  list(first = first, place = cumsum(first)[twin])
+}

@@ -159,6 +159,29 @@ free_rate <- function(outline, stages, from, to, value) {
   give_rate(outline, stages, from, to, outline$fresh)
 }
 
+with_pulse <- function(outline, i, from, to, share) {
+  outline <- with_parameter(outline, "f", share)
+  pulse <- pulse_step(from, to, outline$fresh)
+  outline$stages[[i]]$events <- c(outline$stages[[i]]$events, list(pulse))
+  outline
+}
+
+rename_populations <- function(outline, old, new) {
+  rename <- \(names) c(new, names)[match(names, c(old, names))]
+  in_fields <- function(record, fields) {
+    fields <- intersect(fields, names(record))
+    replace(record, fields, lapply(record[fields], rename))
+  }
+  outline$stages <- lapply(outline$stages, function(stage) {
+    stage$events <- lapply(stage$events, in_fields, c("population", "sources", "into"))
+    stage$flows <- lapply(stage$flows, in_fields, c("from", "to"))
+    names(stage$flows) <- vapply(stage$flows, \(flow) flow_name(flow$from, flow$to), "")
+    names(stage$sizes) <- rename(names(stage$sizes))
+    in_fields(stage, "living")
+  })
+  in_fields(outline, "root")
+}
+
 # The populations' ordered pairs, as `from` and `to`.
 ordered_pairs <- function(populations) {
   from <- rep(populations, each = length(populations))

@@ -59,6 +59,13 @@ find_history <- function(data, start = NULL, ..., moves = NULL, width = 3, time_
   check_number(time_limit, min = 0, null = TRUE)
   deadline <- clock_seconds() + time_limit %||% Inf
   arguments <- search_arguments(rlang::list2(...), call)
+  start <- search_start(start, data, arguments, call)
+  if (is_from_file(start$model)) {
+    spectra <- inherits(data, "demefit_sfs") || is_set(data)
+    if (spectra) data <- with_counted_length(data, start$model)
+    arguments <- outline_arguments(arguments, start$model, start$values)
+    arguments$inbreeding <- arguments$inbreeding %||% start$inbreeding
+  }
   seeds <- first_outlines(data, start, arguments, call)
   moves <- chosen_moves(moves, seeds[[1L]], call)
   # Sample sizes must suit the costliest models that the search is likely to meet.
@@ -74,6 +81,7 @@ find_history <- function(data, start = NULL, ..., moves = NULL, width = 3, time_
   # Starts that run on a projection can all leave the maximum that the search found.
   if (fit$log_likelihood < best$log_likelihood - 0.1) fit <- solve_history(open, 1L, call)
   search$pool[[1L]] <- as_candidate(best$outline, fit)
+  search$kinds <- moves
   report_search(close_spectrum_fit(fit), search)
 }
 
@@ -104,13 +112,10 @@ search_arguments <- function(arguments, call) {
   arguments
 }
 
-# The orders of five populations' splits number 180.
-most_searched <- 4L
-
 first_outlines <- function(data, start, arguments, call) {
-  named <- unlist(lapply(arguments[intersect(settings, names(arguments))], names))
+  named <- named_parameters(arguments)
   if (!is.null(start)) {
-    return(list(user_outline(start, data, named, call)))
+    return(list(user_outline(start, named, call)))
   }
   populations <- unique(data_labels(data))
   if (length(populations) > most_searched) {
@@ -120,31 +125,65 @@ first_outlines <- function(data, start, arguments, call) {
     ), "populations", call)
   }
   outlines <- tree_outlines(populations)
-  shifting <- intersect(named, outline_uses(connect_outline(outlines[[1L]])))
-  if (length(shifting)) {
-    abort(c(
-      "The search names its own parameters, so {.val {shifting}} cannot be fixed or bounded.",
-      i = "To name them yourself, give a model as {.arg start}."
-    ), "parameter", call)
-  }
+  check_not_named(named, outlines[[1L]], call)
   outlines
 }
 
-user_outline <- function(start, data, named, call) {
+# NULL, or the `model` that the user gave, its `values`, and any `inbreeding` of a template.
+search_start <- function(start, data, arguments, call) {
+  if (is.null(start)) {
+    return(NULL)
+  }
   fit <- if (inherits(start, "demefit_fit")) check_fit(start, "start", call)
   if (is.numeric(start)) abort_argument(start, "a model, its name, or a fit", "start", call)
-  model <- as_model(fit$model %||% start, data_populations(data), call)
-  if (!has_outline(model)) {
+  given <- fit$model %||% start
+  model <- as_model(without_inbreeding(given), data_populations(data), call)
+  if (is.function(model)) {
     abort(c(
-      "A model that is a function, or was read from a file, cannot be extended.",
+      "A model that is a function has no history, and so cannot be extended.",
       i = "Build {.arg start} with {.fn demography}, or leave it out."
     ), "model", call)
   }
+  named <- intersect(model$parameters$name, named_parameters(arguments))
+  if (is_from_file(model) && length(named)) {
+    abort(c(
+      "A file lends only its history, so its {.val {named}} cannot be fixed or bounded.",
+      i = "To keep parameters of your own, build {.arg start} with {.fn demography}."
+    ), "parameter", call)
+  }
   values <- fit$values %||% stats::setNames(model$parameters$start, model$parameters$name)
-  outline <- model_outline(model, values)
-  outline$kept <- intersect(model$parameters$name, named)
-  outline$sampled <- model$populations
+  inbreeding <- template_inbreeding(given, data_populations(data))
+  list(model = model, values = values, inbreeding = inbreeding)
+}
+
+named_parameters <- function(arguments) {
+  unlist(lapply(arguments[intersect(setdiff(settings, "start"), names(arguments))], names))
+}
+
+user_outline <- function(start, named, call) {
+  model <- start$model
+  if (is_from_file(model)) {
+    outline <- file_outline(model, start$values)
+    if (is.null(outline)) {
+      abort("A search needs a model whose populations all descend from one.", "model", call)
+    }
+    check_not_named(named, settle_outline(outline), call)
+  } else {
+    outline <- model_outline(model, start$values)
+    outline$kept <- intersect(model$parameters$name, named)
+    outline$sampled <- model$populations
+  }
   settle_outline(outline)
+}
+
+check_not_named <- function(named, outline, call) {
+  shifting <- intersect(named, outline_uses(connect_outline(outline)))
+  if (length(shifting)) {
+    abort(c(
+      "The search names its own parameters, so {.val {shifting}} cannot be fixed or bounded.",
+      i = "To name them yourself, give a model from {.fn demography} as {.arg start}."
+    ), "parameter", call)
+  }
 }
 
 # Candidates list their populations in any order, so data that would be matched in order are named.

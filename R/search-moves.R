@@ -34,7 +34,8 @@ size_moves <- function(outline) {
 }
 
 # The size that is given at stage `i` goes, or takes another shape: a step, a curve from the size
-# before, or a step and then a curve.
+# before, or a step and then a curve. A step that is fixed or tied, and so not just its own
+# `from` and `to`, is set free.
 shape_moves <- function(outline, i, population) {
   size <- outline$stages[[i]]$sizes[[population]]
   constant <- size$shape == "constant"
@@ -45,7 +46,12 @@ shape_moves <- function(outline, i, population) {
     NULL, new_size(size$to), new_size(size$to, NULL, shape),
     if (constant || is.null(size$from)) new_size(size$to, outline$fresh, shape) else size
   )
-  lapply(shapes, \(other) give_size(outline, i, population, other))
+  c(
+    lapply(shapes, \(other) give_size(outline, i, population, other)),
+    if (constant && sum(outline_uses(outline) == deparse1(size$to)) != 2L) {
+      list(give_size(outline, i, population, new_size(outline$fresh)))
+    }
+  )
 }
 
 # The size is given at the time of the stage before or after, or at a time of its own.
@@ -132,28 +138,21 @@ rate_moves <- function(outline, rate) {
   )
 }
 
-# A pulse into a population as it splits off makes it a hybrid.
+# A pulse is added, removed, or spread out as migration.
 pulse_moves <- function(outline) {
   join_lists(lapply(seq_along(outline$stages), function(i) {
     stage <- outline$stages[[i]]
     removed <- lapply(which(field_of(stage$events, "kind", "") == "pulse"), function(k) {
+      pulse <- stage$events[[k]]
       outline$stages[[i]]$events[[k]] <- NULL
-      outline
+      stages <- stages_with(outline, c(pulse$sources, pulse$population))
+      list(outline, free_rate(outline, stages, pulse$sources, pulse$population, 0.5))
     })
     pairs <- ordered_pairs(if (!is.null(stage$duration)) stage$living else character())
-    born <- unlist(lapply(stage$events, `[[`, "into"))
     added <- Map(function(from, to) {
-      pulse <- function(other, j) {
-        other <- with_parameter(other, "f", 0.002)
-        event <- list(kind = "pulse", population = to, sources = from)
-        event$proportions <- list(other$fresh)
-        other$stages[[j]]$events <- c(other$stages[[j]]$events, list(event))
-        other
-      }
-      hybrid <- to %in% born && !from %in% born
-      c(within_stage(outline, i, pulse), if (hybrid) list(pulse(outline, i)))
+      within_stage(outline, i, \(other, j) with_pulse(other, j, from, to, 0.002))
     }, pairs$from, pairs$to)
-    c(removed, join_lists(added))
+    join_lists(c(removed, added))
   }))
 }
 
@@ -175,64 +174,4 @@ class_moves <- function(outline, factor) {
     outline$classes <- c(outline$classes, list(class))
     outline
   }, c(0.1, 0.4), c(0.1, 0.3))
-}
-
-# Two of the present populations change places.
-tree_moves <- function(outline) {
-  stages <- outline$stages
-  present <- if (length(stages)) setdiff(stages[[length(stages)]]$living, outline$root)
-  if (length(present) < 3L) {
-    return(list())
-  }
-  sisters <- lapply(join_lists(lapply(stages, `[[`, "events")), `[[`, "into")
-  pairs <- Filter(function(pair) {
-    !any(vapply(sisters, \(into) all(pair %in% into), NA))
-  }, utils::combn(present, 2L, simplify = FALSE))
-  lapply(pairs, function(pair) {
-    swap <- \(names) c(rev(pair), names)[match(names, c(pair, names))]
-    outline$stages <- lapply(stages, swap_in_stage, swap)
-    outline
-  })
-}
-
-swap_in_stage <- function(stage, swap) {
-  rename <- function(record, fields) {
-    fields <- intersect(fields, names(record))
-    replace(record, fields, lapply(record[fields], swap))
-  }
-  stage$events <- lapply(stage$events, rename, c("population", "sources", "into"))
-  stage$flows <- lapply(stage$flows, rename, c("from", "to"))
-  names(stage$flows) <- vapply(stage$flows, \(flow) flow_name(flow$from, flow$to), "")
-  names(stage$sizes) <- swap(names(stage$sizes))
-  rename(stage, "living")
-}
-
-# An outline for each order in which `populations` can have split, with no migration and a size for
-# each branch.
-tree_outlines <- function(populations) {
-  # Back in time, each of `lineages` has the present populations that it leads to.
-  join <- function(lineages, stages, taken) {
-    if (length(lineages) == 1L) {
-      return(list(sized_tree(new_outline(names(lineages), stages))))
-    }
-    join_lists(lapply(utils::combn(length(lineages), 2L, simplify = FALSE), function(pair) {
-      below <- intersect(populations, unlist(lineages[pair]))
-      name <- if (length(lineages) == 2L) "ancestral" else paste(below, collapse = "_")
-      name <- unused_name(name, taken)
-      stage <- new_stage(names(lineages), NULL, list(split_step(name, names(lineages)[pair])))
-      lineages[[pair[1L]]] <- below
-      names(lineages)[pair[1L]] <- name
-      join(lineages[-pair[2L]], c(list(stage), stages), c(taken, name))
-    }))
-  }
-  join(as.list(stats::setNames(nm = populations)), list(), populations)
-}
-
-sized_tree <- function(outline) {
-  for (i in seq_along(outline$stages)) {
-    outline <- with_parameter(outline, "T", 0.1)
-    outline$stages[[i]]$duration <- outline$fresh
-    outline <- free_sizes(outline, i, outline$stages[[i]]$events[[1L]]$into)
-  }
-  settle_outline(outline)
 }

@@ -9,6 +9,7 @@
 #   taken     names that are the user's or the data's, and so are never given or changed
 #   kept      those of them that no edit may remove
 #   sampled   NULL, or the order in which the user's model lists its populations
+#   tested    see file_outline()
 new_outline <- function(root, stages = list(), values = numeric(), classes = list()) {
   list(
     root = root, stages = stages, classes = classes, values = values,
@@ -29,8 +30,6 @@ sort_flows <- function(flows, living) {
 
 # With `from = NULL` a curve starts at the size that the population has.
 new_size <- function(to, from = to, shape = "constant") list(from = from, to = to, shape = shape)
-
-has_outline <- function(model) is.list(model) && !is.null(model$draft)
 
 model_outline <- function(model, values) {
   root <- model$events[[1L]]$population
@@ -68,6 +67,10 @@ read_events <- function(events, now) {
 }
 
 split_step <- function(population, into) list(kind = "split", population = population, into = into)
+
+pulse_step <- function(from, to, share) {
+  list(kind = "pulse", population = to, sources = from, proportions = list(share))
+}
 
 # A model lists one split as several branches and an end.
 join_split <- function(steps, step) {
@@ -168,6 +171,8 @@ flow_name <- function(from, to) paste(from, "->", to)
 outline_model <- function(outline) {
   calls <- outline_calls(outline)
   model <- eval(calls[[1L]], topenv())
+  # The tables are then made once, and not after each step.
+  model <- long_model(model, model$draft$present, list())
   for (step in calls[-1L]) {
     step <- as.call(append(as.list(step), quote(model), 1L))
     model <- eval(step, list(model = model), topenv())
@@ -175,10 +180,9 @@ outline_model <- function(outline) {
   open_model(model)
 }
 
-# Lines of R that build the model.
+# The R code that builds the model.
 outline_code <- function(outline) {
-  lines <- vapply(outline_calls(outline), deparse1, "")
-  paste0(c("", rep("  ", length(lines) - 1L)), lines, c(rep(" |>", length(lines) - 1L), ""))
+  paste(vapply(outline_calls(outline), deparse1, ""), collapse = " |>\n  ")
 }
 
 # Each use of a parameter, in order.
@@ -197,6 +201,7 @@ rename_parameters <- function(outline, old, new) {
   parts <- c("stages", "classes")
   outline[parts] <- rapply(outline[parts], rename, c("name", "call", "("), how = "replace")
   names(outline$values)[match(old, names(outline$values))] <- new
+  outline$tested <- if (length(outline$tested)) new[match(outline$tested, old)]
   outline
 }
 

@@ -13,7 +13,7 @@ report_search <- function(fit, search) {
     history = field_of(accounts, "history", ""), parameters = field_of(all, "count", 0L),
     log_likelihood = c(field_of(search$pool, "log_likelihood"), unscored), criterion = criterion,
     delta = criterion - criterion[1L],
-    code = vapply(all, \(candidate) paste(outline_code(candidate$outline), collapse = "\n"), "")
+    code = vapply(all, \(candidate) outline_code(candidate$outline), "")
   )
   good <- lapply(accounts[which(fit$candidates$delta < good_delta)], `[[`, "features")
   feature <- as.character(unique(unlist(good)))
@@ -75,12 +75,19 @@ describe_outline <- function(outline) {
   })
   parts <- c(parts, list(lapply(outline$classes, class_account)))
   words <- vapply(parts, \(part) toString(unlist(lapply(part, `[[`, "words"))), "")
-  features <- unique(unlist(lapply(join_lists(parts), `[[`, "features")))
+  features <- unlist(lapply(join_lists(parts), `[[`, "features"))
+  features <- unique(c(clade_features(outline), features))
   apart <- length(outline_populations(outline)) > 1L && !any(grepl("^gene flow", features))
   list(
     history = if (any(nzchar(words))) paste(words[nzchar(words)], collapse = "; ") else "constant",
     features = c(features, if (apart) "no gene flow", if (!any(nzchar(words))) "a constant size")
   )
+}
+
+clade_features <- function(outline) {
+  groups <- clades(outline$stages)
+  inner <- groups[lengths(groups) < max(lengths(groups), 0L)]
+  sprintf("an ancestor of only %s", vapply(inner, and_list, ""))
 }
 
 account <- function(words, features = NULL) list(words = words, features = features)
@@ -91,11 +98,8 @@ event_accounts <- function(outline, i) {
   lapply(outline$stages[[i]]$events, function(event) {
     name <- event$population
     switch(event$kind,
-      split = account(paste("split into", and_list(event$into)), clade_feature(outline, i, event)),
-      pulse = account(
-        paste("pulse", flow_name(event$sources, name)),
-        c(gene_flow(event$sources, name), paste("a pulse from", event$sources, "into", name))
-      ),
+      split = account(paste("split into", and_list(event$into))),
+      pulse = pulse_account(event$sources, name, born_in(outline$stages[[i]])),
       branch = account(paste(name, "is founded"), gene_flow(event$sources, name)),
       sample = account(paste(name, "is sampled")),
       end = account(paste(name, "ends"))
@@ -103,17 +107,13 @@ event_accounts <- function(outline, i) {
   })
 }
 
-# The present populations that descend from a split, unless that is all of them.
-clade_feature <- function(outline, i, split) {
-  stages <- outline$stages
-  below <- split$into
-  for (event in join_lists(lapply(stages[-seq_len(i)], `[[`, "events"))) {
-    if (event$population %in% below) below <- union(below, event$into)
+pulse_account <- function(from, to, born) {
+  if (to %in% born && !from %in% born) {
+    words <- paste(to, "is a hybrid with", from)
+    return(account(words, c(gene_flow(from, to), paste("a hybrid origin of", to))))
   }
-  present <- stages[[length(stages)]]$living
-  if (!all(present %in% below)) {
-    paste("an ancestor of only", and_list(sort(intersect(present, below), method = "radix")))
-  }
+  words <- paste("pulse", flow_name(from, to))
+  account(words, c(gene_flow(from, to), paste("a pulse from", from, "into", to)))
 }
 
 size_accounts <- function(outline, i) {

@@ -12,8 +12,11 @@ null_price <- 4
 # The `plain` test of the open `fit` against its `null`, made again with both extended. `...` is for
 # nested_test().
 robust_test <- function(plain, fit, null, zeros, ..., call) {
-  if (!has_outline(fit$model)) {
+  if (is.function(fit$model)) {
     return(as_robust(plain, plain, NULL))
+  }
+  if (is_from_file(fit$model)) {
+    return(file_test(plain, fit, names(zeros), ..., call = call))
   }
   given <- null_outline(null, zeros)
   search <- model_search(
@@ -40,15 +43,39 @@ robust_test <- function(plain, fit, null, zeros, ..., call) {
   }
   test$estimate <- test$values[names(zeros)]
   best$outline$values[names(null$values)] <- null$values
-  test$model <- paste(outline_code(best$outline), collapse = "\n")
+  test$model <- outline_code(best$outline)
   as_robust(test, plain, added_features(given, best$outline))
+}
+
+# The same for a model from a file, by way of a fit of its outline.
+file_test <- function(plain, fit, tested, ..., call) {
+  outline <- file_outline(fit$model, fit$values, fit$estimated, tested)
+  if (is.null(outline)) {
+    return(as_robust(plain, plain, NULL))
+  }
+  outline <- settle_outline(outline)
+  others <- setdiff(names(fit$values), c(fit$model$parameters$name, "theta"))
+  outline$values[others] <- fit$values[others]
+  freed <- fit
+  freed$arguments <- outline_arguments(fit$arguments, fit$model, fit$values)
+  candidate <- list(outline = outline, model = outline_model(outline))
+  freed <- refit_outline(freed, candidate, NULL, list(), call)
+  test <- test_migration(freed, outline$tested, ...)
+  more <- length(freed$estimated) > length(fit$estimated)
+  if (!more && !length(test$allowed)) {
+    return(as_robust(plain, plain, character()))
+  }
+  test$model <- test$model %||% outline_code(outline)
+  test$data.name <- plain$data.name
+  names(test$estimate) <- paste(names(test$estimate), "(scaled)")
+  as_robust(test, plain, c(if (more) "any value of each size and time", test$allowed))
 }
 
 # The null keeps all the user's parameters, but for durations that are free to be divided.
 null_outline <- function(null, zeros) {
   outline <- model_outline(null$model, null$values)
   table <- null$model$parameters
-  named <- c(names(zeros), unlist(lapply(null$arguments[setdiff(settings, "start")], names)))
+  named <- c(names(zeros), named_parameters(null$arguments))
   outline$kept <- table$name[table$role != "time" | table$name %in% named]
   settle_outline(outline)
 }
@@ -99,7 +126,7 @@ added_features <- function(before, after) {
     if (length(changed)) paste("further change in the size of", and_list(changed)),
     if (length(after$classes) > length(before$classes)) "a class of sites with smaller sizes"
   )
-  added %||% "other dates for the changes of size"
+  added %||% "other dates or values for the changes of size"
 }
 
 # `allowed` is what was added, or NULL if nothing could be.
@@ -115,8 +142,8 @@ print.demefit_robust_test <- function(x, ...) {
   NextMethod()
   cat_notes(if (is.null(x$allowed)) {
     c("!" = paste(
-      "A model that is a function, or was read from a file, cannot be extended, so the test",
-      "rests on that model. A change of size that it lacks can pass for migration."
+      "Your model cannot be extended, so the test rests on that model. A change of size that it",
+      "lacks can pass for migration."
     ))
   } else if (!length(x$allowed)) {
     c(v = paste(

@@ -44,3 +44,15 @@ test_that("every order of the splits is a first model", {
   expect_identical(lengths(lapply(1:4, keys)), c(1L, 1L, 3L, 18L))
   expect_identical(tree_outlines(c("ancestral", "B"))[[1]]$root, "ancestral_1")
 })
+
+test_that("a move reaches every other order of the splits, and keeps the rest", {
+  trees <- tree_outlines(LETTERS[1:4])
+  reached <- names(neighbours(trees[[1]], "tree"))
+  expect_true(all(field_of(trees[-1], "key", "") %in% reached))
+  orders <- order_moves(outline_of("out_of_africa"))
+  expect_length(orders, 2L)
+  for (other in lapply(orders, settle_outline)) {
+    expect_match(describe_outline(other)$history, "^YRI_1 falls; split into YRI_C.*CHB falls then")
+    expect_gt(sum(outline_spectrum(other), na.rm = TRUE), 0)
+  }
+})

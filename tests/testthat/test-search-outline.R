@@ -16,7 +16,7 @@ test_that("a model's outline builds the same model, and so does its code", {
   named <- c("constant", "bottlegrowth", "im_pre", "bottlegrowth_split_mig", "out_of_africa")
   for (model in c(lapply(named, builtin_model), list(lasting))) {
     outline <- outline_of(model)
-    pasted <- eval(str2lang(paste(outline_code(outline), collapse = "\n")))
+    pasted <- eval(str2lang(outline_code(outline)))
     expect_setequal(pasted$parameters$name, model$parameters$name)
     expect_equal(outline_spectrum(outline, pasted), outline_spectrum(outline, model))
     expect_identical(outline_model(outline)$events, pasted$events)
@@ -27,7 +27,7 @@ test_that("code quotes any name", {
   for (names in list(c("a \"b\"", "stop('x')`\\"), c("a->b", " c"))) {
     model <- builtin_model("split_asym_mig", names)
     outline <- outline_of(model)
-    pasted <- eval(str2lang(paste(outline_code(outline), collapse = "\n")))
+    pasted <- eval(str2lang(outline_code(outline)))
     expect_equal(outline_spectrum(outline, pasted), outline_spectrum(outline, model))
   }
 })
