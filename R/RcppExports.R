@@ -5,6 +5,18 @@ cpp_observe_calls <- function(values, inbreeding, design, cache) {
     .Call(`_demefit_cpp_observe_calls`, values, inbreeding, design, cache)
 }
 
+cpp_assumed_error <- function() {
+    .Call(`_demefit_cpp_assumed_error`)
+}
+
+cpp_kept_shares <- function(first, second, least_depth) {
+    .Call(`_demefit_cpp_kept_shares`, first, second, least_depth)
+}
+
+cpp_flatten_prior <- function(counts, level, seed, depths, inbreeding) {
+    .Call(`_demefit_cpp_flatten_prior`, counts, level, seed, depths, inbreeding)
+}
+
 cpp_minor_counts <- function(counts, mask, varying) {
     .Call(`_demefit_cpp_minor_counts`, counts, mask, varying)
 }

@@ -80,15 +80,6 @@ without_distant <- function(rows, scanned, design) {
   if (length(distant) > least_distant * length(rows)) rows[-distant] else rows
 }
 
-# With DP alone, sites cannot be screened by their reads, so they need copies that seldom have few.
-unread_edge <- function(reads) {
-  if (!identical(reads$least, 0L)) {
-    return(1L)
-  }
-  reads$least <- usual_least_reads
-  sum(enough_reads(40L, 0, reads) < 0.98) + 1L
-}
-
 # The chance that 1 to `most` called copies of a rare allele have the least number of reads.
 enough_reads <- function(most, doubled, reads) {
   least <- reads$least %||% 0L

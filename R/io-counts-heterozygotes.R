@@ -3,7 +3,7 @@
 # The rows of the SNPs at which nearly everyone is heterozygous, in the file or among the `study`
 # populations.
 find_paralogs <- function(scanned, study, reads) {
-  seen <- heterozygotes_seen(reads)
+  seen <- heterozygotes_seen(reads, scanned$level)
   found <- overly_heterozygous(scanned$all, seen, scanned)
   mapped <- scanned[c("alt", "called", "heterozygotes")]
   if (NROW(scanned$survey$samples) < 0.95 * nrow(scanned$by_sample)) {
@@ -23,8 +23,9 @@ overly_heterozygous <- function(genotypes, seen, scanned) {
     return(integer())
   }
   minor <- genotypes$minor
+  seen <- rep_len(seen, length(minor))
   diploids <- genotypes$called[rows] %/% 2L
-  chance <- stats::pbinom(genotypes$heterozygotes[rows] - 1L, diploids, seen / 2, FALSE)
+  chance <- stats::pbinom(genotypes$heterozygotes[rows] - 1L, diploids, seen[rows] / 2, FALSE)
   rows <- rows[order(chance)]
   by_chance <- sort(chance) * sum(minor >= 0.3 * genotypes$called)
   last <- max(which(by_chance <= 0.2 * seq_along(rows)), 0L)
@@ -43,7 +44,7 @@ looks_hybrid <- function(genotypes, minor, seen) {
   called <- genotypes$called
   lower <- which(minor > pmax(0.1 * called, 1) & minor <= 0.35 * called)
   expected <- minor[lower] / (called[lower] - 1) * (called[lower] - minor[lower])
-  sum(as.double(genotypes$heterozygotes[lower])) > 1.05 * seen * sum(expected)
+  sum(as.double(genotypes$heterozygotes[lower])) > 1.05 * sum(seen[lower] * expected)
 }
 
 # Each population's inbreeding `estimate`, or 0 unless it is three errors above that, and its `se`.
@@ -58,12 +59,17 @@ measure_inbreeding <- function(scanned, ploidy, least_count, reads) {
   }
   all <- scanned$all
   least <- carrying_copies(max(all$called), least_count, reads)
+  levels <- length(reads$shares %||% 1)
   pairs <- cpp_genotype_pairs(
     scanned$alt, scanned$called, scanned$heterozygotes, all$called - all$alt, all$alt, least,
-    snp_blocks(scanned, 48L), 48L
+    snp_blocks(scanned, 48L) + 48L * ((scanned$level %||% 1L) - 1L), 48L * levels
   )
   for (p in which(ploidy == 2L)) {
-    sums <- crossprod(pairs[, p, ], pair_estimates(reads$depths[[p]], reads))
+    own <- array(pairs[, p, ], c(6L, 48L, levels))
+    # The depths are those of the sites where the pairs differ.
+    differing <- colSums(own * pair_estimates(NULL, NULL)[, "between"], dims = 2L) + 1e-9
+    depths <- if (!is.null(reads)) mixed_depths(reads$levels[p], differing)[[1L]]
+    sums <- crossprod(rowSums(own, dims = 2L), pair_estimates(depths, reads))
     deficit <- 1 - sum(sums[, "within"]) / sum(sums[, "between"])
     if (!isTRUE(sum(sums[, "between"]) > 20)) next
     residuals <- (sums[, "within"] - (1 - deficit) * sums[, "between"]) / sum(sums[, "between"])

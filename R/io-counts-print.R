@@ -26,8 +26,14 @@ describe_calls <- function(calls) {
   inbred <- calls$inbreeding[which(calls$inbreeding > 0)]
   by_population <- function(format, values) and_list(sprintf(format, values, names(values)))
   c(
+    if (isTRUE(calls$thinned)) {
+      paste(
+        "Samples with more missing calls have more heterozygotes, as after a filter on genotype",
+        "quality. Heterozygotes were dropped at random, until all genotypes lost alike."
+      )
+    },
     if (isTRUE(calls$least_count > 1L)) {
-      unsure <- length(depths) && calls$least_reads == 0L
+      unsure <- isTRUE(calls$thinned) || (length(depths) && calls$least_reads == 0L)
       paste(
         if (unsure) "Rare alleles may have been lost." else "Rare alleles were filtered out.",
         "Spectra keep the SNPs with at least", calls$least_count,
@@ -36,9 +42,16 @@ describe_calls <- function(calls) {
     },
     if (length(depths)) {
       paste0(
-        "Depth is low enough to hide heterozygotes or rare alleles (a mean of ",
-        by_population("%.1f in %s", depths), "), and fits allow for that."
+        if (isTRUE(calls$guessed)) "Where calls are missing, heterozygotes are too. ",
+        "Depth ", if (isTRUE(calls$guessed)) "seems" else "is",
+        " low enough to hide heterozygotes or rare alleles (a mean of ",
+        by_population("%.1f in %s", depths), "), and fits allow for that.",
+        if (length(calls$shares)) " They also allow for its differing from site to site.",
+        if (calls$least_reads == 0L) " A VCF with AD or PL would keep more of the rare alleles."
       )
+    },
+    if (isTRUE(calls$flattened)) {
+      "The caller took rare homozygotes with few reads for heterozygotes, and that was undone."
     },
     if (isTRUE(calls$least_reads > 0L)) {
       percent <- format(signif(100 * calls$error, 2L), scientific = FALSE)
@@ -82,8 +95,8 @@ finding_lines <- function(x) {
   found <- c(
     if (!is.null(x[["least_depth"]])) {
       paste(
-        "Shallow calls are nearly all heterozygous, as after a filter on genotype quality. Calls",
-        "with fewer than", x$least_depth, "reads were dropped as missing."
+        "Shallow calls lack homozygotes, as after a filter on genotype quality. Calls less sure than",
+        "a homozygote with", x$least_depth, "reads were dropped, and all genotypes made to lose alike."
       )
     },
     if (!is.null(x[["calls"]])) describe_calls(x$calls),
@@ -119,8 +132,8 @@ print.demefit_counts <- function(x, ...) {
   writeLines(c(
     paste("Allele counts at", format_count(nrow(x$called)), "SNPs"), paste0("  ", populations),
     paste("Ancestral allele:", ancestral), paste("Sequence length:", length),
-    if (!is.null(x$survey) && all(is.na(x$survey$samples$depth))) {
-      "Depth: not known, so it is taken to be high. Shallow calls need AD or PL"
+    if (!is.null(x$survey) && all(is.na(x$survey$samples$depth)) && is.null(x$calls$depths)) {
+      "Depth: not given, and no sign that it is low. AD, PL or DP would tell"
     },
     paste("Records:", format_count(sum(x$records))), paste0("  ", record_lines(x$records)),
     if (isTRUE(x$repeats > 0)) {

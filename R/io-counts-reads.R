@@ -1,60 +1,116 @@
 # What the reads behind diploid calls show: depths, errors, and the rare alleles that the caller
 # lost. The tables are those of ReadTotals in src/core/io/tally.h.
 
-# What a caller is taken to need where DP alone cannot show it: bcftools' need at a QUAL of 30.
-usual_least_reads <- 4L
-
-# NULL if depth is unknown or too high to matter. Otherwise each population's `depths`, the `least`
-# reads that a minor allele needs (0 if only DP is known), the `error` and the `assumed_error`.
-review_reads <- function(scanned, design) {
-  totals <- scanned$reads
+# `scanned` with the genotypes that a fit can model and each SNP's `level` of depth, and what its
+# `reads` show; or NULL for those if depth is unknown, or too high to matter.
+review_depth <- function(scanned, design) {
+  study <- seq_along(design$populations)
   calls <- sum(scanned$by_sample[, c("ref", "heterozygous", "alt")])
-  if (is.null(totals) || nrow(scanned$alt) < 200L || sum(totals$depths) < 0.9 * calls) {
+  known <- sum(scanned$by_sample[, "with_depth"]) >= 0.9 * calls
+  totals <- scanned$reads
+  reads <- if (known && !is.null(totals) && nrow(scanned$alt) >= 200L) {
+    level <- totals$level
+    level[level == 0L] <- which.max(tabulate(level))
+    used <- which(tabulate(level) > 0L)
+    scanned$level <- match(level, used)
+    review_reads(scanned, totals$depths[, used, study, drop = FALSE], design$populations, calls)
+  }
+  scanned <- use_recalled(scanned, reads, study)
+  if (known && is.null(reads)) scanned$level <- NULL
+  if (known && !identical(reads$least, 0L)) {
+    return(list(scanned = scanned, reads = reads))
+  }
+  review_shallow(scanned, reads, study)
+}
+
+# As new_reads(), or NULL. `depths` counts calls by their reads, their site's level and population.
+review_reads <- function(scanned, depths, populations, calls) {
+  totals <- scanned$reads
+  if (any(colSums(depths, dims = 2L) == 0)) {
     return(NULL)
   }
+  counts <- lapply(stats::setNames(seq_along(populations), populations), function(p) {
+    own <- matrix(depths[, , p], nrow(depths))
+    own <- own[seq_len(max(row(own)[own > 0])), , drop = FALSE]
+    own[, colSums(own) == 0] <- 1e-9 * rowSums(own)
+    own
+  })
+  # Deep sites are likelier to be in the file, but hardly so if both alleles are common.
+  # Collapsed paralogs are deep too, and mostly heterozygous.
+  written <- scanned$written
+  common <- written$minor >= 0.2 * written$called & written$heterozygotes <= 0.3 * written$called
+  common <- scanned$level[common]
+  shares <- (tabulate(common, ncol(depths)) / tabulate(scanned$level) + 1e-6) *
+    rowSums(colSums(depths))
   # Tools that swap REF and ALT may leave AD as it was.
   by_allele <- totals$with_alleles >= 0.9 * calls && totals$contradicted < 0.005 * calls
-  depths <- lapply(seq_along(design$populations), depth_chances, totals)
-  if (anyNA(unlist(depths))) {
-    return(NULL)
-  }
-  reads <- list(
-    depths = stats::setNames(depths, design$populations), error = 0,
-    assumed_error = totals$assumed_error, least = if (by_allele) least_reads(totals) else 0L
+  reads <- new_reads(
+    lapply(counts, proportions, 2L), shares, if (by_allele) least_reads(totals) else 0L,
+    least_depth = scanned$least_depth
   )
   if (!depth_matters(reads)) {
     return(NULL)
   }
-  if (by_allele) reads$error <- read_error(totals$balance)
+  # PL cannot show a stray read among many others, and a filter on GQ removes calls that have one.
+  deepest <- if (totals$inferred > 0.1 * calls) 12L else 20L
+  if (!by_allele) reads$error <- usual_error
+  if (by_allele && is.null(reads$least_depth)) reads$error <- read_error(totals$balance, deepest)
   reads
 }
+
+# `levels` has each population's chances of 1, 2, ... reads, in a column for each level of sites,
+# and `shares` has the levels' shares of the calls. `depths` is their mixture. `least` is the reads
+# that a minor allele needs, or 0 if the reads of each allele are not known.
+new_reads <- function(levels, shares, least, ...) {
+  list(
+    levels = levels, shares = proportions(shares), depths = mixed_depths(levels, shares),
+    least = least, error = 0, assumed_error = cpp_assumed_error(), ...
+  )
+}
+
+mixed_depths <- function(levels, shares) lapply(levels, \(own) c(own %*% proportions(shares)))
 
 # The depth from which a call's being in the file says little about its genotype. A filter on GQ
 # passes a heterozygote with two reads, but a homozygote only with about GQ / 3. So below that depth
 # nearly every call has reads of both alleles, which no sample of SNPs gives otherwise.
-fair_depth <- function(balance) {
+fair_depth <- function(balance) max(mixed_edge(balance), prior_edge(balance))
+
+mixed_edge <- function(balance) {
   depth <- c(row(balance) + col(balance) - 2L)
   by_depth <- \(calls) rowsum(c(calls), depth)[seq_len(nrow(balance) - 1L) + 1L]
   calls <- by_depth(balance)
   mixed <- by_depth(balance * (row(balance) > 1L & col(balance) > 1L))
   deeper <- \(x) sum(x) - cumsum(x)
   usual <- deeper(mixed) / deeper(calls)
-  last <- max(which(calls >= 20 & mixed > 0.9 * calls & usual < 0.6), 0L)
+  unfair <- mixed > 0.9 * calls & cumsum(mixed) > 0.9 * cumsum(calls)
+  last <- max(which(calls >= 20 & unfair & usual < 0.6), 0L)
   if (last == 0L || sum(mixed[seq_len(last)]) < 0.005 * sum(mixed)) {
     return(1L)
   }
   # The qualities of bases blur the edge.
   excess <- (mixed - 1.3 * usual * calls) / sqrt(usual * calls)
   while (isTRUE(excess[last + 1L] > 2)) last <- last + 1L
-  # The filter also takes heterozygotes with one read of an allele: 19% of all at 6 reads, 11% at 7.
-  max(last + 1L, 7L)
+  last + 1L
 }
 
-# The chances of 1, 2, ... reads in the calls of population `p`.
-depth_chances <- function(p, totals) {
-  free <- totals$free_depths[-1L, p]
-  counts <- if (sum(free) >= 1000) free else totals$depths[-1L, p]
-  proportions(counts[seq_len(max(which(counts > 0), 1L))])
+# Where GQ includes a prior from the site's frequency, as bcftools' does, the commoner homozygote
+# passes with few reads, and the rarer one only with many. ALT is mostly the rarer allele. The last
+# depth with too few of its homozygotes is some 10 points of GQ short of what a singleton needs.
+prior_edge <- function(balance) {
+  depths <- 1:33
+  ref <- balance[1L, -1L]
+  alt <- balance[-1L, 1L]
+  # Samples that differ in both depth and ancestry make a slower trend, so near depths are compared.
+  deeper <- \(x) cumsum(x)[depths + 6L] - cumsum(x)[depths + 1L]
+  due <- (ref + alt)[depths] * deeper(alt) / deeper(ref + alt)
+  alt <- alt[depths]
+  short <- \(alt, due, share, errors) isTRUE(alt < min(share * due, due - errors * sqrt(due)))
+  last <- which(cumsum(due) >= 40)[1L]
+  if (!short(cumsum(alt)[last], cumsum(due)[last], 0.6, 3.5)) {
+    return(1L)
+  }
+  while (short(alt[last + 1L], due[last + 1L], 0.85, 2)) last <- last + 1L
+  last + 4L
 }
 
 # Whether 1 in 200 singletons is lost or miscalled. Fewer move no estimate by more than about 1%.
@@ -80,17 +136,30 @@ use_recalled <- function(scanned, reads, study) {
   scanned
 }
 
+# Each `depth` up to the `deepest` with each number of reads `seen` of an allele: the `call` of its
+# copies, and the `chances` of that in a true `heterozygote`, and in a `homozygote` of the other.
+read_outcomes <- function(deepest, reads) {
+  depth <- rep(seq_len(deepest), seq_len(deepest) + 1L)
+  seen <- sequence(seq_len(deepest) + 1L) - 1L
+  e <- reads$assumed_error
+  least <- depth * log(2 * (1 - e)) / log((1 - e) / e)
+  chances <- lapply(c(heterozygote = 0.5, homozygote = reads$error), function(chance) {
+    chances <- stats::dbinom(seen, depth, chance)
+    if (is.null(reads$least_depth)) {
+      return(chances)
+    }
+    chances <- chances * cpp_kept_shares(seen, depth - seen, reads$least_depth)
+    chances / (rowsum(chances, depth)[depth] + 1e-300)
+  })
+  list(depth = depth, seen = seen, call = (seen > least) + (depth - seen <= least), chances = chances)
+}
+
 # For a true `heterozygote`, and a true `homozygote` of the other allele: the chances of 0, 1, ...
 # reads of an allele (in rows) together with a call of 0, 1 or 2 copies of it (in columns).
 read_chances <- function(depths, reads) {
-  depth <- rep(seq_along(depths), seq_along(depths) + 1L)
-  seen <- sequence(seq_along(depths) + 1L) - 1L
-  e <- reads$assumed_error
-  least <- depth * log(2 * (1 - e)) / log((1 - e) / e)
-  call <- outer((seen > least) + (depth - seen <= least), 0:2, `==`)
-  lapply(c(heterozygote = 0.5, homozygote = reads$error), function(chance) {
-    unname(rowsum(call * depths[depth] * stats::dbinom(seen, depth, chance), seen))
-  })
+  outcomes <- read_outcomes(length(depths), reads)
+  weights <- outer(outcomes$call, 0:2, `==`) * depths[outcomes$depth]
+  lapply(outcomes$chances, \(chances) unname(rowsum(weights * chances, outcomes$seen)))
 }
 
 # The depths of all populations together.
@@ -100,9 +169,15 @@ pooled_depths <- function(reads) {
     length(reads$depths)
 }
 
-# The share of heterozygotes that are called so.
-heterozygotes_seen <- function(reads) {
-  if (is.null(reads)) 1 else sum(read_chances(pooled_depths(reads), reads)$heterozygote[, 2L])
+# The share of heterozygotes that are called so, at sites of each `level`.
+heterozygotes_seen <- function(reads, level) {
+  if (is.null(reads)) {
+    return(1)
+  }
+  outcomes <- read_outcomes(max(lengths(reads$depths)), reads)
+  seen <- rowsum(outcomes$chances$heterozygote * (outcomes$call == 1L), outcomes$depth)
+  by_level <- lapply(reads$levels, \(own) colSums(own * seen[seq_len(nrow(own))]))
+  (Reduce(`+`, by_level) / length(by_level))[level]
 }
 
 # The reads from which the caller loses almost no site. A heterozygote is as likely to have a ALT
@@ -138,9 +213,8 @@ reference_bias <- function(balance) {
 
 # The chance that a read of a homozygote shows the other allele, or 0 unless errors are plain. The
 # reads of each call are a mixture of three binomials, which is fitted by EM.
-read_error <- function(balance) {
-  # Errors change only shallow calls, and PL cannot show them in deep ones.
-  shallow <- row(balance) + col(balance) - 2 <= 20
+read_error <- function(balance, deepest) {
+  shallow <- row(balance) + col(balance) - 2 <= deepest
   used <- which(balance > 0 & (shallow | sum(balance[shallow]) < 1000))
   calls <- balance[used]
   alt <- row(balance)[used] - 1

@@ -11,11 +11,12 @@ review_calls <- function(scanned, design, correct) {
   }
   study <- seq_along(design$populations)
   ploidy <- population_ploidy(scanned, design)
-  reads <- if (all(ploidy %in% 2L)) review_reads(scanned, design)
-  scanned <- use_recalled(scanned, reads, study)
+  reviewed <- if (all(ploidy %in% 2L)) review_depth(scanned, design)
+  scanned <- reviewed$scanned %||% use_recalled(scanned, NULL, study)
+  reads <- reviewed$reads
   paralogs <- if (all(ploidy %in% 2L)) find_paralogs(scanned, study, reads)
   scanned <- drop_paralogs(scanned, paralogs)
-  least_count <- find_filter(scanned, design, reads)
+  least_count <- max(find_filter(scanned, design, reads), if (isTRUE(scanned$thinned)) 3L)
   # Filters count both copies of a pseudo-haploid call.
   if (length(scanned$haploid) && all(ploidy %in% 1L)) least_count <- (least_count + 1L) %/% 2L
   inbreeding <- measure_inbreeding(scanned, ploidy, least_count, reads)
@@ -25,6 +26,9 @@ review_calls <- function(scanned, design, correct) {
       error = reads$error %||% 0, assumed_error = reads$assumed_error %||% 0,
       inbreeding = inbreeding$estimate, inbreeding_se = inbreeding$se, ploidy = ploidy
     )
+    noted <- Filter(length, reads[c("levels", "least_depth", "guessed", "flattened")])
+    scanned$calls[names(noted)] <- noted
+    scanned$calls$thinned <- scanned$thinned
   }
   # Only SNPs that are lost whatever their frequency shorten the sequence.
   spared <- marked_for_rarity(scanned)
@@ -132,7 +136,7 @@ drop_paralogs <- function(scanned, rows) {
   }
   columns <- intersect(names(scanned)[lengths(scanned) > 0L], c(
     "contig", "position", "offset", "ref_base", "alt_base", "tag_base", "alt", "called",
-    "heterozygotes", "ref_reads", "alt_reads"
+    "heterozygotes", "ref_reads", "alt_reads", "level"
   ))
   scanned[columns] <- snp_rows(scanned[columns], -rows)
   for (part in c("written", "all")) scanned[[part]] <- snp_rows(scanned[[part]], -rows)

@@ -220,6 +220,7 @@ new_counts <- function(scanned, design, ancestral, call) {
     repeats = scanned$repeats, unread = scanned$unread, least_depth = scanned[["least_depth"]],
     haploid = scanned$haploid, unmapped = design$unmapped,
     calls = scanned[["calls"]], survey = scanned$survey,
+    level = if (!is.null(scanned[["calls"]]$levels)) kept(scanned$level),
     derived_reads = if (length(reads)) polarised(reads$alt_reads, reads$ref_reads),
     ancestral_reads = if (length(reads)) polarised(reads$ref_reads, reads$alt_reads),
     format_version = format_version

@@ -14,9 +14,7 @@ count_source <- function(source, groups, pseudo_haploid, correct = FALSE) {
   }
   least_depth <- if (correct && !is.null(scanned$reads)) fair_depth(scanned$reads$balance) else 1L
   if (any(haploid) || least_depth > 1L) scanned <- source$count(groups, haploid, least_depth)
-  # Calls without DP are not dropped.
-  dropped <- least_depth > 1L && fair_depth(scanned$reads$balance) == 1L
-  if (dropped) scanned$least_depth <- least_depth
+  if (least_depth > 1L) scanned$least_depth <- least_depth
   if (scanned$unread > 0) {
     # Such calls are common, and cli takes longer over its markup than a small file takes to read.
     calls <- if (scanned$unread == 1) "call with a DP of 0 was" else "calls with a DP of 0 were"

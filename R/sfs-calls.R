@@ -1,11 +1,16 @@
 # A spectrum's record of its calls, `x$calls`. It has the fields of the allele counts' record, and:
 #
 #   called    for each population, the chances of 0, 1, ... called copies before projection
+#   classes   if sites differ in depth: for each population, `depths` and `called` as matrices with
+#             a column for each class of sites. It takes the place of the counts' `levels`
+#   shares    the share of sites in each of those classes
 #   noticed   TRUE if the record was read off the spectrum. `least_count` then only tells what was
 #             masked, and `inbreeding` is NA if it showed
 #   allowed   in a fit's spectrum, the inbreeding that the fit allows for, with NA to estimate it
 
-population_fields <- c("depths", "inbreeding", "inbreeding_se", "ploidy", "called", "allowed")
+population_fields <- c(
+  "depths", "levels", "classes", "inbreeding", "inbreeding_se", "ploidy", "called", "allowed"
+)
 
 # The record of a spectrum of diploids that has none.
 blank_calls <- function(x) {
@@ -22,12 +27,20 @@ is_calls <- function(calls, populations) {
   within <- \(x, least, most) is.numeric(x) && all(x >= least & x <= most, na.rm = TRUE)
   one <- \(x, least, most) length(x) == 1L && within(x, least, most) && !is.na(x)
   chances <- \(x) length(x) > 0L && within(x, 0, Inf) && is.finite(sum(x)) && sum(x) > 0
+  columns <- \(x, count) is.matrix(x) && ncol(x) == count && chances(x) && all(colSums(x) > 0)
+  is_class <- function(own, called) {
+    is.list(own) && all(vapply(own[c("depths", "called")], columns, NA, length(calls$shares))) &&
+      nrow(own$called) == length(called)
+  }
   is.list(calls) && all(
+    one(calls$least_depth %||% 1, 1, 255), is.null(calls$shares) || chances(calls$shares),
+    vapply(calls$levels, columns, NA, NCOL(calls$levels[[1L]])),
+    is.null(calls$classes) || all(unlist(Map(is_class, calls$classes, calls$called))),
     one(calls$least_count, 1, 2^24), one(calls$least_reads, 0, 255 * !is.null(calls$depths)),
     one(calls$error %||% 0, 0, 0.5), one(calls$assumed_error %||% 0, 0, 0.5),
     within(calls$inbreeding, 0, 1), within(calls$ploidy + 0, 1, 1000),
     lengths(calls[c("inbreeding", "ploidy")]) == populations,
-    lengths(calls[c("depths", "called")]) %in% c(0L, populations),
+    lengths(calls[c("depths", "levels", "classes", "called")]) %in% c(0L, populations),
     vapply(c(calls$depths, calls$called), chances, NA)
   )
 }
@@ -98,18 +111,11 @@ pool_calls <- function(x, y) {
   check_poolable(records[[1L]], records[[2L]])
   share <- sum(x) / (sum(x) + sum(y))
   if (is.nan(share)) share <- 0.5
-  blend <- function(a, b) {
-    size <- max(length(a), length(b))
-    share * c(a, numeric(size - length(a))) + (1 - share) * c(b, numeric(size - length(b)))
-  }
   pooled <- records[[which.max(known)]]
-  for (field in intersect(c("error", "inbreeding", "depths", "called"), names(pooled))) {
-    pooled[[field]][] <- mapply(
-      blend, records[[1L]][[field]], records[[2L]][[field]],
-      SIMPLIFY = !is.list(pooled[[field]])
-    )
+  for (field in intersect(c("error", "inbreeding"), names(pooled))) {
+    pooled[[field]][] <- share * records[[1L]][[field]] + (1 - share) * records[[2L]][[field]]
   }
-  pooled
+  with_depth_classes(pooled, pool_depth_classes(depth_classes(records[[1L]]), depth_classes(records[[2L]]), share))
 }
 
 # Within these limits, a mixture of two records is as good as their average.
@@ -117,7 +123,7 @@ check_poolable <- function(a, b) {
   same <- \(field) identical(as.double(a[[field]]), as.double(b[[field]]))
   alike <- c(
     "rule for rare alleles" = same("least_count") && same("least_reads"),
-    ploidy = same("ploidy"),
+    ploidy = same("ploidy"), "filter on genotype quality" = same("least_depth"),
     depth = length(a$depths) == length(b$depths) &&
       all(abs(log(mean_depths(a) / mean_depths(b))) < 0.25),
     inbreeding = all(abs(a$inbreeding - b$inbreeding) < 0.15)

@@ -86,7 +86,7 @@ as_sfs.demefit_counts <- function(x, populations = NULL, folded = NULL, blocks =
     projected$cells, x$populations,
     sequence_length = usable, blocks = projected$blocks
   )
-  if (!is.null(x$calls)) sfs <- record_calls(sfs, x$calls, coverage$called)
+  if (!is.null(x$calls)) sfs <- record_calls(sfs, x$calls, coverage)
   if (isTRUE(folded) || x$ancestral == "none") sfs <- fold_sfs(sfs)
   sfs$records <- record_account(x$records, projected$used, x$screened$sites)
   sfs
@@ -110,7 +110,8 @@ check_counts <- function(x, arg = caller_arg(x), call = caller_env()) {
     is.character(parts$contigs), fits(parts$contig, shape[1L], length(parts$contigs)),
     is.null(parts$position) || fits(parts$position, shape[1L], 2^53),
     is.null(parts$calls) || is_calls(parts$calls, shape[2L]) && (parts$calls$least_reads == 0 ||
-      identical(dim(parts$derived_reads), shape) && identical(dim(parts$ancestral_reads), shape))
+      identical(dim(parts$derived_reads), shape) && identical(dim(parts$ancestral_reads), shape)),
+    is.null(parts$calls$levels) || fits(parts$level - 1L, shape[1L], NCOL(parts$calls$levels[[1L]]) - 1L)
   )
   if (!whole) {
     abort(c(

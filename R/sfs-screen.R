@@ -1,7 +1,8 @@
 # From flawed allele counts to a spectrum whose loss of sites is known exactly.
 
 # The counts `x`, in which the SNPs that fail the rule of `x$calls` among its populations have no
-# calls. `screened` then has how many `sites` those are, and each SNP's called `copies` and weight.
+# calls. `screened` then has how many `sites` those are, and each SNP's called `copies`, and its
+# `chance` of passing, beside that of a usual SNP that did.
 screen_counts <- function(x, call) {
   calls <- x$calls
   if (!has_rule(calls)) {
@@ -18,23 +19,75 @@ screen_counts <- function(x, call) {
   check_correctable(calls, sum(x$copies), any(passed), call)
   x$derived <- x$derived * passed
   x$called <- x$called * passed
-  weights <- site_weights(calls, copies, passes)
-  x$screened <- list(sites = sum(!passed), copies = copies, weights = weights)
+  stricter <- lapply(calls[c("least_count", "least_reads")], \(least) ceiling(1.5 * least))
+  chance <- pass_chances(calls, stricter, copies, x$level, passed, sum(passes(stricter)))
+  x$screened <- list(sites = sum(!passed), copies = copies, chance = chance / mean(chance[passed]))
   x
 }
 
-# Sites with more called `copies` pass the rule more often, and these weights undo that. Under a
-# constant size, the chance that the minor count is at least c goes as log(copies / (c - 1/2) - 1).
-# Other histories make it about a power of that, which shows in what a stricter rule loses.
-site_weights <- function(calls, copies, passes) {
-  chance <- \(rule, copies) log(pmax.int(copies / (least_copies(rule) - 0.5) - 1, 1.2))
-  limits <- c("least_count", "least_reads")
-  stricter <- replace(calls, limits, ceiling(1.5 * unlist(calls[limits])))
-  passed <- passes(calls)
-  usual <- mean(copies[passed])
-  power <- log((sum(passes(stricter)) + 1) / (sum(passed) + 1)) /
-    log(chance(stricter, usual) / chance(calls, usual))
-  chance(calls, 0:max(copies))[copies + 1]^-(if (is.finite(power)) min(power, 3) else 1)
+# Up to a factor, the chance that a site passes the rule, given its called `copies` and `level` of
+# depth. Frequencies are taken to have the density (x (1 - x))^-power, where a constant size has a
+# power of 1. The power is that at which `kept` of the SNPs that `passed` would pass a `stricter` rule.
+pass_chances <- function(calls, stricter, copies, level, passed, kept) {
+  knots <- which(tabulate(copies) > 0L)
+  if (length(knots) == 1L && is.null(level)) {
+    return(rep.int(1, length(copies)))
+  }
+  knots <- knots[unique(round(seq(1, length(knots), length.out = 12L)))]
+  place <- stats::approx(c(0, knots), c(1, seq_along(knots)), 0:max(copies))$y[copies + 1]
+  units <- carrier_units(calls)
+  levels <- ncol(units$means)
+  cell <- \(knot) (level %||% 1L) + levels * (knot - 1L)
+  sites <- tabulate(cell(round(place))[passed], levels * length(knots))
+  chances <- function(rule, powers) {
+    # The caller needed reads, even where we cannot count them.
+    if (!is.null(calls$depths) && rule$least_reads == 0) rule$least_reads <- usual_least_reads - 1L
+    rule_chances(rule, units, knots * units$per_copy, powers)
+  }
+  powers <- seq(-1, 1.8, 0.4)
+  due <- colSums(sites * chances(stricter, powers) / (chances(calls, powers) + 1e-300))
+  power <- if (due[1L] > due[8L] + 1) stats::approx(due, powers, kept, rule = 2L, ties = mean)$y else 1
+  table <- chances(calls, power) + 1e-300
+  table[cell(floor(place))] * (1 - place %% 1) + table[cell(ceiling(place))] * place %% 1
+}
+
+# A rare allele's carriers, of which there can be `per_copy` for each called copy. The `means` and
+# `variances` of what one adds have a row for calls and one for reads, and a column for each level.
+carrier_units <- function(calls) {
+  inbreeding <- mean(calls$inbreeding)
+  doubled <- inbreeding / (2 - inbreeding)
+  levels <- calls$levels %||% lapply(calls$depths, cbind)
+  average <- function(f) {
+    if (!length(levels)) 0 else Reduce(`+`, lapply(levels, \(x) colSums(x * f(row(x))))) / length(levels)
+  }
+  depth <- average(identity)
+  means <- rbind(1 + doubled, (1 + doubled) * depth / 2)
+  squares <- rbind(
+    (1 - doubled) * (1 + average(\(d) 2^(1 - d))) + 4 * doubled,
+    (1 - doubled) * depth / 4 + (1 + 3 * doubled) * average(\(d) d^2) / 4
+  )
+  list(per_copy = 1 - inbreeding / 2, means = means, variances = pmax(squares - means^2, 1e-6))
+}
+
+# The sites that pass the `rule`, with a row for each level within each of the `sizes` in `units`,
+# and a column for each of `powers`. A sum over carriers is taken to have a gamma distribution.
+rule_chances <- function(rule, units, sizes, powers) {
+  carriers <- seq_len(ceiling(max(sizes)))
+  reaches <- function(part, least) {
+    rate <- rep(units$means[part, ] / units$variances[part, ], each = length(carriers))
+    stats::pgamma(least - 0.5, outer(carriers, units$means[part, ]) * rate, rate, lower.tail = FALSE)
+  }
+  enough <- reaches(1L, rule$least_count)
+  if (rule$least_reads > 0) enough <- pmin(enough, reaches(2L, rule$least_reads))
+  do.call(rbind, lapply(pmax(sizes, 1.01), function(size) {
+    minor <- seq_len(max(round(size / 2), 1))
+    beta <- outer(minor, 1 - powers, \(j, a) lbeta(j + a, pmax(size - j, 1) + a))
+    ways <- lgamma(size + 1) - lgamma(minor + 1) - lgamma(size - minor + 1)
+    # The count at the fold stands for one cell, and the others for two.
+    sites <- exp(beta + ways) * pmin(size / 2 - minor + 0.5, 1)
+    major <- pmax(round(size - minor), 1)
+    crossprod(enough[minor, , drop = FALSE] * enough[major, , drop = FALSE], sites)
+  }))
 }
 
 check_correctable <- function(calls, copies, any_passed, call) {
@@ -59,24 +112,40 @@ check_correctable <- function(calls, copies, any_passed, call) {
 }
 
 # How well an average site was called: the number of the file's `snps` that stand for sites with
-# enough calls for `sizes`, and among those, each population's chances of 0, 1, ... `called` copies.
+# enough calls for `sizes`, and those sites' classes, one for each level of depth.
 call_coverage <- function(x, sizes) {
   enough <- TRUE
   for (p in seq_along(sizes)) enough <- enough & x$called[, p] >= sizes[p]
   weights <- rep.int(1, nrow(x$called))
   snps <- sum(enough)
   if (!is.null(x$screened)) {
-    weights <- x$screened$weights
-    # Sites with very few calls can hardly pass, so their share is taken from the whole file.
-    fair <- x$screened$copies >= min(3 * least_copies(x$calls), sum(sizes))
-    snps <- sum(fair) * sum(weights[enough]) / sum(weights[fair & rowSums(x$called) > 0])
+    weights <- 1 / pmax.int(x$screened$chance, 0.1)
+    snps <- length(weights) * sum(weights[enough]) / all_sites(x, weights, sizes)
   }
   weights <- weights[enough]
+  level <- x$level[enough] %||% 1L
   called <- lapply(seq_along(sizes), function(p) {
     copies <- x$called[enough, p] + 1L
-    group_sums(weights, copies, max(copies)) / sum(weights)
+    most <- max(copies)
+    matrix(group_sums(weights, copies + most * (level - 1L), most * max(level)), most)
   })
-  list(snps = snps, called = called)
+  used <- which(colSums(called[[1L]]) > 0)
+  chances <- \(counts) proportions(counts[, used, drop = FALSE], 2L)
+  list(
+    snps = snps, shares = proportions(colSums(called[[1L]])[used]), called = lapply(called, chances),
+    depths = lapply(x$calls$levels %||% lapply(x$calls$depths, cbind), chances)
+  )
+}
+
+# The sum of the `weights` of the screened SNPs, had every site some chance to pass. A site with very
+# few reads or calls has none, so such SNPs stand for as many as those that pass only seldom.
+all_sites <- function(x, weights, sizes) {
+  chance <- x$screened$chance
+  weights <- weights * (rowSums(x$called) > 0)
+  fair <- chance >= 0.1 | x$screened$copies >= sum(sizes)
+  seldom <- fair & chance < 0.3
+  worth <- (sum(weights[seldom]) + 10 * mean(weights[fair])) / (sum(seldom) + 10)
+  sum(weights[fair]) + sum(!fair) * worth
 }
 
 # About how many copies an allele needs to pass the rule.
@@ -88,11 +157,11 @@ least_copies <- function(calls) {
 }
 
 # The unfolded spectrum `x` of screened counts, with its record.
-record_calls <- function(x, calls, called) {
-  calls <- c(calls[lengths(calls) > 0L], list(called = called))
+record_calls <- function(x, calls, classes) {
+  calls <- with_depth_classes(calls[lengths(calls) > 0L], classes)
   # To model the rule, a fit needs the spectrum of every called copy. Where that is far too large,
   # the rule is applied to the projected sample, by a mask. Sites that pass there passed before.
-  cells <- prod(lengths(called))
+  cells <- prod(lengths(calls$called))
   masked <- calls$least_count > 1 && calls$least_reads == 0 &&
     cells > max(5e4, 1.5 * length(x$counts)) && 4 * calls$least_count <= sum(dim(x) - 1L)
   if (masked) x <- mask_sfs(x, min_count = calls$least_count)

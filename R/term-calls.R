@@ -122,6 +122,7 @@ calls_model <- function(data, inbreeding, call) {
 
 # What src/core/calls/ needs in order to map an ideal spectrum to one of `sizes`.
 calls_design <- function(calls, sizes, screened, inbred) {
+  classes <- depth_classes(calls)
   axes <- lapply(seq_along(sizes), function(p) {
     # Perfect calls of outbred individuals are so many separate copies, whatever their ploidy.
     ploidy <- if (inbred[p] || !is.null(calls$depths)) calls$ploidy[[p]] else 1
@@ -130,14 +131,14 @@ calls_design <- function(calls, sizes, screened, inbred) {
     list(
       ploidy = ploidy, size = sizes[p],
       ideal = if (screened || ploidy > 2) ploidy * max(individuals) else sizes[p],
-      called = as.vector(rowsum(calls$called[[p]], individuals, reorder = FALSE)),
-      depths = as.double(calls$depths[[p]])
+      called = rowsum(classes$called[[p]], individuals, reorder = FALSE),
+      depths = if (length(classes$depths)) classes$depths[[p]] else matrix(0, 0L, 1L)
     )
   })
   list(
-    axes = axes, least_count = if (screened) calls$least_count else 1L,
-    least_reads = calls$least_reads, error = calls$error %||% 0,
-    assumed_error = calls$assumed_error %||% 0
+    axes = axes, shares = classes$shares, least_count = if (screened) calls$least_count else 1L,
+    least_reads = calls$least_reads, least_depth = calls$least_depth %||% 1L,
+    error = calls$error %||% 0, assumed_error = calls$assumed_error %||% 0
   )
 }
 

@@ -32,9 +32,11 @@ true_genotypes <- function() {
   }))
 }
 
-write_reads <- function(genotypes, depth, file) {
+# The depths of sites have a gamma distribution, whose coefficient of variation is `spread`.
+write_reads <- function(genotypes, depth, spread, file) {
   share <- t(genotypes) / 2
-  reads <- stats::rpois(length(share), depth * stats::rgamma(nrow(share), 8, 8))
+  sites <- if (spread > 0) stats::rgamma(ncol(share), spread^-2, spread^-2) else rep(1, ncol(share))
+  reads <- stats::rpois(length(share), depth * stats::rgamma(nrow(share), 8, 8) %o% sites)
   alt <- stats::rbinom(length(reads), reads, share * (1 - error) + (1 - share) * error / 3)
   start <- nchar(unit) * (col(share) - 1L) + 5L
   strands <- function(count, bases) {
@@ -54,13 +56,23 @@ commands <- c(
   freebayes = "samtools view -u -o reads.bam reads.sam && freebayes -f ref.fa reads.bam"
 )
 
-one_set <- function(depth) {
+# The path of a set's calls, which are made unless `folder` has them.
+called_set <- function(set, depth, spread) {
+  file <- file.path(folder, sprintf("%s-%g-%g-%g-%d.bcf", caller, snps, depth, spread, set))
+  if (file.exists(file)) {
+    return(file)
+  }
+  set.seed(1000 * depth + set)
   genotypes <- true_genotypes()
   unlink("ref.fa.fai")
   writeLines(c(">c", strrep(unit, nrow(genotypes))), "ref.fa")
-  write_reads(genotypes, depth, "reads.sam")
-  command <- paste("(", commands[[caller]], "| bcftools view -i 'QUAL>=30' -o calls.vcf )")
-  stopifnot(system(command, ignore.stderr = TRUE) == 0)
+  write_reads(genotypes, depth, spread, "reads.sam")
+  command <- paste("(", commands[[caller]], "| bcftools view -i 'QUAL>=30' -o calls.bcf )")
+  stopifnot(system(command, ignore.stderr = TRUE) == 0, file.copy("calls.bcf", file))
+  file
+}
+
+one_set <- function(depth) {
   counts <- count_alleles("calls.vcf", popmap, ancestral = "REF")
   data <- suppressMessages(as_sfs(counts, sequence_length = 1e7))
   fit <- suppressWarnings(fit_demography(data, "split_mig", start = params, starts = 1))

@@ -7,6 +7,8 @@
 # `bias` fits one large file of each design, folded and not.
 library(demefit)
 source(file.path(Sys.getenv("DEMEFIT_SHARED"), "reference", "field_calls.R"))
+for (helper in c("calls", "flaws", "depths")) source(sprintf("tests/testthat/helper-%s.R", helper))
+`%||%` <- rlang::`%||%`
 arguments <- commandArgs(TRUE)
 pattern <- c(arguments[-1], "")[1]
 sets <- as.integer(c(arguments[-(1:2)], 102)[1])
@@ -29,7 +31,16 @@ flaws <- list(
   "all together" = list(
     inbreeding = c(0.3, 0.1), depth = 6, missing = 0.1, min_count = 3, late_missing = 0.03,
     misid = 0.02, paralogs = 0.01
-  )
+  ),
+  "uneven 3" = list(reads = list(depth = 3, spread = 0.8)),
+  "uneven 6" = list(reads = list(depth = 6, spread = 0.8)),
+  "uneven 20, F 0.3" = list(inbreeding = 0.3, reads = list(depth = 20, spread = 1)),
+  "GQ 20 at 10" = list(reads = list(depth = 10, quality = 20)),
+  "GQ 13, uneven 8" = list(reads = list(depth = 8, spread = 0.6, quality = 13)),
+  "PL at 6" = list(reads = list(depth = 6), fields = "PL"),
+  "DP at 6" = list(reads = list(depth = 6, prior = TRUE), fields = "DP"),
+  "bare at 4" = list(reads = list(depth = 4), fields = character()),
+  "bare at 8" = list(reads = list(depth = 8, prior = TRUE), fields = character())
 )
 
 # nolint start: T_and_F_symbol_linter.
@@ -53,12 +64,22 @@ designs <- list(
   )
 )
 
+# Writes the perfect calls in `file` again, as sequenced_calls() makes them from `reads`.
+resequence <- function(file, reads, fields) {
+  columns <- utils::read.delim(file, skip = 5, colClasses = "character")[-(1:9)]
+  genotypes <- vapply(columns, match, integer(nrow(columns)), c("0/0", "0/1", "1/1")) - 1
+  calls <- do.call("sequenced_calls", c(list(genotypes), reads))
+  loci <- paste0("locus", seq_len(nrow(calls$ref)))
+  writeLines(reads_vcf(calls, fields, contig = loci, info = "AA=A", samples = names(columns)), file)
+}
+
 # For each of `folded`, every estimate over its truth, its relative error, and if it is covered.
 fit_set <- function(design, flaw, theta, folded) {
   file <- tempfile(fileext = ".vcf")
   on.exit(unlink(file))
   history <- list(file, design$model, design$truth, design$individuals, theta)
-  calls <- do.call("field_calls", c(history, flaw))
+  calls <- do.call("field_calls", c(history, flaw[setdiff(names(flaw), c("reads", "fields"))]))
+  if (!is.null(flaw$reads)) resequence(file, flaw$reads, flaw$fields %||% c("AD", "DP"))
   truth <- c(design$truth, N_ref = 1e4)
   do.call(rbind, lapply(folded, function(folded) {
     counts <- count_alleles(file, calls$popmap, ancestral = if (!folded) "AA")

@@ -24,6 +24,41 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_assumed_error
+double cpp_assumed_error();
+RcppExport SEXP _demefit_cpp_assumed_error() {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    rcpp_result_gen = Rcpp::wrap(cpp_assumed_error());
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_kept_shares
+std::vector<double> cpp_kept_shares(const std::vector<int>& first, const std::vector<int>& second, int least_depth);
+RcppExport SEXP _demefit_cpp_kept_shares(SEXP firstSEXP, SEXP secondSEXP, SEXP least_depthSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const std::vector<int>& >::type first(firstSEXP);
+    Rcpp::traits::input_parameter< const std::vector<int>& >::type second(secondSEXP);
+    Rcpp::traits::input_parameter< int >::type least_depth(least_depthSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_kept_shares(first, second, least_depth));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_flatten_prior
+Rcpp::List cpp_flatten_prior(const Rcpp::List& counts, const Rcpp::IntegerVector& level, const Rcpp::IntegerVector& seed, const Rcpp::List& depths, const std::vector<double>& inbreeding);
+RcppExport SEXP _demefit_cpp_flatten_prior(SEXP countsSEXP, SEXP levelSEXP, SEXP seedSEXP, SEXP depthsSEXP, SEXP inbreedingSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type counts(countsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type level(levelSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type seed(seedSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type depths(depthsSEXP);
+    Rcpp::traits::input_parameter< const std::vector<double>& >::type inbreeding(inbreedingSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_flatten_prior(counts, level, seed, depths, inbreeding));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_minor_counts
 std::vector<double> cpp_minor_counts(const Rcpp::NumericVector& counts, const Rcpp::LogicalVector& mask, bool varying);
 RcppExport SEXP _demefit_cpp_minor_counts(SEXP countsSEXP, SEXP maskSEXP, SEXP varyingSEXP) {
@@ -1064,6 +1099,9 @@ END_RCPP
 
 static const R_CallMethodDef CallEntries[] = {
     {"_demefit_cpp_observe_calls", (DL_FUNC) &_demefit_cpp_observe_calls, 4},
+    {"_demefit_cpp_assumed_error", (DL_FUNC) &_demefit_cpp_assumed_error, 0},
+    {"_demefit_cpp_kept_shares", (DL_FUNC) &_demefit_cpp_kept_shares, 3},
+    {"_demefit_cpp_flatten_prior", (DL_FUNC) &_demefit_cpp_flatten_prior, 5},
     {"_demefit_cpp_minor_counts", (DL_FUNC) &_demefit_cpp_minor_counts, 3},
     {"_demefit_cpp_inbred_fit", (DL_FUNC) &_demefit_cpp_inbred_fit, 3},
     {"_demefit_cpp_even_excess", (DL_FUNC) &_demefit_cpp_even_excess, 3},

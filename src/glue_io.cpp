@@ -107,16 +107,26 @@ SEXP read_evidence(const io::SiteTable& table) {
   const std::size_t populations = table.most_copies.size();
   const io::ReadTotals& reads = table.totals.reads;
   const auto matrix = [](const io::ReadTotals::Table& values) {
-    constexpr int bins = io::ReadTotals::bins;
-    return Rcpp::NumericMatrix(bins, static_cast<int>(values.size() / bins), values.begin());
+    return Rcpp::NumericMatrix(io::ReadTotals::bins, io::ReadTotals::bins, values.begin());
   };
+  // By reads from 1, level from 1, and population.
+  constexpr int bins = io::ReadTotals::bins;
+  Rcpp::NumericVector depths(Rcpp::Dimension(bins - 1, io::ReadTotals::levels, populations));
+  for (std::size_t p = 0, at = 0; p < populations; ++p) {
+    for (int level = 1; level <= io::ReadTotals::levels; ++level, at += bins - 1) {
+      const io::ReadTotals::Table& own = reads.depths[level];
+      if (!own.empty()) std::copy_n(&own[p * bins + 1], bins - 1, depths.begin() + at);
+    }
+  }
+  Rcpp::IntegerVector levels =
+      field_matrix(recalled, populations + 1, populations, 1, &io::Recalled::level);
+  levels.attr("dim") = R_NilValue;
   return Rcpp::List::create(
       Named("recalled") = genotype_matrices(recalled, populations + 1, 0, populations),
       Named("all") = genotype_matrices(recalled, populations + 1, populations, 1),
-      Named("depths") = matrix(reads.depths), Named("free_depths") = matrix(reads.free_depths),
+      Named("depths") = depths, Named("level") = levels, Named("inferred") = reads.inferred,
       Named("balance") = matrix(reads.balance), Named("mirror") = matrix(reads.mirror),
-      Named("with_alleles") = reads.with_alleles, Named("contradicted") = reads.contradicted,
-      Named("assumed_error") = io::assumed_error);
+      Named("with_alleles") = reads.with_alleles, Named("contradicted") = reads.contradicted);
 }
 
 // The callable bases up to each SNP; none without regions.

@@ -49,7 +49,7 @@ reads_vcf <- function(reads, fields = c("AD", "DP"), ...) {
   first <- !duplicated(key)
   ref <- ref[first]
   alt <- alt[first]
-  discount <- ifelse(ref > 0 & alt > 0, 0.93, 0.915)
+  discount <- c(0.915, 0.922, 0.93)[pmin(ref, alt, 2) + 1]
   against <- function(reads) 30 * (1 - discount^reads) / (1 - discount)
   cost <- cbind(against(alt), 3.01 * (ref + alt), against(ref))
   cost <- pmin(round(cost - apply(cost, 1, min)), 255)

@@ -290,7 +290,11 @@ test_that("samples are tallied alike wherever they fall in a block, in VCF and i
     chances <- sapply(c(0.002, 0.5, 0.998), \(p) stats::dbinom(c(alt), c(ref + alt), p, log = TRUE))
     expect_equal(scanned$reads$recalled$alt, sums(array(max.col(chances, "first") - 1, dim(alt))))
     expect_equal(scanned$reads$recalled$alt_reads, pmin(sums(alt), 255))
-    expect_equal(rowSums(scanned$reads$depths), c(0, tabulate(pmin(ref + alt, 63L), 63L)))
+    depths <- (ref + alt)[, -1L]
+    level <- pmin(1 + floor(5 * log2(rowMeans(depths, na.rm = TRUE)) + 1e-9), 31)
+    expect_equal(scanned$reads$level, level)
+    cells <- pmin(depths, 63L) + 63L * (level - 1)
+    expect_equal(c(rowSums(scanned$reads$depths, dims = 2L)), tabulate(cells, 63L * 31L))
     if (!nzchar(Sys.which("bcftools"))) next
     binary <- withr::local_tempfile(fileext = ".bcf")
     bcftools("view", "-Ob", "-o", binary, file)

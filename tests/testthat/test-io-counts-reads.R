@@ -82,19 +82,48 @@ test_that("calls whose reads are missing or malformed stand", {
   expect_equal(counts$derived_reads[c(1, 3)], c(255, 255))
 })
 
-test_that("a filter on genotype quality is met by dropping the depths that it made unfair", {
+test_that("a filter on genotype quality is met by a stricter one that is blind to genotypes", {
   set.seed(9)
-  reads <- drawn_reads(drawn_genotypes(2500, 12), 10)
-  depth <- reads$ref + reads$alt
-  expect_null(count_alleles(local_text(reads_vcf(reads)))$least_depth)
-  # A GQ of 20 takes seven reads of a homozygote.
-  reads$genotypes[depth < 7 & reads$genotypes != 1] <- NA
-  counts <- count_every_form(reads_vcf(reads))
-  expect_identical(counts$least_depth, 7L)
-  expect_equal(c(counts$called), 2 * rowSums(depth >= 7))
-  expect_equal(c(counts$derived_reads), rowSums(reads$alt * (depth >= 7)))
-  expect_identical(counts$calls$least_count, 1L)
-  expect_output(print(counts), "genotype quality")
-  plain <- count_alleles(local_text(reads_vcf(reads)), correct = FALSE)
-  expect_equal(c(plain$called), 2 * rowSums(!is.na(reads$genotypes)))
+  genotypes <- drawn_genotypes(4000, 12)
+  expect_null(count_alleles(local_text(reads_vcf(sequenced_calls(genotypes, 6))))$least_depth)
+  for (prior in c(FALSE, TRUE)) {
+    reads <- sequenced_calls(genotypes, 9, quality = 13 + 7 * !prior, prior = prior)
+    counts <- count_every_form(reads_vcf(reads))
+    # A GQ of 20 takes seven reads of a homozygote. One of 13 takes five, or nine against a prior.
+    expect_true(counts$least_depth %in% if (prior) 8:10 else 7)
+    expect_equal(counts$calls$inbreeding %||% 0, 0, ignore_attr = TRUE)
+    expect_output(print(counts), "genotype\\s+quality")
+    plain <- count_alleles(local_text(reads_vcf(reads)), correct = FALSE)
+    expect_equal(c(plain$called), 2 * rowSums(!is.na(reads$genotypes)))
+  }
+})
+
+test_that("our filter on quality keeps as many of each genotype, and the model knows which", {
+  for (least in c(3L, 7L)) {
+    for (depth in c(2, 6, 7, 12, 30)) {
+      kept <- cpp_kept_shares(0:depth, depth:0, least)
+      share <- \(chance) sum(kept * stats::dbinom(0:depth, depth, chance))
+      expect_equal(share(0.5), share(0.001))
+      expect_identical(share(0.5) > 0.5, depth >= least)
+    }
+  }
+  # With 7 reads, a kept heterozygote has 2 to 5 of an allele, or is called homozygous.
+  calls <- c(flaws("a", least_reads = 3L, depths = 1:7 %/% 7), least_depth = 7L)
+  singletons <- observed_means(recorded_sfs(8, calls, list(8)), \(sizes) c(0, 1, numeric(7)))
+  chances <- proportions(choose(7, 0:7) * cpp_kept_shares(0:7, 7:0, 7L))
+  expect_equal(c(singletons[2:3]), c(sum(chances[4:6]), chances[8]))
+  expect_equal(read_chances(1:7 %/% 7, calls)$heterozygote[, 2], replace(chances, c(1, 8), 0))
+})
+
+test_that("PL at its ceiling is not taken for a filter on quality", {
+  set.seed(10)
+  reads <- sequenced_calls(drawn_genotypes(2500, 12), 15, spread = 1)
+  expect_null(count_alleles(local_text(reads_vcf(reads, "PL")))$least_depth)
+})
+
+test_that("PL alone shows the rate of errors", {
+  set.seed(11)
+  reads <- drawn_reads(drawn_genotypes(6000, 15), 12, error = 0.001)
+  calls <- count_alleles(local_text(reads_vcf(reads, "PL")))$calls
+  expect_equal(calls$error / 0.001, 1, tolerance = 0.2)
 })

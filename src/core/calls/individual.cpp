@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 #include <map>
 #include <numeric>
 #include <tuple>
@@ -10,26 +11,41 @@
 namespace demefit::calls {
 namespace {
 
-// Sums the chances of outcomes that look alike.
+// Sums the chances of outcomes that look alike, and have no more of anything than `most`.
 class Outcomes {
  public:
-  void add(const Seen& seen, const std::vector<double>& chances, double weight) {
-    auto& sums = sums_[{seen.call, seen.derived_reads, seen.ancestral_reads}];
-    sums.resize(chances.size());
-    for (std::size_t u = 0; u < chances.size(); ++u) sums[u] += weight * chances[u];
+  Outcomes(std::size_t ploidy, const Seen& most)
+      : most_(most),
+        genotypes_(ploidy + 1),
+        places_(genotypes_ * (most.derived_reads + 1) * (most.ancestral_reads + 1)) {}
+
+  void add(const Seen& seen, const double* chances, double weight) {
+    const Seen kept{seen.call, std::min(seen.derived_reads, most_.derived_reads),
+                    std::min(seen.ancestral_reads, most_.ancestral_reads)};
+    const std::size_t row = kept.call * (most_.derived_reads + 1) + kept.derived_reads;
+    std::size_t& place = places_[row * (most_.ancestral_reads + 1) + kept.ancestral_reads];
+    if (place == 0) {
+      outcomes_.push_back({kept, std::vector<double>(genotypes_)});
+      place = outcomes_.size();
+    }
+    double* const sums = outcomes_[place - 1].chances.data();
+    for (std::size_t u = 0; u < genotypes_; ++u) sums[u] += weight * chances[u];
   }
 
   [[nodiscard]] Individual individual() const {
-    Individual outcomes;
-    for (const auto& [key, chances] : sums_) {
-      if (*std::max_element(chances.begin(), chances.end()) < 1e-18) continue;
-      outcomes.push_back({{std::get<0>(key), std::get<1>(key), std::get<2>(key)}, chances});
-    }
-    return outcomes;
+    Individual possible;
+    std::copy_if(outcomes_.begin(), outcomes_.end(), std::back_inserter(possible),
+                 [](const Outcome& outcome) {
+                   return *std::max_element(outcome.chances.begin(), outcome.chances.end()) > 1e-18;
+                 });
+    return possible;
   }
 
  private:
-  std::map<std::tuple<std::size_t, std::size_t, std::size_t>, std::vector<double>> sums_;
+  Seen most_;
+  std::size_t genotypes_;
+  std::vector<std::size_t> places_;  // in `outcomes_`, from 1
+  Individual outcomes_;
 };
 
 // The chances of each genotype, when `derived` of `ploidy` ideal copies are derived. Each copy in
@@ -60,48 +76,75 @@ std::vector<double> genotype_chances(std::size_t ploidy, std::size_t derived, do
   return chances;
 }
 
-// The logarithm of the chance that a read is derived, for each genotype.
-std::vector<double> log_read_chances(std::size_t ploidy, double error) {
-  std::vector<double> logs(ploidy + 1);
-  for (std::size_t g = 0; g <= ploidy; ++g) {
-    const double share = static_cast<double>(g) / static_cast<double>(ploidy);
-    logs[g] = std::log(std::max(share + error * (1 - 2 * share), 1e-300));
+// The chance that a read is derived.
+double derived_share(std::size_t genotype, std::size_t ploidy, double error) {
+  const double share = static_cast<double>(genotype) / static_cast<double>(ploidy);
+  return share + error * (1 - 2 * share);
+}
+
+// Adds a read to `chances`, which has a row of genotypes for each number of derived reads.
+void add_read(std::vector<double>& chances, std::size_t ploidy, double error) {
+  const std::size_t genotypes = ploidy + 1;
+  const std::size_t rows = chances.size() / genotypes;
+  chances.resize(chances.size() + genotypes);
+  for (std::size_t g = 0; g < genotypes; ++g) {
+    const double share = derived_share(g, ploidy, error);
+    for (std::size_t row = rows; row-- > 0;) {
+      double& chance = chances[row * genotypes + g];
+      if (chance < 1e-30) chance = 0;  // before it becomes a slow subnormal number
+      chances[(row + 1) * genotypes + g] += share * chance;
+      chance *= 1 - share;
+    }
   }
-  return logs;
+}
+
+// The rows of add_read(), given that the call is kept.
+std::vector<double> given_kept(std::vector<double> chances, std::size_t depth,
+                               const QualityFilter& filter) {
+  const std::size_t genotypes = chances.size() / (depth + 1);
+  std::vector<double> totals(genotypes, 1e-300);
+  for (std::size_t derived = 0, at = 0; derived <= depth; ++derived) {
+    const double kept = filter.kept(derived, depth - derived);
+    for (double& total : totals) total += chances[at++] *= kept;
+  }
+  for (std::size_t derived = 0, at = 0; derived <= depth; ++derived) {
+    for (const double total : totals) chances[at++] /= total;
+  }
+  return chances;
 }
 
 }  // namespace
 
-Individual sequenced(std::size_t ploidy, const std::vector<double>& depths, ReadErrors errors,
+Individual sequenced(std::size_t ploidy, const std::vector<double>& depths, const Calling& calling,
                      std::size_t cap) {
-  Outcomes outcomes;
-  std::vector<double> chances(ploidy + 1);
-  for (std::size_t g = 0; g <= ploidy && depths.empty(); ++g) {
-    std::fill(chances.begin(), chances.end(), 0.0);
-    chances[g] = 1;
-    outcomes.add({g, 0, 0}, chances, 1);
+  Outcomes outcomes(ploidy, {ploidy, cap, cap});
+  std::vector<double> fits(ploidy + 1);
+  std::vector<double> assumed(ploidy + 1);
+  for (std::size_t g = 0; g <= ploidy; ++g) {
+    assumed[g] = std::log(std::max(derived_share(g, ploidy, calling.assumed_error), 1e-300));
+    if (!depths.empty()) continue;
+    std::vector<double> certain(ploidy + 1);
+    certain[g] = 1;
+    outcomes.add({g, 0, 0}, certain.data(), 1);
   }
   const double total = std::accumulate(depths.begin(), depths.end(), 0.0);
-  const std::vector<double> actual = log_read_chances(ploidy, errors.actual);
-  const std::vector<double> assumed = log_read_chances(ploidy, errors.assumed);
-  std::vector<double> fits(ploidy + 1);
+  std::vector<double> reads(ploidy + 1, 1.0);
   for (std::size_t depth = 1; depth <= depths.size(); ++depth) {
-    double log_ways = 0;
-    for (std::size_t derived = 0; derived <= depth && depths[depth - 1] > 0; ++derived) {
-      const auto found = static_cast<double>(derived);
-      const auto others = static_cast<double>(depth - derived);
+    add_read(reads, ploidy, calling.error);
+    if (depths[depth - 1] == 0) continue;
+    const std::vector<double> chances = given_kept(reads, depth, calling.filter);
+    for (std::size_t derived = 0; derived <= depth; ++derived) {
       for (std::size_t g = 0; g <= ploidy; ++g) {
-        fits[g] = found * assumed[g] + others * assumed[ploidy - g];
-        chances[g] = std::exp(log_ways + found * actual[g] + others * actual[ploidy - g]);
+        fits[g] = static_cast<double>(derived) * assumed[g] +
+                  static_cast<double>(depth - derived) * assumed[ploidy - g];
       }
-      log_ways += std::log(others / (found + 1));
       // A tie goes to the reference allele, which may be either of ours.
       const double least = *std::max_element(fits.begin(), fits.end()) - 1e-9;
       const auto ties = static_cast<double>(
           std::count_if(fits.begin(), fits.end(), [=](double fit) { return fit >= least; }));
       for (std::size_t call = 0; call <= ploidy; ++call) {
         if (fits[call] < least) continue;
-        outcomes.add({call, std::min(derived, cap), std::min(depth - derived, cap)}, chances,
+        outcomes.add({call, derived, depth - derived}, &chances[derived * (ploidy + 1)],
                      depths[depth - 1] / total / ties);
       }
     }
@@ -110,12 +153,8 @@ Individual sequenced(std::size_t ploidy, const std::vector<double>& depths, Read
 }
 
 Individual capped(const Individual& individual, const Seen& most) {
-  Outcomes outcomes;
-  for (const auto& [seen, chances] : individual) {
-    outcomes.add({seen.call, std::min(seen.derived_reads, most.derived_reads),
-                  std::min(seen.ancestral_reads, most.ancestral_reads)},
-                 chances, 1);
-  }
+  Outcomes outcomes(individual.front().chances.size() - 1, most);
+  for (const auto& [seen, chances] : individual) outcomes.add(seen, chances.data(), 1);
   return outcomes.individual();
 }
 

@@ -5,6 +5,8 @@
 #include <cstddef>
 #include <vector>
 
+#include "core/calls/quality.h"
+
 namespace demefit::calls {
 
 // Called copies of the derived allele, and reads of each allele up to a cap.
@@ -23,15 +25,16 @@ struct Outcome {
 // All that can be seen of an individual. Its ploidy is one less than the length of `chances`.
 using Individual = std::vector<Outcome>;
 
-// The chance that a read shows the other allele, and the one that calling assumed.
-struct ReadErrors {
-  double actual;
-  double assumed;
+// How reads became calls.
+struct Calling {
+  double error;  // the chance that a read shows the other allele
+  double assumed_error;
+  QualityFilter filter;
 };
 
 // An individual whose genotype is the likeliest one given its reads. `depths` has the chances of
 // 1, 2, ... reads, and is empty for perfect calls. Reads are counted up to `cap`.
-Individual sequenced(std::size_t ploidy, const std::vector<double>& depths, ReadErrors errors,
+Individual sequenced(std::size_t ploidy, const std::vector<double>& depths, const Calling& calling,
                      std::size_t cap);
 
 // The same, with reads counted only up to the lower caps in `most`.

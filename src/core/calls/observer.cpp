@@ -37,7 +37,7 @@ std::size_t settle(Population& population, bool screened) {
 
 }  // namespace
 
-Observer::Observer(std::vector<Population> populations, Evidence rule, ReadErrors errors)
+Observer::Observer(std::vector<Population> populations, Evidence rule, const Calling& calling)
     : populations_(std::move(populations)), recent_axes_(populations_.size()) {
   // Sites with no call of an allele fall in the corners, where nothing is counted.
   if (rule.calls == 1) rule.calls = 0;
@@ -48,7 +48,7 @@ Observer::Observer(std::vector<Population> populations, Evidence rule, ReadError
     const std::size_t fewest = settle(population, screened);
     individuals += fewest;
     copies += fewest * population.ploidy;
-    individuals_.push_back(sequenced(population.ploidy, population.depths, errors, rule.reads));
+    individuals_.push_back(sequenced(population.ploidy, population.depths, calling, rule.reads));
     from_.push_back(population.ideal + 1);
     to_.push_back(population.size + 1);
   }
@@ -89,12 +89,12 @@ std::shared_ptr<const Observer::Map> Observer::map_at(const std::vector<double>&
   return recent_map_ = std::make_shared<const Map>(std::move(map));
 }
 
-void Observer::apply(const Map& map, const double* ideal, double* observed) const {
+void Observer::apply(const Map& map, const double* ideal, double share, double* sum) const {
   const std::size_t count = observed_cells();
   std::vector<double> cells(ideal, ideal + ideal_cells());
   cells.front() = cells.back() = 0;
-  std::fill_n(observed, count, 0.0);
-  map.chains[0].add_to(cells.data(), observed);
+  std::vector<double> observed(count);
+  map.chains[0].add_to(cells.data(), observed.data());
   if (map.chains.size() > 1) {
     std::vector<double> lost(count);
     std::vector<double> twice(count);
@@ -109,11 +109,11 @@ void Observer::apply(const Map& map, const double* ideal, double* observed) cons
           std::max(observed[i] - lost[count - 1 - i] + twice[i], least_share * observed[i]);
     }
   }
-  observed[0] = observed[count - 1] = 0;
+  for (std::size_t i = 1; i + 1 < count; ++i) sum[i] += share * observed[i];
 }
 
 void Observer::observe(std::size_t stacked, const double* ideal, const double* inbreeding,
-                       double* observed) {
+                       double share, double* observed) {
   const std::size_t from = ideal_cells();
   const std::size_t to = observed_cells();
   const std::size_t axes = populations_.size();
@@ -125,7 +125,7 @@ void Observer::observe(std::size_t stacked, const double* ideal, const double* i
     if (std::isfinite(probe)) maps[k] = map_at(values);
   }
   const auto task = [&](std::size_t k) {
-    if (maps[k]) return apply(*maps[k], ideal + k * from, observed + k * to);
+    if (maps[k]) return apply(*maps[k], ideal + k * from, share, observed + k * to);
     std::fill_n(observed + k * to, to, std::numeric_limits<double>::quiet_NaN());
   };
   if (stacked * from >= least_parallel_cells) return parallel_for(stacked, task);

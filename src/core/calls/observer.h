@@ -15,14 +15,14 @@ namespace demefit::calls {
 class Observer {
  public:
   // Throws if the ideal samples are too small for the rest.
-  Observer(std::vector<Population> populations, Evidence rule, ReadErrors errors);
+  Observer(std::vector<Population> populations, Evidence rule, const Calling& calling);
 
   [[nodiscard]] std::size_t ideal_cells() const { return spectra::cell_count(from_); }
   [[nodiscard]] std::size_t observed_cells() const { return spectra::cell_count(to_); }
 
-  // Maps a stack of spectra. `inbreeding` has each population's coefficient for each of them in
-  // turn. The monomorphic corners are not read, and are set to 0.
-  void observe(std::size_t stacked, const double* ideal, const double* inbreeding,
+  // Adds `share` times the images of a stack of spectra to `observed`. `inbreeding` has each
+  // population's coefficient for each of them in turn. The monomorphic corners are passed over.
+  void observe(std::size_t stacked, const double* ideal, const double* inbreeding, double share,
                double* observed);
 
  private:
@@ -39,7 +39,7 @@ class Observer {
 
   const Axis& axis_at(std::size_t population, double inbreeding);
   std::shared_ptr<const Map> map_at(const std::vector<double>& inbreeding);
-  void apply(const Map& map, const double* ideal, double* observed) const;
+  void apply(const Map& map, const double* ideal, double share, double* sum) const;
 
   std::vector<Population> populations_;
   std::vector<Individual> individuals_;

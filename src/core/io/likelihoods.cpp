@@ -3,7 +3,7 @@
 // Each read costs a heterozygote 10 log10(2) on the Phred scale, and costs the homozygote that it
 // contradicts about its base quality. bcftools doubts that errors are independent, and discounts
 // each further read. In bcftools 1.16, with both strands read, the discount that fits up to 15
-// reads is 0.915 in homozygotes and 0.93 in heterozygotes.
+// reads is 0.915 if the other allele has no read, 0.922 if it has one, and otherwise 0.93.
 #include <algorithm>
 
 #include "core/io/calls.h"
@@ -11,103 +11,123 @@
 namespace demefit::io {
 namespace {
 
-constexpr double per_read = 3.0103;
+constexpr float per_read = 3.0103F;
 constexpr int ceiling = 255;  // bcftools writes no larger PL
-constexpr double usual_quality = 30;
+constexpr float usual_quality = 30;
 
-// How many undiscounted reads these are worth, and the reverse.
-using Worth = std::array<double, 32>;
-constexpr Worth discounted(double discount) {
-  Worth sums{};
-  for (std::size_t reads = 1; reads < sums.size(); ++reads) {
-    sums[reads] = 1 + discount * sums[reads - 1];
+// How many undiscounted reads a number of reads is worth, and the reverse.
+class Discount {
+ public:
+  constexpr explicit Discount(float discount) {
+    for (int reads = 1; reads <= most; ++reads) worth_[reads] = 1 + discount * worth_[reads - 1];
+    int above = 1;
+    for (int i = 0; i < places; ++i) {
+      const float value = std::min(static_cast<float>(i) / steps, worth_[most]);
+      while (worth_[above] < value) ++above;
+      reads_[i] =
+          static_cast<float>(above) - (worth_[above] - value) / (worth_[above] - worth_[above - 1]);
+    }
   }
-  return sums;
-}
-constexpr Worth unmixed = discounted(0.915);
-constexpr Worth mixed = discounted(0.93);
 
-// The first of `mixed`, from 1, that is not below each sixteenth. No two lie within a sixteenth.
-constexpr auto not_below = [] {
-  std::array<std::uint8_t, static_cast<std::size_t>(16 * mixed.back()) + 1> places{};
-  std::uint8_t place = 1;
-  for (std::size_t i = 0; i < places.size(); ++i) {
-    if (16 * mixed[place] < static_cast<double>(i)) ++place;
-    places[i] = place;
+  [[nodiscard]] float worth(int reads) const { return worth_[std::min(reads, most)]; }
+  [[nodiscard]] float reads(float worth) const {
+    return reads_[std::clamp(static_cast<int>(steps * worth + 0.5F), 0, places - 1)];
   }
-  return places;
-}();
 
-inline double reads_worth(double value) {
-  if (value <= 0) return 0;
-  if (value >= mixed.back()) return mixed.size() - 1;
-  int above = not_below[static_cast<int>(16 * value)];
-  above += static_cast<int>(mixed[above] < value);
-  return above - (mixed[above] - value) / (mixed[above] - mixed[above - 1]);
-}
+ private:
+  static constexpr int most = 31;
+  static constexpr int steps = 64;
+  static constexpr int places = 13 * steps;
+  std::array<float, most + 1> worth_{};
+  std::array<float, places> reads_{};
+};
+constexpr Discount unmixed(0.915F);
+constexpr Discount lopsided(0.922F);
+constexpr Discount mixed(0.93F);
 
 // For numbers that are not negative, and far quicker than std::lround().
-int rounded(double reads) { return (static_cast<int>(2 * reads) + 1) / 2; }
+int rounded(float reads) { return (static_cast<int>(2 * reads) + 1) / 2; }
 
-int homozygote_depth(const Likelihoods& call) {
-  return rounded((call[1] - std::min(call[0], call[2])) / per_read);
-}
+int reads_costing(int cost) { return rounded(static_cast<float>(cost) * (1 / per_read)); }
 
-// The site's base quality, from its homozygotes.
-double base_quality(const std::vector<Likelihoods>& calls) {
-  double cost = usual_quality;
-  double reads = 1;
+// The site's base quality, from its homozygotes. One with a stray read seems to have a few reads of
+// huge quality, so each is capped.
+float base_quality(const std::vector<Likelihoods>& calls) {
+  float cost = usual_quality;
+  float reads = 1;
   for (const Likelihoods& call : calls) {
-    const auto [least, most] = std::minmax(call[0], call[2]);
-    if (least != 0 || call[1] <= 0 || most >= ceiling) continue;
-    cost += most;
-    reads += unmixed[std::min<std::size_t>(homozygote_depth(call), unmixed.size() - 1)];
+    const int most = std::max(call[0], call[2]);
+    const int used =
+        mask(std::min(call[0], call[2]) == 0) & mask(call[1] > 0) & mask(most < ceiling);
+    const float worth = unmixed.worth(reads_costing(used & call[1]));
+    cost += std::min(static_cast<float>(most), 45 * worth);
+    reads += worth;
   }
-  return std::max(cost / reads, 10.0);
+  return std::max(cost / reads, 10.0F);
 }
 
-// A stray read in a homozygote takes its quality off the heterozygote's PL, which then seems to
-// come from far fewer reads than the other homozygote's does.
-int depth_of(const Likelihoods& call, double quality) {
-  if (std::min(call[0], call[2]) < call[1]) {
-    const int depth = std::max(homozygote_depth(call), 1);
-    const auto halves = 3 * static_cast<std::size_t>(depth) + 6;  // twice 1.5 depth + 3
-    const bool stray =
-        halves / 2 + 1 < mixed.size() &&
-        2 * std::max(call[0], call[2]) > quality * (mixed[halves / 2] + mixed[(halves + 1) / 2]);
-    return stray ? depth + rounded(quality / per_read) : depth;
-  }
-  double depth = call[0] == call[1] && call[2] == call[1] ? 0 : 2;
-  for (int round = 0; round < 5 && depth > 0; ++round) {
-    const double cost = per_read * depth;
-    depth = reads_worth((call[0] + cost) / quality) + reads_worth((call[2] + cost) / quality);
-  }
-  return rounded(depth);
-}
+// A call's PL, with its two homozygotes in order, at a site of some base `quality`.
+struct Costs {
+  int least;
+  int heterozygote;
+  int most;
+  float quality;
+  float per_quality;
 
-Reads infer(const Likelihoods& call, double quality, Reads reads) {
-  const int depth = reads.depth == unknown ? depth_of(call, quality) : reads.depth;
-  const auto worth = [&](int cost) { return cost - call[1] + per_read * depth; };
-  const auto against = [&](int cost) { return reads_worth(worth(cost) / quality); };
-  const auto [least, most] = std::minmax(call[0], call[2]);
-  // Most calls have under half a read against them, which counts as none.
-  double fewer = call[1] >= ceiling || 2 * worth(least) < quality ? 0 : against(least);
-  // The two numbers err alike, so their ratio is better known.
-  if (fewer > 0.5 && most < ceiling) fewer *= depth / (fewer + against(most));
-  const int minor = std::min(least >= ceiling ? depth : rounded(fewer), depth / 2);
-  reads.alt = call[0] <= call[2] ? minor : depth - minor;
-  reads.ref = depth - reads.alt;
-  return reads;
-}
+  // The undiscounted reads against the homozygote of that `cost`.
+  [[nodiscard]] float against(int cost, float depth) const {
+    return (static_cast<float>(cost - heterozygote) + per_read * depth) * per_quality;
+  }
+
+  // The reads of the rarer allele and of the other, if the call has about that `depth`.
+  [[nodiscard]] std::array<float, 2> reads(float depth) const {
+    const float fewer = against(least, depth);
+    return {mixed.reads(fewer), (fewer < 1.45F ? lopsided : mixed).reads(against(most, depth))};
+  }
+
+  // A stray read in a homozygote takes its quality off the heterozygote's PL, which then seems to
+  // come from far fewer reads than the other homozygote's does.
+  [[nodiscard]] int depth() const {
+    if (least < heterozygote) {
+      const int depth = std::max(reads_costing(heterozygote - least), 1);
+      const bool stray =
+          depth < 10 && static_cast<float>(most) > quality * unmixed.worth(depth + depth / 4 + 4);
+      return stray ? depth + rounded(quality / per_read) : depth;
+    }
+    if (most == heterozygote) return 0;
+    float depth = 2 + 1.5F * static_cast<float>(least + most) * per_quality;
+    for (int round = 0; round < 3; ++round) {
+      const auto [fewer, more] = reads(depth);
+      depth = fewer + more;
+    }
+    return rounded(depth);
+  }
+
+  [[nodiscard]] int minor_reads(int depth) const {
+    const auto total = static_cast<float>(depth);
+    // Most calls have under half a read against them, which counts as none.
+    if (heterozygote >= ceiling || against(least, total) < 0.5F) return 0;
+    if (least >= ceiling) return depth / 2;
+    const auto [fewer, more] = reads(total);
+    // The two numbers err alike, so their ratio is better known.
+    return std::min(rounded(most < ceiling ? fewer * total / (fewer + more) : fewer), depth / 2);
+  }
+};
 
 }  // namespace
 
 void infer_reads(SiteCalls& calls) {
-  const double quality = base_quality(calls.likelihoods);
+  const float quality = base_quality(calls.likelihoods);
+  const float per_quality = 1 / quality;
   for (std::size_t sample = 0; sample < calls.likelihoods.size(); ++sample) {
-    const Likelihoods& call = calls.likelihoods[sample];
-    if (std::min({call[0], call[1], call[2]}) < 0) continue;
-    calls.set(sample, infer(call, quality, {calls.depths[sample]}));
+    const auto [ref, both, alt] = calls.likelihoods[sample];
+    if ((ref | both | alt) < 0) continue;
+    const Costs costs{std::min(ref, alt), both, std::max(ref, alt), quality, per_quality};
+    const int given = calls.depths[sample];
+    const int depth = given == unknown ? costs.depth() : given;
+    const int minor = costs.minor_reads(depth);
+    const int alt_reads = ref <= alt ? minor : depth - minor;
+    calls.set(sample, Reads{given, depth - alt_reads, alt_reads});
   }
 }
 

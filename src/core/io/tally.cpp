@@ -4,8 +4,12 @@
 #include <cmath>
 #include <string_view>
 
+#include "core/genealogy/random.h"
+
 namespace demefit::io {
 namespace {
+
+using calls::assumed_error;
 
 constexpr int bins = ReadTotals::bins;
 // No caller loses a site with so many reads of each allele.
@@ -125,11 +129,11 @@ void SampleTotals::operator+=(const SampleTotals& other) {
 }
 
 void ReadTotals::operator+=(const ReadTotals& other) {
-  add_each(depths, other.depths);
-  add_each(free_depths, other.free_depths);
+  for (int level = 0; level <= levels; ++level) add_each(depths[level], other.depths[level]);
   add_each(balance, other.balance);
   add_each(mirror, other.mirror);
   with_alleles += other.with_alleles;
+  inferred += other.inferred;
   contradicted += other.contradicted;
 }
 
@@ -144,7 +148,9 @@ void Tally::add(SiteCalls& calls, int least_depth) {
   written = {};
   unread = 0;
   samples.snps += static_cast<double>(calls.thorough);
+  if (calls.has_likelihoods) infer_reads(calls);
   if (calls.has_reads && least_depth > 0) set_aside_shallow(calls, least_depth);
+  if (calls.has_reads && least_depth > 1) set_aside_unsure(calls, least_depth);
   if (calls.thorough) samples.genotypes.add(calls.codes);
   if (calls.thorough && calls.has_reads) make_room_for_reads(calls.codes.size());
   const std::size_t groups = copies.size() - (calls.thorough ? 0 : 1);
@@ -165,15 +171,19 @@ void Tally::add(SiteCalls& calls, int least_depth) {
   }
 }
 
+void Tally::set_aside(const Copies& call, CallCode code) {
+  written.alt += call.alt;
+  written.called += call.called;
+  written.heterozygotes += static_cast<int>(code == 1);
+}
+
 void Tally::set_aside_shallow(SiteCalls& calls, int least_depth) {
   // As an unsigned number, an unknown depth is the greatest.
   const auto shallow = [=](int depth) {
     return static_cast<unsigned>(depth) < static_cast<unsigned>(least_depth);
   };
-  const auto set_aside = [&](std::size_t sample, const Copies& call) {
-    written.alt += call.alt;
-    written.called += call.called;
-    written.heterozygotes += static_cast<int>(calls.codes[sample] == 1);
+  const auto drop = [&](std::size_t sample, const Copies& call) {
+    set_aside(call, calls.codes[sample]);
     const bool had_none = call.called > 0 && calls.depths[sample] == 0;
     unread += static_cast<int>(had_none && !roster->left_out(sample));
   };
@@ -185,14 +195,38 @@ void Tally::set_aside_shallow(SiteCalls& calls, int least_depth) {
       found |= mask(shallow(depths[i])) & (codes[i] ^ missing_call);
     for (std::size_t i = 0; found != 0 && i < lanes; ++i) {
       if (!shallow(depths[i]) || codes[i] == not_diploid) continue;
-      set_aside(first + i, copies_of(codes[i]));
+      drop(first + i, copies_of(codes[i]));
       codes[i] = missing_call;
     }
   }
   for (auto& [sample, call] : calls.others) {
     if (!shallow(calls.depths[sample])) continue;
-    set_aside(sample, call);
+    drop(sample, call);
     call.alt = call.called = 0;
+  }
+}
+
+// A call that gives only its depth, as at an invariant site, is taken to be a plain homozygote.
+void Tally::set_aside_unsure(SiteCalls& calls, int least_depth) {
+  if (!quality_) quality_.emplace(least_depth);
+  const auto reads_of = [&](std::size_t sample) -> std::array<int, 2> {
+    const int ref = calls.ref_reads[sample];
+    return {ref < 0 ? calls.depths[sample] : ref, std::max(calls.alt_reads[sample], 0)};
+  };
+  std::uint64_t seed = 0;
+  for (std::size_t sample = 0; sample < roster->groups.size(); ++sample) {
+    if (roster->left_out(sample)) continue;
+    const auto [ref, alt] = reads_of(sample);
+    seed = 1'000'003 * seed + static_cast<std::uint64_t>(ref + alt);
+  }
+  genealogy::Random draws(seed);
+  for (std::size_t sample = 0; sample < roster->groups.size(); ++sample) {
+    CallCode& code = calls.codes[sample];
+    const auto [ref, alt] = reads_of(sample);
+    if (code > 2 || ref < 0 || (!calls.thorough && roster->left_out(sample))) continue;
+    if (draws.uniform() < quality_->kept(ref, alt)) continue;
+    set_aside(copies_of(code), code);
+    code = missing_call;
   }
 }
 
@@ -250,20 +284,21 @@ void Tally::make_room_for_reads(std::size_t size) {
   again_.make_room_for_reads();
   samples.reads.resize(size);
   samples.with_depth.resize(size);
-  reads.depths.resize(copies.size() * bins);
-  reads.free_depths.resize(copies.size() * bins);
   reads.balance.resize(cell(bins, 0));
   reads.mirror.resize(cell(bins, 0));
 }
 
 void Tally::recall(SiteCalls& calls) {
-  if (calls.has_likelihoods) infer_reads(calls);
+  const double earlier = reads.with_alleles;
   const std::int64_t surplus = recall_samples(calls);
+  if (calls.has_likelihoods) reads.inferred += reads.with_alleles - earlier;
   ReadSums site;
   Recalled all;
   for (std::size_t group = 0; group < copies.size(); ++group) {
+    if (group + 1 == copies.size()) all.level = add_depths(site);
     const ReadSums sums = recall_group(group);
-    site = {site.ref + sums.ref, site.alt + sums.alt};
+    site = {site.ref + sums.ref, site.alt + sums.alt, site.depth + sums.depth,
+            site.with_depth + sums.with_depth};
     Recalled& found = recalled[group];
     all.alt += found.alt;
     all.called += found.called;
@@ -329,14 +364,12 @@ std::int64_t Tally::recall_samples(const SiteCalls& calls) {
 
 Tally::ReadSums Tally::recall_group(std::size_t group) {
   ReadSums sums;
-  std::int64_t* const depths = &reads.depths[group * bins];
   for (const std::size_t sample : roster->members[group]) {
     const int depth = again_.depths[sample];
-    sums = {sums.ref + again_.ref_reads[sample], sums.alt + again_.alt_reads[sample]};
-    ++depths[std::min(depth, bins - 1)];
+    sums = {sums.ref + again_.ref_reads[sample], sums.alt + again_.alt_reads[sample],
+            sums.depth + depth, sums.with_depth + static_cast<int>(depth > 0)};
     samples.reads[sample] += depth;
   }
-  depths[0] = 0;
   const auto [none, one, two, missing] = count_codes(again_.codes.data(), roster->blocks[group]);
   const Copies& odd = odd_[group];
   const Genotypes found{odd.alt + one + 2 * two, odd.called + 2 * (none + one + two), one};
@@ -344,36 +377,44 @@ Tally::ReadSums Tally::recall_group(std::size_t group) {
   return sums;
 }
 
-// Other calls go to the cells for no reads, which are then emptied.
+// Returns the site's level.
+std::uint8_t Tally::add_depths(const ReadSums& populations) {
+  if (populations.with_depth == 0) return 0;
+  const float mean =
+      static_cast<float>(populations.depth) / static_cast<float>(populations.with_depth);
+  const int level = std::min(1 + static_cast<int>(5 * std::log2(mean)), ReadTotals::levels);
+  reads.depths[level].resize((copies.size() - 1) * bins);
+  const int* const depths = again_.depths.data();
+  for (std::size_t group = 0; group + 1 < copies.size(); ++group) {
+    std::int64_t* const counts = &reads.depths[level][group * bins];
+    for (const std::size_t sample : roster->members[group]) {
+      ++counts[std::min(depths[sample], bins - 1)];
+    }
+  }
+  return static_cast<std::uint8_t>(level);
+}
+
+// Other calls go to the cell for no reads, which is then emptied.
 void Tally::add_free_calls(const SiteCalls& calls, const ReadSums& site) {
   const auto most = [](std::int64_t sum) {
     return static_cast<int>(std::min<std::int64_t>(sum - safe_reads, most_reads));
   };
   const int most_ref = most(site.ref);
   const int most_alt = most(site.alt);
-  std::int64_t* const depths = reads.free_depths.data();
   std::int64_t* const balance = reads.balance.data();
-  const std::vector<int>& groups = roster->groups;
-  for (std::size_t first = 0; first < groups.size(); first += lanes) {
+  const std::size_t samples = roster->groups.size();
+  for (std::size_t first = 0; first < samples; first += lanes) {
     const CallCode* const codes = &calls.codes[first];
     const int* const refs = &calls.ref_reads[first];
     const int* const alts = &calls.alt_reads[first];
-    Row depth_bins;
-    Row balance_cells;
+    Row cells;
     for (std::size_t i = 0; i < lanes; ++i) {
       const int both = refs[i] + alts[i];
-      const int free = mask(codes[i] <= 2) & mask(both > 0) & mask(refs[i] <= most_ref) &
-                       mask(alts[i] <= most_alt);
-      const int shallow = mask(both < bins);
-      depth_bins[i] = free & (both | ~shallow) & (bins - 1);
-      balance_cells[i] = free & shallow & (refs[i] * bins + alts[i]);
+      cells[i] = mask(codes[i] <= 2) & mask(both > 0) & mask(refs[i] <= most_ref) &
+                 mask(alts[i] <= most_alt) & mask(both < bins) & (refs[i] * bins + alts[i]);
     }
-    for (std::size_t i = 0; i < std::min(lanes, groups.size() - first); ++i) {
-      ++depths[groups[first + i] * bins + depth_bins[i]];
-      ++balance[balance_cells[i]];
-    }
+    for (std::size_t i = 0; i < std::min(lanes, samples - first); ++i) ++balance[cells[i]];
   }
-  for (std::size_t group = 0; group < copies.size(); ++group) depths[group * bins] = 0;
   balance[0] = 0;
 }
 

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
+#include "core/calls/quality.h"
 #include "core/io/calls.h"
 
 namespace demefit::io {
@@ -40,11 +42,9 @@ struct Genotypes {
 struct Recalled : Genotypes {
   std::uint8_t ref_reads = 0;
   std::uint8_t alt_reads = 0;
+  std::uint8_t level = 0;  // for all samples only: the site's level of depth, or 0 if it has none
 };
 
-// The read error rate by which genotypes are called again. It matters little: a call is
-// heterozygous if its rarer allele has over 11% of the reads, which would be 15% at a rate of 0.01.
-constexpr double assumed_error = 0.002;
 // Reads are counted up to here, which also stands for a call that does not give them.
 constexpr int ample_reads = 255;
 
@@ -87,17 +87,20 @@ struct SampleTotals {
 struct ReadTotals {
   using Table = std::vector<std::int64_t>;
   static constexpr int bins = 64;
+  // A site's level is 1 + 5 log2 of the mean depth of the populations' calls, up to this.
+  static constexpr int levels = 31;
   void operator+=(const ReadTotals& other);
 
-  // The depths of each population's diploid calls. A deep call helps its site into the file, so
-  // `free_depths` has only the calls without which the site would still have many reads.
-  Table depths;
-  Table free_depths;
-  Table balance;  // such calls of under `bins` reads, by REF and then ALT reads
+  // For each level, the depths of each population's diploid calls; empty if no site has the level.
+  std::array<Table, levels + 1> depths;
+  // Calls of under `bins` reads, by REF and then ALT reads. A call's reads help its site into the
+  // file, so these are only the calls without which the site would still have many.
+  Table balance;
   // Sites by their ALT reads, and then by what those would be if each heterozygote's two numbers of
   // reads were swapped. The table is symmetric but for the sites that the caller lost.
   Table mirror;
   double with_alleles = 0;  // calls that give the reads of each allele
+  double inferred = 0;      // those of them that give them only by their likelihoods
   double contradicted = 0;  // homozygotes whose reads make them the other one
 };
 
@@ -106,8 +109,8 @@ class Tally {
   Tally() = default;
   explicit Tally(std::shared_ptr<const Roster> roster);
 
-  // Sums the `calls` that are not known to have under `least_depth` reads into `copies`. If they
-  // are `thorough`, so is the rest of what follows.
+  // Sums the `calls` into `copies`, less those known to have under `least_depth` reads or to fail
+  // its QualityFilter. If they are `thorough`, so is the rest of what follows.
   void add(SiteCalls& calls, int least_depth);
 
   std::shared_ptr<const Roster> roster;
@@ -125,9 +128,13 @@ class Tally {
   struct ReadSums {
     std::int64_t ref = 0;
     std::int64_t alt = 0;
+    std::int64_t depth = 0;
+    int with_depth = 0;
   };
 
   void set_aside_shallow(SiteCalls& calls, int least_depth);
+  void set_aside_unsure(SiteCalls& calls, int least_depth);
+  void set_aside(const Copies& call, CallCode code);
   void sum_group(const SiteCalls& calls, std::size_t group);
   void add_others(const SiteCalls& calls);
   void add_doubleton(const SiteCalls& calls);
@@ -135,8 +142,10 @@ class Tally {
   void recall(SiteCalls& calls);
   std::int64_t recall_samples(const SiteCalls& calls);
   ReadSums recall_group(std::size_t group);
+  std::uint8_t add_depths(const ReadSums& populations);
   void add_free_calls(const SiteCalls& calls, const ReadSums& site);
 
+  std::optional<calls::QualityFilter> quality_;
   std::vector<Copies> odd_;  // the part of `copies` that is not from whole diploid calls
   SiteCalls again_;          // the whole diploid calls, as called again, and the reads that count
 };

@@ -1,0 +1,214 @@
+# Shallow diploid calls that do not give the reads of each allele: DP alone, or bare genotypes.
+# They cannot be called again, nor their sites screened by reads. vignette("calls") has the method.
+
+# What such calls cannot show is taken to be usual: the reads that bcftools needs at a QUAL of 30,
+# and the chance that a base of quality 30 is one given other base.
+usual_least_reads <- 6L
+usual_error <- 0.001 / 3
+
+# `scanned` with its genotypes as a flat prior would have called them, and its `reads` as from
+# review_reads(). For bare genotypes, `reads` is NULL, and stays so unless they look shallow.
+review_shallow <- function(scanned, reads, study) {
+  bare <- is.null(reads)
+  if (bare && (nrow(scanned$alt) < 200L || !any(scanned$survey$samples$missing > 0))) {
+    return(list(scanned = scanned))
+  }
+  rows <- sampled_snps(scanned, 2e4)
+  limits <- if (bare) called_limits(scanned$all$called[rows], nrow(scanned$by_sample))
+  trend <- sample_trend(scanned$survey$samples)
+  if (bare && trend == 0 && is.null(limits)) {
+    return(list(scanned = scanned))
+  }
+  sites <- site_genotypes(scanned, rows, study)
+  if (bare && trend == 0 && !sites_look_shallow(sites)) {
+    return(list(scanned = scanned))
+  }
+  if (bare) scanned$level <- findInterval(scanned$all$called, limits, left.open = TRUE) + 1L
+  level <- scanned$level[rows]
+  odds <- if (trend > 0) heterozygote_odds(sites, level, max(scanned$level))
+  if (trend > 0 && isTRUE(mean(odds[, level]) > 1.03)) {
+    return(list(scanned = thin_heterozygotes(scanned, odds, study)))
+  }
+  if (bare && trend > 0) {
+    return(list(scanned = replace(scanned, "level", NULL)))
+  }
+  found <- weigh_prior(sites, level, max(scanned$level), function(deficits) {
+    if (bare) guessed_depths(deficits, scanned$survey$samples) else known_depths(deficits, reads)
+  })
+  if (bare) {
+    reads <- new_reads(found$levels, tabulate(scanned$level), least = 0L, guessed = TRUE)
+    reads$error <- usual_error
+  }
+  if (found$prior) scanned <- flatten_prior(scanned, found, study)
+  reads$flattened <- found$prior
+  list(scanned = scanned, reads = reads)
+}
+
+# Matrices of the SNPs at `rows`, with a column for each of `study` and a last one for all samples.
+site_genotypes <- function(scanned, rows, study) {
+  parts <- c(alt = "alt", called = "called", heterozygotes = "heterozygotes")
+  lapply(parts, \(part) cbind(scanned[[part]][rows, study, drop = FALSE], scanned$all[[part]][rows]))
+}
+
+# The called copies that part the sites into up to four levels, if sites differ by more than chance.
+called_limits <- function(called, samples) {
+  levels <- min(length(called) %/% 500L, 4L)
+  missing <- 1 - mean(called) / (2 * samples)
+  if (levels < 2L || stats::var(called / 2) < 2 * samples * missing * (1 - missing)) {
+    return(NULL)
+  }
+  limits <- stats::quantile(called, (seq_len(levels - 1L) / levels)^2, names = FALSE, type = 1L)
+  unique(limits[limits < max(called)])
+}
+
+# -1 if the samples that lack more calls plainly have fewer heterozygotes, 1 if more, and else 0.
+# Few reads make calls missing and hide heterozygotes, the second as the square root of the first.
+# A filter on GQ then takes the homozygotes instead. Inbreeding has no tie to missing calls.
+sample_trend <- function(samples) {
+  samples <- samples[which(samples$heterozygosity > 0), ]
+  usual <- \(x) stats::ave(x, samples$population)
+  lacking <- sqrt(samples$missing) - usual(sqrt(samples$missing))
+  relative <- samples$heterozygosity / usual(samples$heterozygosity) - 1
+  freedom <- nrow(samples) - length(unique(samples$population)) - 1L
+  correlation <- sum(lacking * relative) / sqrt(sum(lacking^2) * sum(relative^2))
+  statistic <- correlation * sqrt(max(freedom, 0L) / max(1 - correlation^2, 1e-9))
+  if (freedom >= 3L && isTRUE(stats::pt(-abs(statistic), freedom) < 0.001)) sign(statistic) else 0
+}
+
+# Whether the sites that lack more calls have fewer heterozygotes,
+# tested over 16 blocks of the genome.
+sites_look_shallow <- function(sites) {
+  called <- sites$called[, ncol(sites$called)]
+  group <- 2L * spread_evenly(length(called), 16L) - (called < mean(called))
+  sums <- pair_sums(sites, group, 32L, 0)
+  seen <- matrix(colSums(sums$within) / colSums(sums$between), 2L)
+  gap <- seen[2L, ] - seen[1L, ]
+  isTRUE(mean(gap) > max(0.03, stats::qt(0.999, 15L) * stats::sd(gap) / 4))
+}
+
+# The PairWeights, with a column for each population within each `group` of sites. A pair counts if
+# the other samples have that `frequency` of each allele, and would pass any filter.
+site_pairs <- function(sites, group, groups, frequency) {
+  last <- ncol(sites$alt)
+  alt <- sites$alt[, last]
+  ref <- sites$called[, last] - alt
+  minor <- pmin.int(alt, ref)
+  edge <- stats::quantile(minor[minor > 0L], 0.02, names = FALSE)
+  least <- max(3, edge, frequency * (stats::median(alt + ref) - 4), na.rm = TRUE)
+  pairs <- cpp_genotype_pairs(
+    sites$alt, sites$called, sites$heterozygotes, ref, alt, least, group, groups
+  )
+  matrix(pairs[, -last, ], 6L)
+}
+
+# How often two copies differ `within` individuals and `between` them, by population and group.
+pair_sums <- function(sites, group, groups, frequency) {
+  sums <- crossprod(site_pairs(sites, group, groups, frequency), pair_estimates(NULL, NULL))
+  lapply(c(within = "within", between = "between"), \(kind) matrix(sums[, kind], ncol = groups))
+}
+
+# How much likelier a heterozygote is to be called than a homozygote, by population and level. At
+# any frequency, random mating gives twice as many pairs of heterozygotes as of unlike homozygotes.
+heterozygote_odds <- function(sites, level, levels) {
+  pairs <- site_pairs(sites, level, levels, 0)
+  usual <- sum(pairs[4L, ]) / sum(pairs[3L, ])
+  matrix(sqrt((pairs[4L, ] + 20 * usual) / (pairs[3L, ] + 20) / 2), ncol = levels)
+}
+
+# Drops heterozygotes at random, until they are as often missing as homozygotes. The rest passed a
+# filter on GQ, and so have two reads of each allele: three of them are enough for any caller.
+thin_heterozygotes <- function(scanned, odds, study) {
+  ranks <- order(scanned$sites$order)
+  for (p in study) {
+    # Multiples of a square root are spread evenly, and need no seed.
+    draws <- (ranks * sqrt(4 * p - 2)) %% 1
+    chance <- pmax(1 - 1 / odds[p, ], 0)[scanned$level]
+    lost <- as.integer(stats::qbinom(draws, pmax.int(scanned$heterozygotes[, p], 0L), chance))
+    for (part in c("alt", "called", "heterozygotes")) {
+      copies <- lost * (1L + (part == "called"))
+      scanned[[part]][, p] <- scanned[[part]][, p] - copies
+      scanned$all[[part]] <- scanned$all[[part]] - copies
+    }
+  }
+  scanned$all <- with_minor(scanned$all[c("alt", "called", "heterozygotes")])
+  replace(scanned, c("level", "thinned"), list(NULL, TRUE))
+}
+
+# Whether the caller had a `prior`, with the `levels` and `inbreeding` that `explain()` then gives.
+#
+# Under a flat prior, the deficit of heterozygotes is the same at every frequency. A prior from the
+# site's frequency turns rare homozygotes into heterozygotes, so that the deficit grows with it.
+weigh_prior <- function(sites, level, levels, explain) {
+  measure <- function(sites, prior) {
+    all <- pair_sums(sites, level, levels, 0)
+    common <- pair_sums(sites, level, levels, 0.25)
+    seen <- \(sums) sum(sums$within) / sum(sums$between)
+    trend <- seen(Map(`-`, all, common)) - seen(common)
+    c(explain(if (prior) common else all), prior = prior, trend = trend)
+  }
+  flat <- measure(sites, FALSE)
+  if (!isTRUE(flat$trend > 0)) {
+    return(flat)
+  }
+  # What is undone shows more of the depth and inbreeding, which in turn say what to undo.
+  found <- measure(sites, TRUE)
+  for (round in 1:4) {
+    flattened <- cpp_flatten_prior(sites, level, seq_along(level), found$levels, found$inbreeding)
+    found <- measure(flattened, TRUE)
+  }
+  if (isTRUE(abs(found$trend) < flat$trend)) found else flat
+}
+
+# The share of heterozygotes whose reads are all of one allele, for each column of `depths`.
+dropout <- function(depths) colSums(depths * 2^(1 - row(depths)))
+
+# The deficit that is left in each population, when a share `lost` of heterozygotes is not seen.
+further_deficit <- function(sums, lost) {
+  pmax(1 - rowSums(sums$within) / rowSums(sums$between * (1 - lost)), 0, na.rm = TRUE)
+}
+
+known_depths <- function(sums, reads) {
+  lost <- do.call(rbind, lapply(reads$levels, dropout))
+  list(levels = reads$levels, inbreeding = further_deficit(sums, lost))
+}
+
+# The depths that would give the deficit of heterozygotes, as far as the missing calls allow: Poisson
+# reads that leave a share m of calls missing hide 2 sqrt(m) / (1 + sqrt(m)) of the heterozygotes.
+guessed_depths <- function(sums, samples) {
+  root <- sqrt(samples$missing)
+  most <- c(tapply(2 * root / (1 + root), samples$population, mean))
+  inbreeding <- pmin(further_deficit(sums, pmin(1.1 * most, 0.9)), 0.99)
+  # A population with few pairs borrows from the rest.
+  usual <- rep((colSums(sums$within) + 1) / (colSums(sums$between) + 1), each = length(most))
+  lost <- 1 - (sums$within + 20 * usual) / (sums$between + 20) / (1 - inbreeding)
+  # Samples commonly differ in depth by about a third.
+  depths_at <- \(means) proportions(outer(1:63, means, \(d, mu) stats::dnbinom(d, 8, mu = mu)), 2L)
+  means <- exp(seq(log(0.3), log(18), length.out = 30L))
+  lost[] <- stats::approx(dropout(depths_at(means)), means, lost, rule = 2L)$y
+  levels <- lapply(seq_along(most), \(p) depths_at(lost[p, ]))
+  list(levels = stats::setNames(levels, names(most)), inbreeding = inbreeding)
+}
+
+flatten_prior <- function(scanned, found, study) {
+  sites <- site_genotypes(scanned, seq_along(scanned$level), study)
+  ranks <- order(scanned$sites$order)
+  sites <- cpp_flatten_prior(sites, scanned$level, ranks, found$levels, found$inbreeding)
+  for (part in names(sites)) scanned[[part]][, study] <- sites[[part]][, study]
+  scanned$all <- with_minor(lapply(sites, \(part) part[, length(study) + 1L]))
+  scanned
+}
+
+# Sites that cannot be screened by their reads need so many copies that they seldom have too few.
+unread_edge <- function(reads) {
+  if (!identical(reads$least, 0L)) {
+    return(1L)
+  }
+  reads$least <- usual_least_reads
+  quarter <- ceiling(4 * (cumsum(reads$shares) - reads$shares / 2))
+  used <- which(reads$shares > 0)
+  enough <- vapply(split(used, quarter[used]), function(own) {
+    reads$depths <- mixed_depths(reads$levels, replace(0 * reads$shares, own, reads$shares[own]))
+    sum(reads$shares[own]) * enough_reads(40L, 0, reads)
+  }, numeric(40L))
+  sum(rowSums(enough) < 0.98) + 1L
+}
