@@ -13,13 +13,20 @@
 #'
 #' @param ... Either fits, or one list of them; or data, then a list or character vector of
 #'   models to fit to them, then named arguments for [fit_demography()]. Names label the models.
+#'   For `tidy()`, arguments for [tidy.demefit_fit()], such as `units`.
+#' @param x The result of `compare_models()`, or some of its rows.
 #' @return A data frame, best first, with `model`, `parameters`, `log_likelihood`, `AIC`,
 #'   `effective_parameters` and `CLAIC` (`NA` without blocks or bootstraps), `delta`, `weight`,
 #'   `converged`, `fit_p_value` and `at_bound`. Its attribute `"fits"` holds the fits in the same
-#'   order. It has an [autoplot()] method.
+#'   order. It prints with each model's estimates, and has an [autoplot()] method.
+#'
+#'   `tidy()` has the rows of [tidy.demefit_fit()] for each `model` in turn, and `glance()` the
+#'   ranking as a plain data frame.
 #' @examples
 #' data <- read_sfs(system.file("extdata", "simulated_one_population.fs", package = "demefit"))
-#' compare_models(data, c("constant", "two_epoch", "growth"))
+#' ranking <- compare_models(data, c("constant", "two_epoch", "growth"))
+#' ranking
+#' tidy(ranking)
 #' @export
 compare_models <- function(...) {
   call <- environment()
@@ -90,6 +97,36 @@ rank_fits <- function(fits, opened) {
   )
 }
 
+#' @rdname compare_models
+#' @export
+tidy.demefit_comparison <- function(x, ...) {
+  fits <- ranked_fits(x)
+  if (!length(fits)) abort("{.arg x} has no {.field model} left.", "argument", environment())
+  bind_frames(lapply(fits, tidy, ...), "model")
+}
+
+#' @rdname compare_models
+#' @export
+glance.demefit_comparison <- function(x, ...) {
+  rlang::check_dots_empty()
+  list2DF(c(x))
+}
+
+# The fits of the rows that a ranking still has.
+ranked_fits <- function(x) attr(x, "fits")[intersect(x[["model"]], names(attr(x, "fits")))]
+
+print_estimates <- function(fits) {
+  estimates <- lapply(fits, coef)
+  terms <- unique(unlist(lapply(estimates, names)))
+  if (!length(terms)) {
+    return()
+  }
+  terms <- terms[order(match(terms, c("misid", "theta"), 0L))]
+  rows <- lapply(estimates, \(x) ifelse(terms %in% names(x), format_estimates(x[terms]), ""))
+  cat("\nEstimates:\n")
+  print(noquote(`colnames<-`(do.call(rbind, rows), terms)), right = TRUE)
+}
+
 #' @export
 print.demefit_comparison <- function(x, ...) {
   criterion <- attr(x, "criterion")
@@ -109,6 +146,7 @@ print.demefit_comparison <- function(x, ...) {
     if (is.double(column)) sprintf(if (name == "weight") "%.3f" else "%.2f", column) else column
   }, shown, names(shown))
   print(shown, ...)
+  print_estimates(ranked_fits(x))
   cat_notes(if (criterion == "AIC") {
     c("!" = "AIC assumes unlinked sites, and favours large models if sites are linked.")
   } else {

@@ -1,31 +1,90 @@
-# The fitted sizes through time, with pointwise confidence bands.
+# The fitted history, with its intervals, in physical units where the fit has them.
 
-plot_size_bands <- function(fit, level, log_time, call) {
+plot_history <- function(fit, type = "history", level = NULL, log_time = NULL,
+                         call = caller_env()) {
   check_flag(log_time, null = TRUE, call = call)
   model <- history_model(fit$model, call)
   graph <- model_graph(model, fit$params, fit_reference_size(fit), fit$generation_time)
   axis <- time_axis(graph, log_time)
+  if (is.null(level)) {
+    return(if (type == "history") plot_tubes(graph, axis) else plot_sizes(graph, axis))
+  }
   intervals <- fit_intervals(open_fit(fit, call = call), level, call = call)
-  caption <- paste0(
-    "Bands are pointwise ", 100 * level, "% intervals, ",
-    if (is.null(intervals$errors$noise)) "assuming unlinked sites." else "allowing for linkage."
+  linked <- !is.null(intervals$errors$noise)
+  basis <- if (linked) "allowing for linkage" else "assuming unlinked sites"
+  note <- paste0(100 * level, "% intervals, ", basis, ".")
+  if (type == "history") {
+    return(plot_tubes(graph, axis, c(history_limits(intervals, graph, axis), note = note)))
+  }
+  plot_sizes(graph, axis, size_bands(intervals, graph, axis)) +
+    ggplot2::labs(caption = paste("Bands are pointwise", note))
+}
+
+# Formulas for a scaled size of 1 (the `reference`) and a scaled time of 1 (the `unit`) in the
+# graph's units, and a function that gives the `limits` of formula rows.
+graph_formulas <- function(intervals, graph) {
+  fit <- intervals$fit
+  reference <- fit_reference(fit) %||% own_reference(fit$model) %||% 1
+  list(
+    reference = reference, unit = bquote(.(2 * graph$generation_time) * .(reference)),
+    limits = \(rows) quantity_table(intervals, formula_quantities(fit$model, rows))
   )
-  plot_sizes(graph, axis, size_bands(intervals, graph, axis)) + ggplot2::labs(caption = caption)
+}
+
+product_rows <- function(factors, by) {
+  lapply(factors, \(factor) formula_row("", bquote(.(factor) * .(by)), "", ""))
+}
+
+# The `estimate`, `lower` and `upper` limits of what a drawing of tubes shows: the `dates` of
+# events, the `rates` of flows (`from`, `to`, until a `time`), and the `sizes` (of a `population`,
+# at a `time` late in each epoch).
+history_limits <- function(intervals, graph, axis) {
+  fit <- intervals$fit
+  scale <- graph_formulas(intervals, graph)
+  scaled <- \(formulas) c(model_values(fit$model, formulas, repeat_point(fit$values)))
+  unit <- scaled(list(scale$unit))
+  epochs <- model_size_epochs(fit$model, fit$params)
+  ends <- lapply(c("time", "until"), \(field) unit * scaled(lapply(epochs, `[[`, field)))
+  sizes <- data.frame(
+    population = field_of(epochs, "population", ""), time = axis$at(0.9, ends[[1L]], ends[[2L]])
+  )
+  size_rows <- Map(function(epoch, time, start, end) {
+    share <- (time - end) / (start - end)
+    back <- if (start < Inf) bquote(.(share) * (.(epoch$time) - .(epoch$until))) else 1e-6
+    formula_row("", scale$reference, "", "", epoch$population, bquote(.(epoch$until) + .(back)))
+  }, epochs, sizes$time, ends[[1L]], ends[[2L]])
+  lasting <- axis$clamp(ends[[1L]]) > axis$clamp(ends[[2L]])
+  flows <- Filter(\(value) value$kind == "rate", stated_values(fit$model))
+  rates <- data.frame(
+    from = field_of(flows, "from", ""), to = field_of(flows, "to", ""),
+    time = unit * scaled(lapply(flows, `[[`, "until"))
+  )
+  dates <- unique(lapply(fit$model$events, `[[`, "time"))
+  dates <- dates[lengths(dates) > 0L]
+  dates <- dates[is.finite(log(scaled(dates)))]
+  rows <- list(
+    sizes = size_rows[lasting], dates = product_rows(dates, scale$unit),
+    rates = product_rows(lapply(flows, `[[`, "scaled"), bquote(0.5 / .(scale$reference)))
+  )
+  limits <- scale$limits(join_lists(rows))[c("estimate", "conf.low", "conf.high")]
+  names(limits) <- c("estimate", "lower", "upper")
+  limits <- split(limits, factor(rep(names(rows), lengths(rows)), names(rows)))
+  limits$sizes <- cbind(sizes[lasting, ], limits$sizes)
+  limits$rates <- cbind(rates, limits$rates)
+  # What lasts through several epochs is drawn once.
+  same <- cbind(limits$sizes["population"], signif(limits$sizes[c("lower", "upper")], 3L))
+  limits$sizes <- limits$sizes[!duplicated(same, fromLast = TRUE), ]
+  lapply(limits, \(part) unique(part[which(part$upper > part$lower), ]))
 }
 
 # The limits of each population's size through its fitted life, in the graph's units.
 size_bands <- function(intervals, graph, axis) {
   fit <- intervals$fit
-  reference <- fit_reference(fit) %||% own_reference(fit$model) %||% 1
-  unit <- bquote(.(2 * graph$generation_time) * .(reference))
-  limits_of <- \(rows) quantity_table(intervals, formula_quantities(fit$model, rows))
-  products <- function(factors, by) {
-    lapply(factors, \(factor) formula_row("", bquote(.(factor) * .(by)), "", ""))
-  }
+  scale <- graph_formulas(intervals, graph)
   epochs <- model_size_epochs(fit$model, fit$params)
   populations <- field_of(epochs, "population", "")
-  dates <- products(lapply(epochs, `[[`, "until"), unit)
-  doubt <- limits_of(dates)
+  dates <- product_rows(lapply(epochs, `[[`, "until"), scale$unit)
+  doubt <- scale$limits(dates)
   # Bands step at a sudden change, and at the limits of its date.
   steps <- c(doubt$estimate %o% c(1 - 1e-5, 1 + 1e-5), doubt$conf.low %o% c(0.98, 1.001))
   steps <- axis$clamp(c(steps, doubt$conf.high %o% c(0.999, 1.02)))
@@ -37,19 +96,20 @@ size_bands <- function(intervals, graph, axis) {
   knots <- curves(9L)
   size_rows <- function(curves) {
     Map(function(population, time) {
-      time <- within_life(epochs, population, bquote(.(time) / .(unit)))
-      formula_row("", reference, "", "", population, time)
+      time <- within_life(epochs, population, bquote(.(time) / .(scale$unit)))
+      formula_row("", scale$reference, "", "", population, time)
     }, as.character(curves$population), curves$time)
   }
   sizes <- size_rows(knots)
   # The dates' own limits are points on the other side of each change.
-  limits <- limits_of(c(sizes, dates))
+  limits <- scale$limits(c(sizes, dates))
   knots[c("lower", "upper")] <- limits[seq_along(sizes), c("conf.low", "conf.high")]
   for (i in which(duplicated(populations, fromLast = TRUE))) {
     after <- epochs[-seq_len(i)][[match(populations[i], populations[-seq_len(i)])]]
     if (identical(epochs[[i]]$to, after$from)) next
-    sides <- limits_of(lapply(c(1 + 1e-5, 1 - 1e-5), function(side) {
-      formula_row("", reference, "", "", populations[i], bquote(.(epochs[[i]]$until) * .(side)))
+    sides <- scale$limits(lapply(c(1 + 1e-5, 1 - 1e-5), function(side) {
+      time <- bquote(.(epochs[[i]]$until) * .(side))
+      formula_row("", scale$reference, "", "", populations[i], time)
     }))
     knots <- span_change(knots, populations[i], doubt[i, ], sides)
   }
@@ -59,7 +119,23 @@ size_bands <- function(intervals, graph, axis) {
   if (!intervals$irregular) {
     return(bands)
   }
-  take_in_pool(bands, intervals, formula_quantities(fit$model, size_rows(bands)))
+  bands <- take_in_pool(bands, intervals, formula_quantities(fit$model, size_rows(bands)))
+  do.call(rbind, unname(lapply(parts(bands), without_notches)))
+}
+
+# A brief, extreme epoch that the data allow at one time they allow at others, though no search went
+# there. It shows as a limit that peaks far beyond every fitted size, away from the band's ends. All
+# such limits are then joined, which can only widen the band.
+without_notches <- function(band) {
+  fill <- function(limit, size) {
+    extreme <- limit * (limit > 2 * max(size))
+    around <- \(x, running, join) join(running(x), rev(running(rev(x))))
+    peaked <- any(extreme > 1.5 * around(limit, cummin, pmax), na.rm = TRUE)
+    pmax(limit, peaked * around(extreme, cummax, pmin), na.rm = TRUE)
+  }
+  band$lower <- 1 / fill(1 / band$lower, 1 / band$size)
+  band$upper <- fill(band$upper, band$size)
+  band
 }
 
 # Another branch can stand out between two knots, so the bands take in every history that is known

@@ -88,6 +88,11 @@ height_title <- "Log-likelihood from the maximum"
 plot_curves <- function(cells, estimate, falls) {
   cells$term <- factor(cells$term, names(estimate))
   marks <- data.frame(term = factor(names(estimate), names(estimate)), x = estimate, height = 0)
+  is_wide <- \(x) min(x) > 0 && max(x) > 20 * min(x)
+  logged <- c(tapply(c(cells$x, marks$x), c(cells$term, marks$term), is_wide))
+  lift <- \(rows) replace(rows$x, logged[rows$term], log_lift + log10(rows$x[logged[rows$term]]))
+  cells$x <- lift(cells)
+  marks$x <- lift(marks)
   marks$edge <- if (!is.null(falls)) -falls
   ggplot2::ggplot(cells[is.finite(cells$height), ], ggplot2::aes(.data$x, .data$height)) +
     (if (!is.null(falls)) {
@@ -96,9 +101,14 @@ plot_curves <- function(cells, estimate, falls) {
     ggplot2::geom_line(colour = group_colours(1L), linewidth = 0.8) +
     ggplot2::geom_point(data = marks, size = 1.8) +
     ggplot2::facet_wrap("term", scales = "free", strip.position = "bottom") +
-    ggplot2::labs(x = NULL, y = height_title) +
+    ggplot2::scale_x_continuous(
+      NULL,
+      breaks = lifted_breaks, labels = lifted_labels,
+      guide = ggplot2::guide_axis(check.overlap = TRUE)
+    ) +
+    ggplot2::labs(y = height_title) +
     theme_demefit() +
-    ggplot2::theme(strip.placement = "outside")
+    ggplot2::theme(strip.placement = "outside", panel.spacing.x = ggplot2::unit(10, "pt"))
 }
 
 plot_surface_map <- function(cells, estimate, falls) {

@@ -1,8 +1,10 @@
 #' Plot a fit
 #'
 #' Draws the data beside the model, the residuals, or the fitted history. With three or more
-#' populations, maps show the marginal spectrum of each pair. For a set of spectra, `"fit"` and
-#' `"residuals"` both draw the residuals of each pair, laid out by population.
+#' populations, maps show the marginal spectrum of each pair. With four or more, or a set of
+#' spectra, they are laid out by population: the data above the diagonal, the residuals below.
+#' Masked cells have a cross, empty ones a circle, and large residuals a triangle that shows their
+#' sign. Cells that folding removes are blank.
 #'
 #' Residuals are positive where the data have more sites than the model, and are scaled by the
 #' variance among genome blocks or bootstraps where the fit has them. Linkage and projection make
@@ -17,11 +19,13 @@
 #' * `"histogram"`: the residuals of cells that expect at least one site, beside a standard normal;
 #' * `"decay"`: two-locus statistics against distance, with their errors and the model's curves.
 #'   For a fit to those alone, `"fit"` is the same;
-#' * `"history"`: the populations as tubes through time;
+#' * `"history"`: the populations as tubes through time, with the rates of migration, and with
+#'   intervals for those, the sizes and the dates;
 #' * `"sizes"`: size against time, with pointwise confidence bands. They are the intervals of
 #'   [confint()][confint.demefit_fit], and take in both sizes while a change's date is in doubt.
 #' @param residuals `"anscombe"` or `"pearson"`.
-#' @param level The confidence level of the bands, or `NULL` for none.
+#' @param level The confidence level of the bands and intervals, or `NULL` for none, which is
+#'   quicker.
 #' @param log_time As in [autoplot.demefit_model()].
 #' @param statistics The two-locus statistics to draw, as in [autoplot.demefit_ld()].
 #' @param ... Passed from `plot()` to `autoplot()`, and otherwise empty.
@@ -39,11 +43,8 @@ autoplot.demefit_fit <- function(object, type = "fit", residuals = "anscombe", l
   object <- check_fit(object)
   check_choice(type, c("fit", "residuals", "histogram", "history", "sizes", "decay"))
   check_choice(residuals, c("anscombe", "pearson"))
-  if (type == "sizes" && !is.null(level)) {
-    return(plot_size_bands(object, level, log_time, call))
-  }
   if (type %in% c("history", "sizes")) {
-    return(plot_history(object, type, log_time, call))
+    return(plot_history(object, type, level, log_time, call))
   }
   if (type == "decay" || is_ld(object$data)) {
     return(plot_ld_fit(object, type, statistics, call))
@@ -57,19 +58,25 @@ plot_against_data <- function(object, type, residuals) {
     return(plot_residual_histogram(object, residuals, title))
   }
   cells <- fit_cells(object, residuals)
-  if (is_set(object$data) || type == "residuals" && nlevels(cells$view) > 3L) {
-    return(plot_pair_residuals(cells, data_labels(object$data), data_folded(object$data), title))
+  labels <- data_labels(object$data)
+  folded <- data_folded(object$data)
+  panels <- split(cells, cells$panel)
+  if (is_set(object$data) || length(labels) > 2L + (type == "fit")) {
+    return(plot_pairs(panels$Residual, labels, folded, title, if (type == "fit") panels$Data))
   }
-  if (type == "residuals") cells <- cells[cells$panel == "Residual", ]
-  draw <- if (length(dim(object$data)) == 1L) plot_fit_points else plot_fit_maps
-  draw(cells, population_labels(object$data), object$data$folded, title)
+  if (type == "residuals") cells <- panels$Residual
+  if (length(labels) == 1L) {
+    plot_fit_points(cells, object$data, title)
+  } else {
+    plot_fit_maps(cells, labels, folded, title)
+  }
 }
 
 #' @rdname autoplot.demefit_fit
 #' @export
 plot.demefit_fit <- function(x, ...) print(autoplot(x, ...))
 
-# The unmasked cells of each view, as in view_cells(), for the panels Data, Model and Residual.
+# The cells of each view, as in view_cells(), for the panels Data, Model and Residual.
 # A pair that several spectra have is drawn from the first.
 fit_cells <- function(fit, type) {
   parts <- lapply(unname(fit_parts(fit)), part_cells, type)
@@ -85,10 +92,10 @@ part_cells <- function(part, type) {
   panels <- list(
     Data = view_cells(data), Model = view_cells(model), Residual = view_cells(data, residuals)
   )
-  shown <- !is.na(panels$Residual$value)
-  cells <- do.call(rbind, lapply(unname(panels), \(panel) panel[shown, ]))
-  cells$panel <- factor(rep(names(panels), each = sum(shown)), names(panels))
-  place_views(cells, data)
+  cells <- do.call(rbind, unname(panels))
+  cells$value[is.na(panels$Residual$value)] <- NA
+  cells$panel <- factor(rep(names(panels), each = nrow(panels$Data)), names(panels))
+  cells
 }
 
 # The residuals of marginal spectra, whose variances come from the same marginals of the replicates.
@@ -108,69 +115,51 @@ view_residuals <- function(fit, data, model, type) {
   })
 }
 
-# Facets share one scale, so log counts are lifted clear of any residual and labelled back.
-count_lift <- 1e6
-
-plot_fit_points <- function(cells, label, folded, title) {
+plot_fit_points <- function(cells, data, title) {
   residual <- cells$panel == "Residual"
   cells$row <- factor(ifelse(residual, title, "Sites"), c("Sites", title))
-  cells$height <- cells$value
-  cells$height[!residual] <- count_lift + log10(cells$value[!residual])
-  cells <- cells[is.finite(cells$height), ]
-  part <- split(cells, cells$panel)
+  cells$y <- cells$value
+  cells$y[!residual] <- log_lift + log10(cells$value[!residual])
+  drawn <- cells[is.finite(cells$y), ]
+  part <- split(drawn, drawn$panel)
   size <- if (nrow(part$Residual) > 100L) 0.6 else 1.6
-  ggplot2::ggplot(cells, ggplot2::aes(.data$x, .data$height)) +
+  lowest <- min(part$Data$y, part$Model$y, Inf) - log10(2)
+  label <- copies_title(population_labels(data), data$folded)
+  ggplot2::ggplot(drawn, ggplot2::aes(.data$x, .data$y)) +
     ggplot2::geom_hline(ggplot2::aes(yintercept = 0), part$Residual[1L, ], colour = "grey50") +
     ggplot2::geom_point(data = part$Residual, colour = "grey20", size = size) +
     ggplot2::geom_point(ggplot2::aes(colour = .data$panel), part$Data, size = size) +
     ggplot2::geom_path(ggplot2::aes(colour = .data$panel), part$Model, linewidth = 0.7) +
+    floor_marks(cells[cells$panel == "Data", ], dim(data), lowest) +
     ggplot2::facet_grid(row ~ ., scales = "free_y", switch = "y") +
-    ggplot2::scale_x_continuous(copies_title(label, folded), breaks = whole_breaks) +
+    ggplot2::scale_x_continuous(label, breaks = whole_breaks) +
     ggplot2::scale_y_continuous(NULL, breaks = lifted_breaks, labels = lifted_labels) +
-    scale_groups(name = NULL, aesthetics = "colour") +
+    scale_groups(name = NULL, aesthetics = "colour", guide = ggplot2::guide_legend(
+      order = 1L, override.aes = list(shape = c(19, NA), linetype = c("blank", "solid"))
+    )) +
     theme_demefit() +
     ggplot2::theme(strip.placement = "outside", strip.text = ggplot2::element_text(size = 11))
 }
 
-lifted_breaks <- function(limits) {
-  if (limits[1L] < count_lift / 2) {
-    return(pretty(limits))
-  }
-  count_lift + log10(grDevices::axisTicks(limits - count_lift, log = TRUE))
-}
-
-lifted_labels <- function(breaks) {
-  count_labels(ifelse(breaks < count_lift / 2, breaks, signif(10^(breaks - count_lift), 3L)))
-}
-
 plot_fit_maps <- function(cells, labels, folded, title) {
-  residuals <- cells[cells$panel == "Residual", ]
-  counts <- cells[cells$panel != "Residual" & cells$value > 0, ]
-  # Residuals fill their tiles by way of `colour`, which gives them a scale of their own.
-  plot <- cell_map(counts, labels, folded) +
-    ggplot2::geom_tile(
-      ggplot2::aes(colour = .data$value, fill = ggplot2::after_scale(.data$colour)), residuals,
-      width = 1, height = 1, linewidth = 0
-    ) +
-    scale_signed(
-      sub(" ", "\n", title),
-      limits = residual_limits(residuals$value), oob = clamp_to, aesthetics = "colour",
-      guide = ggplot2::guide_colourbar(order = 2L, barheight = 4.5)
-    )
-  if (nrow(counts)) {
-    highest <- max(counts$value)
-    lowest <- max(min(counts$value), min(0.1, highest / 1e3))
-    plot <- plot + scale_amount(
-      "Sites",
-      log = TRUE, labels = count_labels, limits = c(lowest, highest), oob = clamp_to,
-      guide = ggplot2::guide_colourbar(order = 1L, barheight = 4.5)
-    )
+  residual <- cells$panel == "Residual"
+  counts <- cells[!residual, ]
+  across <- if (all(residual)) 1L else length(labels)
+  plot <- cell_map(cells, if (across == 3L) c("x", "y") else labels, folded) +
+    count_tiles(counts, min(0.1, max(counts$value, 0, na.rm = TRUE) / 1e3)) +
+    residual_tiles(cells[residual, ], title) +
+    cell_marks(cells, across * max(cells$x, cells$y), residual)
+  if (across == 1L) {
+    return(plot)
   }
-  if (length(labels) == 2L) {
-    return(plot + ggplot2::facet_wrap("panel"))
+  if (across == 2L) {
+    # The legends fill the fourth quarter of the page.
+    return(plot + ggplot2::facet_wrap("panel", ncol = 2L) + legend_at(0.76, 0.21) +
+      ggplot2::theme(legend.box = "horizontal", legend.spacing.x = ggplot2::unit(3, "pt")))
   }
-  titles <- \(facets) list(paste0(facets$panel, "\n", facets$view))
-  plot + ggplot2::facet_wrap(c("view", "panel"), ncol = 3L, scales = "free", labeller = titles)
+  pair <- ggplot2::vars(paste0("x: ", .data$first, "\ny: ", .data$second))
+  plot + ggplot2::facet_grid(ggplot2::vars(.data$panel), pair, scales = "free_x") +
+    ggplot2::theme(strip.clip = "off")
 }
 
 plot_residual_histogram <- function(fit, type, title) {

@@ -1,41 +1,113 @@
 # A graph drawn as tubes through time.
 
-plot_tubes <- function(graph, axis) {
+# `limits` is NULL, or from history_limits() with a `note` on what they are.
+plot_tubes <- function(graph, axis, limits = NULL) {
   outlines <- graph_outlines(graph, axis)
   widths <- vapply(split(outlines$size, outlines$population), max, 0)
   layout <- list(graph = graph, axis = axis, widths = widths, centres = tube_centres(graph, widths))
+  layout$edges <- range(layout$centres + widths / 2, layout$centres - widths / 2)
   sides <- rbind(outlines, outlines[rev(seq_len(nrow(outlines))), ])
   half <- c(-outlines$size, rev(outlines$size)) / 2
   sides$x <- layout$centres[as.integer(sides$population)] + half
   living <- vapply(graph$demes, deme_end, 0) == 0
-  widest <- format_count(signif(max(widths), 3L))
   time_scale <- if (axis$log) ggplot2::scale_y_log10 else ggplot2::scale_y_continuous
   ggplot2::ggplot(mapping = ggplot2::aes(.data$x, .data$time, colour = .data$population)) +
     ggplot2::geom_polygon(ggplot2::aes(fill = .data$population), sides, alpha = 0.4) +
     ancestry_layers(layout) +
-    migration_layer(layout) +
+    migration_layers(layout, limits$rates) +
     pulse_layers(layout) +
     sample_layers(layout) +
     name_layer(layout, graph$demes[!living]) +
-    ggplot2::scale_x_continuous(
-      breaks = unname(layout$centres[living]), labels = names(which(living)),
-      expand = ggplot2::expansion(if (length(widths) == 1L) 0.3 else 0.08),
-      guide = ggplot2::guide_axis(angle = if (sum(living) > 8L) 90 else 0)
-    ) +
+    size_bars(layout, limits$sizes) +
+    date_bars(layout, limits$dates) +
+    living_names(layout, living) +
     time_scale(labels = count_labels, expand = c(0, 0)) +
-    scale_demes(graph, guide = "none") +
+    scale_demes(graph) +
     ggplot2::coord_cartesian(clip = "off") +
-    ggplot2::labs(x = NULL, y = axis$title, caption = paste0(
-      "Widths are sizes. The widest is ", widest,
-      if (axis$scaled) ", relative to the ancestral size." else " individuals."
-    )) +
+    ggplot2::labs(x = NULL, y = axis$title, caption = tubes_caption(layout, limits$note)) +
     theme_demefit() +
     ggplot2::theme(
       panel.border = ggplot2::element_blank(), panel.grid.major.x = ggplot2::element_blank(),
       axis.line.y = ggplot2::element_line(colour = "grey60"),
       axis.ticks.x = ggplot2::element_blank(),
-      axis.text.x = ggplot2::element_text(size = ggplot2::rel(1.15), colour = "grey10")
+      axis.text.x = ggplot2::element_text(size = ggplot2::rel(1.05), colour = "grey10")
     )
+}
+
+tubes_caption <- function(layout, note) {
+  scaled <- layout$axis$scaled
+  paste0(
+    "Widths are sizes. The widest is ", format_count(signif(max(layout$widths), 3L)),
+    if (scaled) ", relative to the ancestral size." else " individuals.",
+    if (length(flowing(layout$graph))) {
+      if (scaled) "\nRates are 2 N_ref m." else "\nRates are fractions replaced in each generation."
+    },
+    if (!is.null(note)) paste("\nBars and brackets are", note)
+  )
+}
+
+# About this many characters of a name fit across the drawing.
+characters_across <- 55
+
+# The names of the `living` under their tubes: wrapped, and turned if they would still meet.
+living_names <- function(layout, living) {
+  centres <- layout$centres[living]
+  room <- characters_across * min(diff(sort(centres)), Inf) / diff(layout$edges)
+  labels <- wrap_names(names(centres), min(max(floor(room), 1), 40))
+  lengths <- vapply(strsplit(labels, "\n"), \(lines) max(nchar(lines)), 0L)
+  turned <- max(lengths) > room + 1
+  reach <- (!turned) * lengths / 2 * diff(layout$edges) / characters_across
+  ggplot2::scale_x_continuous(
+    limits = \(drawn) range(drawn, centres - reach, centres + reach),
+    breaks = unname(centres), labels = if (turned) names(centres) else labels,
+    expand = ggplot2::expansion(if (length(living) == 1L) 0.3 else 0.04),
+    guide = ggplot2::guide_axis(angle = if (turned) 45)
+  )
+}
+
+# Bars across the right wall of each tube, for where it could be. One that is cut short has a point.
+size_bars <- function(layout, sizes) {
+  if (!NROW(sizes)) {
+    return(NULL)
+  }
+  most <- layout$widths[sizes$population] + 0.5 * max(layout$widths)
+  sizes$x <- layout$centres[sizes$population] + sizes$lower / 2
+  sizes$xend <- layout$centres[sizes$population] + pmin(sizes$upper, most) / 2
+  sizes$yend <- sizes$time
+  limit_bars(sizes, FALSE, sizes$upper > most)
+}
+
+# Bars beside the time axis, in as few columns as keep them apart.
+date_bars <- function(layout, dates) {
+  if (!NROW(dates)) {
+    return(NULL)
+  }
+  dates <- dates[order(dates$lower), ]
+  column <- integer(nrow(dates))
+  for (i in seq_along(column)) {
+    column[i] <- setdiff(seq_len(i), column[dates$upper >= dates$lower[i]])[1L]
+  }
+  axis <- layout$axis
+  dates$x <- dates$xend <- layout$edges[1L] - 0.02 * diff(layout$edges) * (column + 2)
+  dates[c("time", "yend")] <- lapply(dates[c("lower", "upper")], axis$clamp)
+  c(limit_bars(dates, dates$lower < axis$bottom, dates$upper > axis$top), list(ggplot2::geom_point(
+    ggplot2::aes(y = axis$clamp(.data$estimate)), dates,
+    colour = "grey15", size = 1.1
+  )))
+}
+
+# Bars with a cap at each end, or a point where they go `below` or `above` what is drawn.
+limit_bars <- function(bars, below, above) {
+  bars <- bars[c("x", "xend", "time", "yend")]
+  bars <- rbind(bars, stats::setNames(bars, c("xend", "x", "yend", "time")))
+  open <- c(above, rep_len(below, length(above)))
+  lapply(unique(open), function(is_open) {
+    ggplot2::geom_segment(
+      ggplot2::aes(xend = .data$xend, yend = .data$yend), bars[open == is_open, ],
+      colour = "grey15", linewidth = 0.35,
+      arrow = ggplot2::arrow(if (is_open) 25 else 90, ggplot2::unit(2 + 2 * is_open, "pt"))
+    )
+  })
 }
 
 # Each deme gets a strip that holds it and all its descendants, so no tubes overlap. Those that
@@ -48,7 +120,8 @@ tube_centres <- function(graph, widths) {
   start <- field_of(demes, "start_time")
   succeeds <- start == vapply(demes, deme_end, 0)[parent]
   children <- split(order(start), factor(parent[order(start)], seq_along(demes)))
-  core <- strip <- widths + 0.3 * max(widths)
+  # Rates are written in the gaps.
+  core <- strip <- widths + (if (length(flowing(graph))) 0.8 else 0.3) * max(widths)
   for (i in rev(seq_along(demes))) {
     own <- children[[i]]
     core[i] <- max(core[i], sum(strip[own[succeeds[own]]]))
@@ -64,89 +137,6 @@ tube_centres <- function(graph, widths) {
     left[setdiff(own, below)] <- side_by_side(setdiff(own, below), left[i] + core[i])
   }
   left + core / 2
-}
-
-# Adds to `flows` (`from`, `to`, `time`) the `x` and `xend` of a line between the facing walls.
-between_walls <- function(flows, layout) {
-  wall <- function(names, side) {
-    unname(layout$centres[names] + side * sizes_at(layout$graph, names, flows$time) / 2)
-  }
-  side <- sign(layout$centres[flows$to] - layout$centres[flows$from])
-  flows$x <- wall(flows$from, side)
-  flows$xend <- wall(flows$to, -side)
-  # A tube that starts under its ancestor needs no line.
-  flows <- flows[side * (flows$xend - flows$x) > 0, ]
-  flows$time <- layout$axis$clamp(flows$time)
-  flows$population <- flows$from
-  flows
-}
-
-level_lines <- function(flows, ...) {
-  ggplot2::geom_segment(ggplot2::aes(xend = .data$xend, yend = .data$time), flows, ...)
-}
-
-arrow_head <- function(points) {
-  ggplot2::arrow(angle = 22, length = ggplot2::unit(points, "pt"), type = "closed")
-}
-
-share_labels <- function(flows) {
-  flows$hjust <- ifelse(flows$xend > flows$x, -0.2, 1.2)
-  flows$label <- sprintf("%s%%", signif(100 * flows$share, 2L))
-  ggplot2::geom_text(ggplot2::aes(label = .data$label, hjust = .data$hjust), flows,
-    colour = "grey15", size = 3, vjust = -0.5, check_overlap = TRUE
-  )
-}
-
-ancestry_layers <- function(layout) {
-  links <- ancestry_links(layout$graph)
-  if (nrow(links) == 0L) {
-    return(NULL)
-  }
-  links <- between_walls(links, layout)
-  list(
-    level_lines(links, colour = "grey30", linewidth = 0.6, arrow = arrow_head(5)),
-    share_labels(links[links$share < 1, ])
-  )
-}
-
-# Up to three arrows for each flow, staggered so that those of different flows seldom meet.
-migration_layer <- function(layout) {
-  flows <- Filter(\(migration) migration$rate > 0, layout$graph$migrations)
-  if (length(flows) == 0L) {
-    return(NULL)
-  }
-  axis <- layout$axis
-  start <- axis$clamp(field_of(flows, "start_time"))
-  end <- axis$clamp(field_of(flows, "end_time"))
-  shown <- if (axis$log) log else identity
-  height <- (shown(start) - shown(end)) / (shown(axis$top) - shown(axis$bottom))
-  period <- match(paste(start, end), paste(start, end))
-  company <- tabulate(period)[period]
-  place <- stats::ave(period, period, FUN = seq_along)
-  count <- pmax(pmin(floor(16 * height / company), 3), 1)
-  i <- rep(seq_along(flows), count)
-  shift <- 0.4 * ((0.618 * (period - 1) + 0.5) %% 1 - 0.5)
-  fraction <- ((sequence(count) - 1) * company[i] + (place + shift)[i]) / (count * company + 1)[i]
-  arrows <- data.frame(
-    from = field_of(flows, "source", "")[i], to = field_of(flows, "dest", "")[i],
-    time = axis$at(fraction, start[i], end[i])
-  )
-  between_walls(arrows[height[i] > 0, ], layout) |>
-    level_lines(linewidth = 0.3, arrow = arrow_head(4))
-}
-
-pulse_layers <- function(layout) {
-  pulses <- lapply(layout$graph$pulses, \(pulse) c(pulse, to = pulse$dest))
-  if (length(pulses) == 0L) {
-    return(NULL)
-  }
-  pulses <- between_walls(ancestry_table(pulses), layout)
-  heads <- pulses
-  heads$x <- heads$xend + 0.01 * (heads$x - heads$xend)
-  list(
-    level_lines(pulses, linewidth = 0.7, linetype = "22"),
-    level_lines(heads, linewidth = 0.7, arrow = arrow_head(6)), share_labels(pulses)
-  )
 }
 
 sample_layers <- function(layout) {
@@ -169,8 +159,8 @@ sample_layers <- function(layout) {
 name_layer <- function(layout, demes) {
   name <- field_of(demes, "name", "")
   width <- layout$widths[name]
-  span <- max(layout$centres + layout$widths / 2) - min(layout$centres - layout$widths / 2)
-  outside <- width < 0.018 * nchar(name) * span
+  span <- diff(layout$edges)
+  outside <- width < nchar(name) * span / characters_across
   labels <- list2DF(list(
     name = name, x = layout$centres[name] - outside * (width / 2 + 0.01 * span),
     hjust = ifelse(outside, 1, 0.5),

@@ -2,8 +2,8 @@
 #'
 #' Draws each population as a tube whose width is its size, with time running down to the present,
 #' or draws size against time. Grey lines join ancestors to descendants, thin arrows are migration,
-#' and dashed arrows are pulses. Arrows point the way that migrants go and have their source's
-#' colour.
+#' and dashed arrows are pulses. Arrows point the way that migrants go, have their source's colour,
+#' and pass under the populations between. One arrow of each flow has its rate.
 #'
 #' @param object,x A model from [demography()], [builtin_model()], [read_demes()] or
 #'   [read_fastsimcoal()].
@@ -48,15 +48,6 @@ autoplot.demefit_model <- function(object, params = NULL, type = "history", refe
 #' @rdname autoplot.demefit_model
 #' @export
 plot.demefit_model <- function(x, ...) print(autoplot(x, ...))
-
-# The fitted history, in physical units where the fit has them.
-plot_history <- function(fit, type = "history", log_time = NULL, call = caller_env()) {
-  check_flag(log_time, null = TRUE, call = call)
-  model <- history_model(fit$model, call)
-  graph <- model_graph(model, fit$params, fit_reference_size(fit), fit$generation_time)
-  axis <- time_axis(graph, log_time)
-  if (type == "history") plot_tubes(graph, axis) else plot_sizes(graph, axis)
-}
 
 # The span of time to draw, from `bottom` to `top`. `at()` gives the times at fractions of the way
 # from one time to another, as the axis shows them.
@@ -111,14 +102,11 @@ graph_outlines <- function(graph, axis) {
 }
 
 # Living populations come first, so that they have the colours that their data have.
-scale_demes <- function(graph, guide) {
+# All are labelled, so strong colours that repeat serve better than many that are alike.
+scale_demes <- function(graph) {
   names <- names(graph$demes)[order(vapply(graph$demes, deme_end, 0) > 0)]
-  colours <- stats::setNames(group_colours(length(names)), names)
-  # Tubes are labelled, so strong colours that repeat serve better than many that are alike.
-  if (guide == "none") colours[] <- rep_len(group_colours(6L), length(names))
-  ggplot2::scale_colour_manual(
-    name = NULL, values = colours, breaks = names, guide = guide, aesthetics = c("colour", "fill")
-  )
+  colours <- stats::setNames(rep_len(group_colours(6L), length(names)), names)
+  ggplot2::scale_colour_manual(values = colours, guide = "none", aesthetics = c("colour", "fill"))
 }
 
 # `bands` has the `lower` and `upper` sizes of each `population` at each `time`.
@@ -129,6 +117,9 @@ plot_sizes <- function(graph, axis, bands = NULL) {
   links$source_size <- sizes_at(graph, links$from, links$time)
   links$time <- axis$clamp(links$time)
   links$size <- first$size[match(links$to, first$population)]
+  # A limit that the data do not set would flatten all the rest.
+  shown <- range(outlines$size, bands$lower, bands$upper, na.rm = TRUE)
+  shown <- clamp_to(shown, range(outlines$size) * c(1 / 30, 30))
   time_scale <- if (axis$log) ggplot2::scale_x_log10 else ggplot2::scale_x_continuous
   ggplot2::ggplot(outlines, ggplot2::aes(.data$time, colour = .data$population)) +
     (if (!is.null(bands)) {
@@ -144,12 +135,30 @@ plot_sizes <- function(graph, axis, bands = NULL) {
       )
     }) +
     ggplot2::geom_path(ggplot2::aes(y = .data$size), linewidth = 0.8) +
+    (if (length(graph$demes) > 1L) curve_names(outlines, shown)) +
     time_scale(labels = count_labels, expand = ggplot2::expansion(c(0, 0.04))) +
     ggplot2::scale_y_log10(breaks = size_breaks, labels = count_labels) +
-    scale_demes(graph, guide = if (length(graph$demes) %in% 2:20) "legend" else "none") +
+    ggplot2::coord_cartesian(ylim = shown) +
+    scale_demes(graph) +
     ggplot2::labs(x = axis$title, y = if (axis$scaled) quote("Size" / N[ref]) else "Individuals") +
     theme_demefit() +
     ggplot2::theme(plot.margin = ggplot2::margin(5.5, 18, 5.5, 5.5))
+}
+
+# Each population's name above the recent end of its curve. Those that end together are moved apart
+# as little as will do, on an axis of the sizes that are `shown`.
+curve_names <- function(outlines, shown) {
+  ends <- outlines[!duplicated(outlines$population, fromLast = TRUE), ]
+  ends <- ends[order(ends$size), ]
+  line <- 0.03 * max(diff(log(shown)), 0.1)
+  ends$size <- stats::ave(ends$size, signif(ends$time, 6L), FUN = function(size) {
+    room <- line * seq_along(size)
+    exp(stats::isoreg(log(size) - room)$yf + room)
+  })
+  ggplot2::geom_text(
+    ggplot2::aes(y = .data$size, label = paste0(" ", .data$population)), ends,
+    colour = "grey10", size = 3, hjust = 0, vjust = -0.5
+  )
 }
 
 # One row for each source of each of `events`, which have `sources`, `proportions`, `to` and `time`.

@@ -1,7 +1,8 @@
 #' Plot a spectrum
 #'
 #' One population is drawn as points, two as a map of cells, and more as a map for each pair. Site
-#' counts are on a log scale; masked and empty cells are left blank.
+#' counts are on a log scale. Masked cells have a cross and empty ones a circle, and those that
+#' folding removes are left blank.
 #'
 #' @param object,x A spectrum.
 #' @param ... Not used.
@@ -16,86 +17,27 @@ autoplot.demefit_sfs <- function(object, ...) {
   object <- check_sfs(object)
   labels <- population_labels(object)
   cells <- view_cells(sfs_views(object))
-  cells$value[cells$value <= 0] <- NA
-  drawn <- cells[!is.na(cells$value), ]
+  drawn <- cells[which(cells$value > 0), ]
   if (!nrow(drawn)) abort("There is no unmasked site to draw.", "spectrum", environment())
-  if (length(labels) == 1L) {
-    return(
-      ggplot2::ggplot(drawn, ggplot2::aes(.data$x, .data$value)) +
-        ggplot2::geom_point(colour = group_colours(1L), size = if (nrow(drawn) > 99L) 0.6 else 2) +
-        ggplot2::scale_x_continuous(copies_title(labels, object$folded), breaks = whole_breaks) +
-        ggplot2::scale_y_log10("Sites", labels = count_labels) +
-        theme_demefit()
-    )
+  if (length(labels) > 2L) {
+    return(plot_pairs(cells, labels, object$folded))
   }
-  # Projection and models leave cells with a tiny fraction of a site, which would take up the scale.
-  lowest <- max(min(drawn$value), max(drawn$value) * 1e-6)
-  plot <- cell_map(cells, labels, object$folded) +
-    scale_amount(
-      "Sites",
-      log = TRUE, labels = count_labels, limits = c(lowest, NA),
-      oob = function(values, range) pmax(values, range[1L])
-    )
-  if (length(labels) == 2L) plot else plot + ggplot2::facet_wrap("view", scales = "free")
+  if (length(labels) == 2L) {
+    return(cell_map(cells, labels, object$folded) + count_tiles(cells) +
+      cell_marks(cells, max(cells$x, cells$y)))
+  }
+  drawn$y <- drawn$value
+  ggplot2::ggplot(drawn, ggplot2::aes(.data$x, .data$y)) +
+    ggplot2::geom_point(colour = group_colours(1L), size = if (nrow(drawn) > 99L) 0.6 else 2) +
+    floor_marks(cells, dim(object), min(drawn$value) / 2) +
+    ggplot2::scale_x_continuous(copies_title(labels, object$folded), breaks = whole_breaks) +
+    ggplot2::scale_y_log10("Sites", labels = count_labels) +
+    theme_demefit()
 }
 
 #' @rdname autoplot.demefit_sfs
 #' @export
 plot.demefit_sfs <- function(x, ...) invisible(print(autoplot(x, ...)))
-
-# What is drawn of a spectrum: itself, or the marginal of each pair if it has three or more
-# populations. The list is named by the views' titles. Masked cells count as empty in a marginal, so
-# data and a model with the same mask stay comparable.
-sfs_views <- function(x) {
-  labels <- population_labels(x)
-  if (length(labels) <= 2L) {
-    return(stats::setNames(list(x), paste(labels, collapse = " and ")))
-  }
-  visible <- new_sfs(x$counts * !x$mask, labels)
-  pairs <- utils::combn(labels, 2L, simplify = FALSE)
-  names(pairs) <- vapply(pairs, paste, "", collapse = " and ")
-  lapply(pairs, function(pair) {
-    view <- marginalize_sfs(visible, pair)
-    if (x$folded) fold_sfs(view) else view
-  })
-}
-
-# A row for each cell of each view: `view`, the allele counts `x` and (for pairs) `y`, and `value`.
-view_cells <- function(views, values = lapply(views, as.array)) {
-  frames <- lapply(seq_along(views), function(i) {
-    counts <- as.data.frame(views[[i]])[seq_along(dim(views[[i]]))]
-    names(counts) <- c("x", "y")[seq_along(counts)]
-    view <- factor(names(views)[i], names(views))
-    data.frame(view = view, counts, value = as.vector(values[[i]]))
-  })
-  do.call(rbind, frames)
-}
-
-# Tiles filled by `value`, without a fill scale or facets. `labels` are all the populations.
-cell_map <- function(cells, labels, folded = FALSE) {
-  if (length(labels) > 2L) labels <- c("the first", "the second")
-  ggplot2::ggplot(cells, ggplot2::aes(.data$x, .data$y, fill = .data$value)) +
-    ggplot2::geom_tile(width = 1, height = 1) +
-    ggplot2::scale_x_continuous(
-      copies_title(labels[1L], folded),
-      breaks = whole_breaks, expand = c(0, 0)
-    ) +
-    ggplot2::scale_y_continuous(
-      copies_title(labels[2L], folded),
-      breaks = whole_breaks, expand = c(0, 0)
-    ) +
-    theme_demefit() +
-    ggplot2::theme(panel.grid.major = ggplot2::element_blank(), aspect.ratio = 1)
-}
-
-copies_title <- function(population, folded) {
-  paste(if (folded) "Minor" else "Derived", "allele copies in", population)
-}
-
-whole_breaks <- function(limits) {
-  breaks <- pretty(limits)
-  breaks[breaks == round(breaks)]
-}
 
 #' @rdname preview_projection
 #' @export

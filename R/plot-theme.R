@@ -29,6 +29,15 @@ scale_groups <- function(..., aesthetics = c("colour", "fill")) {
   rlang::exec(ggplot2::discrete_scale, aesthetics, !!!name, palette = group_colours, ...)
 }
 
+# Puts the legends inside the plot, centred at these shares of its width and height.
+legend_at <- function(x, y) {
+  # ggplot2 3.5 gave such places an element of their own.
+  if (utils::packageVersion("ggplot2") < "3.5.0") {
+    return(ggplot2::theme(legend.position = c(x, y)))
+  }
+  ggplot2::theme(legend.position = "inside", legend.position.inside = c(x, y))
+}
+
 # For amounts, such as counts of sites. Missing cells are left blank.
 scale_amount <- function(name = ggplot2::waiver(), log = FALSE, ..., aesthetics = "fill") {
   # ggplot2 3.5 renamed `trans`.
@@ -51,4 +60,29 @@ scale_signed <- function(name = ggplot2::waiver(), ..., aesthetics = "fill") {
 # Labels for the breaks of an axis, each number in its own best form.
 count_labels <- function(breaks) {
   replace(vapply(breaks, format, "", big.mark = ",", scientific = 3L), is.na(breaks), NA)
+}
+
+# Facets share one scale. So that some can be logarithmic, their logarithms are lifted clear of any
+# plain value, and labelled back.
+log_lift <- 1e9
+
+lifted_breaks <- function(limits) {
+  if (limits[1L] < log_lift / 2) {
+    return(pretty(limits, 4L))
+  }
+  limits <- limits - log_lift
+  if (diff(limits) > 2.5) {
+    return(log_lift + seq(ceiling(limits[1L]), limits[2L], by = ceiling(diff(limits) / 4)))
+  }
+  log_lift + log10(grDevices::axisTicks(limits, log = TRUE))
+}
+
+lifted_labels <- function(breaks) {
+  values <- ifelse(breaks < log_lift / 2, breaks, signif(10^(breaks - log_lift), 3L))
+  if (any(values >= 1e6, na.rm = TRUE)) format(values, scientific = TRUE) else count_labels(values)
+}
+
+# Names on lines of about `width` characters, broken at spaces and after underscores or hyphens.
+wrap_names <- function(names, width) {
+  gsub(sprintf("(?=[^\n]{%d})(.{1,%d}[ _-])", width + 1L, width), "\\1\n", names, perl = TRUE)
 }

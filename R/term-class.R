@@ -36,11 +36,11 @@ observe <- function(step, values, points) UseMethod("observe")
 term_means <- function(term, points, tolerance, plan) {
   inputs <- points[term$predictor_inputs, , drop = FALSE]
   # Points that differ only in other parameters share a prediction.
-  twin <- cpp_first_equal(inputs)
-  own <- twin == seq_along(twin)
-  if (!all(own)) inputs <- inputs[, own, drop = FALSE]
+  distinct <- distinct_columns(inputs)
+  shared <- !all(distinct$first)
+  if (shared) inputs <- inputs[, distinct$first, drop = FALSE]
   means <- predicted <- predict_values(term$predictor, inputs, tolerance, plan)
-  if (!all(own)) means <- means[, cumsum(own)[twin], drop = FALSE]
+  if (shared) means <- means[, distinct$place, drop = FALSE]
   for (step in term$steps) means <- observe(step, means, points)
   if (!is.null(term$scale)) {
     scale <- points[term$scale, ]

@@ -28,14 +28,16 @@ next two;
 \item \code{"histogram"}: the residuals of cells that expect at least one site, beside a standard normal;
 \item \code{"decay"}: two-locus statistics against distance, with their errors and the model's curves.
 For a fit to those alone, \code{"fit"} is the same;
-\item \code{"history"}: the populations as tubes through time;
+\item \code{"history"}: the populations as tubes through time, with the rates of migration, and with
+intervals for those, the sizes and the dates;
 \item \code{"sizes"}: size against time, with pointwise confidence bands. They are the intervals of
 \link[=confint.demefit_fit]{confint()}, and take in both sizes while a change's date is in doubt.
 }}
 
 \item{residuals}{\code{"anscombe"} or \code{"pearson"}.}
 
-\item{level}{The confidence level of the bands, or \code{NULL} for none.}
+\item{level}{The confidence level of the bands and intervals, or \code{NULL} for none, which is
+quicker.}
 
 \item{log_time}{As in \code{\link[=autoplot.demefit_model]{autoplot.demefit_model()}}.}
 
@@ -48,8 +50,10 @@ A ggplot. \code{plot()} also draws it.
 }
 \description{
 Draws the data beside the model, the residuals, or the fitted history. With three or more
-populations, maps show the marginal spectrum of each pair. For a set of spectra, \code{"fit"} and
-\code{"residuals"} both draw the residuals of each pair, laid out by population.
+populations, maps show the marginal spectrum of each pair. With four or more, or a set of
+spectra, they are laid out by population: the data above the diagonal, the residuals below.
+Masked cells have a cross, empty ones a circle, and large residuals a triangle that shows their
+sign. Cells that folding removes are blank.
 }
 \details{
 Residuals are positive where the data have more sites than the model, and are scaled by the

@@ -41,8 +41,8 @@ A ggplot. \code{plot()} also draws it.
 \description{
 Draws each population as a tube whose width is its size, with time running down to the present,
 or draws size against time. Grey lines join ancestors to descendants, thin arrows are migration,
-and dashed arrows are pulses. Arrows point the way that migrants go and have their source's
-colour.
+and dashed arrows are pulses. Arrows point the way that migrants go, have their source's colour,
+and pass under the populations between. One arrow of each flow has its rate.
 }
 \examples{
 model <- read_demes(system.file("extdata", "simulated_history.yaml", package = "demefit"))

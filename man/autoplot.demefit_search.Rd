@@ -17,14 +17,16 @@ next two;
 \item \code{"histogram"}: the residuals of cells that expect at least one site, beside a standard normal;
 \item \code{"decay"}: two-locus statistics against distance, with their errors and the model's curves.
 For a fit to those alone, \code{"fit"} is the same;
-\item \code{"history"}: the populations as tubes through time;
+\item \code{"history"}: the populations as tubes through time, with the rates of migration, and with
+intervals for those, the sizes and the dates;
 \item \code{"sizes"}: size against time, with pointwise confidence bands. They are the intervals of
 \link[=confint.demefit_fit]{confint()}, and take in both sizes while a change's date is in doubt.
 }}
 
 \item{...}{Passed to \code{\link[=autoplot.demefit_fit]{autoplot.demefit_fit()}}.}
 
-\item{level}{The confidence level of the bands, or \code{NULL} for none.}
+\item{level}{The confidence level of the bands and intervals, or \code{NULL} for none, which is
+quicker.}
 
 \item{log_time}{\code{TRUE} or \code{FALSE} for a logarithmic time axis. For one population's sizes, \code{NULL}
 uses one.}

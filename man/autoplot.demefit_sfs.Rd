@@ -19,7 +19,8 @@ A ggplot object. \code{plot()} draws it too.
 }
 \description{
 One population is drawn as points, two as a map of cells, and more as a map for each pair. Site
-counts are on a log scale; masked and empty cells are left blank.
+counts are on a log scale. Masked cells have a cross and empty ones a circle, and those that
+folding removes are left blank.
 }
 \examples{
 x <- read_sfs(system.file("extdata", "simulated_two_populations.fs", package = "demefit"))

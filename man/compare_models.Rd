@@ -2,19 +2,31 @@
 % Please edit documentation in R/infer-compare.R
 \name{compare_models}
 \alias{compare_models}
+\alias{tidy.demefit_comparison}
+\alias{glance.demefit_comparison}
 \title{Rank models by an information criterion}
 \usage{
 compare_models(...)
+
+\method{tidy}{demefit_comparison}(x, ...)
+
+\method{glance}{demefit_comparison}(x, ...)
 }
 \arguments{
 \item{...}{Either fits, or one list of them; or data, then a list or character vector of
-models to fit to them, then named arguments for \code{\link[=fit_demography]{fit_demography()}}. Names label the models.}
+models to fit to them, then named arguments for \code{\link[=fit_demography]{fit_demography()}}. Names label the models.
+For \code{tidy()}, arguments for \code{\link[=tidy.demefit_fit]{tidy.demefit_fit()}}, such as \code{units}.}
+
+\item{x}{The result of \code{compare_models()}, or some of its rows.}
 }
 \value{
 A data frame, best first, with \code{model}, \code{parameters}, \code{log_likelihood}, \code{AIC},
 \code{effective_parameters} and \code{CLAIC} (\code{NA} without blocks or bootstraps), \code{delta}, \code{weight},
 \code{converged}, \code{fit_p_value} and \code{at_bound}. Its attribute \code{"fits"} holds the fits in the same
-order. It has an \code{\link[=autoplot]{autoplot()}} method.
+order. It prints with each model's estimates, and has an \code{\link[=autoplot]{autoplot()}} method.
+
+\code{tidy()} has the rows of \code{\link[=tidy.demefit_fit]{tidy.demefit_fit()}} for each \code{model} in turn, and \code{glance()} the
+ranking as a plain data frame.
 }
 \description{
 Compares fits to the same data, nested or not. AIC is valid only for unlinked sites. With genome
@@ -31,5 +43,7 @@ larger than the evidence, so the weights overstate it. For nested models
 }
 \examples{
 data <- read_sfs(system.file("extdata", "simulated_one_population.fs", package = "demefit"))
-compare_models(data, c("constant", "two_epoch", "growth"))
+ranking <- compare_models(data, c("constant", "two_epoch", "growth"))
+ranking
+tidy(ranking)
 }

@@ -33,3 +33,15 @@ test_that("a ranking shows that its best model is poor, or at a bound", {
   expect_equal(table$fit_p_value[1], glance(attr(table, "fits")[[1]])$p.value)
   expect_match(printed(table), "best model, two_epoch, fits poorly.*has nu at a bound")
 })
+
+test_that("a ranking gives each model's estimates, for the rows that it still has", {
+  data <- noisy(exact_expansion())
+  ranking <- withr::with_seed(1, compare_models(data, c("constant", "two_epoch")))
+  best <- attr(ranking, "fits")$two_epoch
+  table <- tidy(ranking, conf.level = 0.9)
+  expect_identical(unique(table$model), c("two_epoch", "constant"))
+  expect_equal(table[table$model == "two_epoch", -1], tidy(best, conf.level = 0.9))
+  expect_identical(unique(tidy(ranking[2, ], conf.int = FALSE)$model), "constant")
+  expect_identical(class(glance(ranking)), "data.frame")
+  expect_match(printed(ranking), format_estimates(coef(best)[["nu"]]), fixed = TRUE)
+})

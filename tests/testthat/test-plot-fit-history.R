@@ -44,3 +44,25 @@ test_that("a demes model's free root has a band", {
   root <- root[which.max(root$time), ]
   expect_ratio(c(root$lower, root$upper), confint(fit, "N")[1, ], 0.02)
 })
+
+test_that("a history has the table's intervals for its sizes, dates and rates", {
+  data <- as_sfs(noisy(exact_divergence(2e4)), sequence_length = 1e7)
+  fit <- seeded_fit(data, "split_asym_mig", mutation_rate = 1e-8, generation_time = 4)
+  graph <- model_graph(fit$model, fit$params, fit_reference_size(fit), 4)
+  axis <- time_axis(graph, NULL)
+  limits <- history_limits(fit_intervals(open_fit(fit)), graph, axis)
+  table <- confint(fit, units = "physical")
+  ends <- \(part, row) unlist(part[row, c("lower", "upper")])
+  expect_ratio(ends(limits$dates, 1), table["T", ], 0.01)
+  expect_ratio(ends(limits$sizes, limits$sizes$population == "south"), table["nu2", ], 0.01)
+  expect_ratio(ends(limits$rates, limits$rates$to == "north"), table["m12", ], 0.01)
+  flows <- migration_table(list(graph = graph, axis = axis), limits$rates)
+  expect_match(flows$label[flows$to == "north"], rate_labels(table["m12", 2]), fixed = TRUE)
+})
+
+test_that("notches between brief extremes are filled, and an epoch between two vague ones is not", {
+  band <- data.frame(size = 1, lower = c(0.01, 0.8, 0.1, 0.9, 0.9), upper = c(50, 1.2, 1.1, 1.3, 9))
+  smooth <- without_notches(band)
+  expect_equal(smooth$lower, c(0.01, 0.1, 0.1, 0.9, 0.9))
+  expect_identical(smooth$upper, band$upper)
+})

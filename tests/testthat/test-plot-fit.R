@@ -2,9 +2,9 @@ test_that("one population is drawn as points, a line and residuals", {
   fit <- seeded_fit(noisy(exact_expansion()), "two_epoch")
   plot <- autoplot(fit, residuals = "pearson")
   expect_equal(ggplot2::layer_data(plot, 2)$y, c(na.omit(c(residuals(fit)))))
-  expect_equal(10^(ggplot2::layer_data(plot, 4)$y - count_lift), fit$means)
+  expect_equal(ggplot2::layer_data(plot, 4)$y, log_lift + log10(fit$means), tolerance = 1e-15)
   expect_identical(
-    lifted_labels(lifted_breaks(count_lift + c(0, 4))), c("1", "10", "100", "1,000", "10,000")
+    lifted_labels(lifted_breaks(log_lift + c(0, 4))), c("1", "10", "100", "1,000", "10,000")
   )
 })
 
@@ -17,6 +17,7 @@ test_that("maps hold the data, the model and the residuals of each pair", {
   data <- linked(expected_sfs(model, c(a = 4, b = 5, c = 6), c(t = 0.1), theta = 1e4), blocks = 100)
   fit <- fit_demography(data, model, starts = 1)
   cells <- fit_cells(fit, "pearson")
+  cells <- na.omit(cells)
   pair <- cells[cells$view == "a and c", ]
   expect_equal(
     pair$value[pair$panel == "Data"], c(na.omit(as.double(marginalize_sfs(data, c("a", "c")))))

@@ -9,11 +9,3 @@ test_that("tubes that exist together never overlap", {
     expect_equal(sum(together & t(together) & overlap), length(widths))
   }
 })
-
-test_that("migration arrows run from the source's wall to the receiver's", {
-  graph <- model_graph(two_demes("migrations: [{source: B, dest: A, rate: 0.1}]"), NULL)
-  layout <- list(graph = graph, axis = time_axis(graph, FALSE), centres = c(A = 0, B = 5000))
-  arrows <- migration_layer(layout)$data
-  expect_equal(unique(arrows[c("x", "xend")]), data.frame(x = 4750, xend = 1000))
-  expect_true(all(arrows$time > 0 & arrows$time < 200))
-})

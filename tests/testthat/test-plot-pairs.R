@@ -4,12 +4,13 @@ test_that("a set and its residuals are drawn pair by pair", {
   joint <- four_draw()
   set <- marginal_sfs(joint)
   panel <- function(plot, first, second) {
-    plot$data$value[plot$data$first == first & plot$data$second == second]
+    c(na.omit(plot$data$value[plot$data$first == first & plot$data$second == second]))
   }
   expect_equal(sum(panel(autoplot(set), "b", "d")), sum(set[["b and d"]]))
   fit <- plain_fit(set, four_model(), start = four_truth, starts = 1)
   plot <- autoplot(fit, residuals = "pearson")
   expect_equal(panel(plot, "b", "d"), c(na.omit(c(residuals(fit)[["b and d"]]))))
+  expect_equal(sum(panel(plot, "d", "b")), sum(fit$data[["b and d"]]))
   expect_no_error(ggplot2::ggplot_build(plot))
   expect_identical(nrow(autoplot(fit, "histogram")$data), 6L * 23L)
 

@@ -4,10 +4,12 @@ test_that("one population is points, two a map, and more a map for each pair", {
   points <- drawn(autoplot(as_sfs(c(7, 100, 0, 10, 7))))
   expect_equal(c(points$x, points$y), c(1, 3, 2, 1))
   x <- as_sfs(matrix(c(0, 5, 0, 2, 1, 0), 3), c("a", "b"))
-  expect_equal(which(drawn(autoplot(x))$fill == "transparent"), c(1, 3, 6))
+  marks <- drawn(autoplot(x), 3L)
+  expect_setequal(paste(marks$x, marks$y, marks$shape), c("0 0 4", "2 1 4", "2 0 1"))
   withr::local_seed(1)
   tiles <- drawn(autoplot(fold_sfs(random_sfs(c(3, 4, 5)))))
-  expect_equal(tabulate(tiles$PANEL), c(12, 15, 20))
+  # Folding leaves the cells with up to half of a pair's copies.
+  expect_setequal(table(droplevels(tiles$PANEL)), c(6, 9, 10))
 })
 
 test_that("pairs leave out the masked cells", {
