@@ -19,10 +19,10 @@ new_solver <- function(model, sample_sizes, sample_times = NULL, gamma = 0, h = 
     events = .subset2(model, "events"), definitions = .subset2(model, "definitions"),
     all_populations = .subset2(model, "all_populations"), parameters = .subset2(model, "parameters")
   )
-  solver$classes <- .subset2(model, "classes")
   if (!is.null(sample_times)) solver <- with_sample_times(solver, model, sample_times, call)
   if (!neutral) solver <- with_selection(solver, model, gamma, h, call)
-  solver
+  classes <- .subset2(model, "classes")
+  if (is.null(classes)) solver else with_class_mixture(solver, classes)
 }
 
 sampled_populations <- function(model, sample_sizes, call) {
