@@ -12,9 +12,11 @@ plot_history <- function(fit, type = "history", level = NULL, log_time = NULL,
   intervals <- fit_intervals(open_fit(fit, call = call), level, call = call)
   linked <- !is.null(intervals$errors$noise)
   basis <- if (linked) "allowing for linkage" else "assuming unlinked sites"
-  note <- paste0(100 * level, "% intervals, ", basis, ".")
+  note <- paste0(100 * level, "% intervals under this model, ", basis, ".")
   if (type == "history") {
-    return(plot_tubes(graph, axis, c(history_limits(intervals, graph, axis), note = note)))
+    limits <- history_limits(intervals, graph, axis)
+    axis <- time_axis(graph, log_time, limits$dates$upper)
+    return(plot_tubes(graph, axis, c(limits, note = note)))
   }
   plot_sizes(graph, axis, size_bands(intervals, graph, axis)) +
     ggplot2::labs(caption = paste("Bands are pointwise", note))

@@ -50,8 +50,8 @@ autoplot.demefit_model <- function(object, params = NULL, type = "history", refe
 plot.demefit_model <- function(x, ...) print(autoplot(x, ...))
 
 # The span of time to draw, from `bottom` to `top`. `at()` gives the times at fractions of the way
-# from one time to another, as the axis shows them.
-time_axis <- function(graph, log_time) {
+# from one time to another, as the axis shows them. It stretches up to twofold to hold `older` times.
+time_axis <- function(graph, log_time, older = NULL) {
   unit <- graph_time_unit(graph)
   times <- graph_times(graph)
   times <- times[times > 1000 * instant * unit]
@@ -59,6 +59,7 @@ time_axis <- function(graph, log_time) {
   log_time <- log_time %||% (max(times) > 15 * min(times))
   bottom <- if (log_time) min(times) / 3 else 0
   top <- max(times) * if (log_time) (max(times) / bottom)^0.12 else 1.2
+  top <- max(top, pmin(1.03 * older, 2 * top))
   clamp <- function(time) pmin(pmax(time, bottom), top)
   at <- function(fraction, from, to) {
     from <- clamp(from)
