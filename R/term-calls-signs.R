@@ -16,19 +16,26 @@ read_signs <- function(data, asked) {
   # The middle count has no mirror to be pooled with.
   shape <- cpp_minor_counts(counts, mask, TRUE)[seq_len((copies - 1L) %/% 2L)]
   sites <- cpp_minor_counts(counts, mask, FALSE)
+  # Allele counts have been searched with more to go on, so only the plainest signs count there.
+  counted <- length(data$records) > 0L
+  slight <- function(dispersion) {
+    if (counted) no_flaws else slight_cause(counts, mask, shape, asked, dispersion)
+  }
   # Blocks are read only if something shows without them.
   plain <- isTRUE(sites[1L] > sites[2L]) && cpp_even_excess(counts, mask, 1) < alarm_level
-  cause <- list(least_count = 1L, inbred = FALSE)
-  if (plain && identical(slight_cause(counts, mask, shape, asked, 1), cause)) {
-    return(cause)
+  if (plain && identical(slight(1), no_flaws)) {
+    return(no_flaws)
   }
   dispersion <- rare_dispersion(data$blocks, mask)
-  if (!plain) cause <- gross_cause(counts, mask, sites, shape, asked, mean(dispersion))
-  if (cause$least_count > 1L || cause$inbred) {
-    return(cause)
+  cause <- if (plain) no_flaws else gross_cause(counts, mask, sites, shape, asked, mean(dispersion))
+  # Among parents and their children, singletons may be a quarter of the peak.
+  if (counted && isTRUE(shape[1L] > 0.25 * max(utils::head(shape, cause$least_count)))) {
+    cause$least_count <- 1L
   }
-  slight_cause(counts, mask, shape, asked, max(dispersion))
+  if (cause$least_count > 1L || cause$inbred) cause else slight(max(dispersion))
 }
+
+no_flaws <- list(least_count = 1L, inbred = FALSE)
 
 # As read_signs(), for flaws that no history could mimic, be it of many populations. `sites` and
 # `shape` are from cpp_minor_counts(), with and without the fixed differences.
@@ -47,16 +54,26 @@ gross_cause <- function(counts, mask, sites, shape, asked, dispersion) {
 # As read_signs(), for flaws that only no history of one population could mimic. A slight lack of
 # singletons is explained about as well by either, and to estimate inbreeding costs less than a mask.
 slight_cause <- function(counts, mask, shape, asked, dispersion) {
+  shape <- shape[!is.na(cumsum(shape))]
+  dispersion <- max(dispersion, roughness(shape))
   fit <- cpp_inbred_fit(counts, mask, dispersion)
   # Hybrids of long-divided parents bend their counts too, but as a bell, which neither flaw fits.
   inbred <- fit$gain > least_gain && fit$misfit < 30
-  shape <- shape[!is.na(cumsum(shape))]
   least <- 1L
   slight <- length(shape) > 4L && shape[1L] > 0.3 * max(shape[1:5])
   if (slight && !asked && !(inbred && fit$misfit < 10)) {
     least <- cpp_blurred_edge(shape, sum(dim(counts) - 1L), dispersion, tolerated = 2)
   }
   list(least_count = least, inbred = inbred && least == 1L)
+}
+
+# The variance of the `sites` from 4 copies on about their neighbours, over a Poisson one, if that
+# is clearly above 1. Linkage does this, and slight flaws do not reach so far.
+roughness <- function(sites) {
+  middle <- 3L + seq_len(min(max(length(sites) - 4L, 0L), 20L))
+  due <- sqrt(sites[middle - 1L] * sites[middle + 1L])
+  squares <- (sites[middle] - due)^2 / (1.5 * (due + 1) + (0.04 * due)^2)
+  if (length(squares) >= 3L && mean(squares) > 2) mean(squares) else 1
 }
 
 # The least count of an allele that has any sites, if rarer ones are empty and that is no chance.

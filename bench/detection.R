@@ -157,6 +157,15 @@ clean <- function() {
     cbind(snps, filter = count > 1, paralogs = paralogs > 0, deficit = f > 0) ~ layout + history,
     results
   )
+  # The same, cut to a few samples, with and without the SNPs that then no longer vary.
+  cut <- t(sapply(files, function(file) {
+    calls <- as.matrix(utils::read.table(file)[-(1:9)])
+    genotypes <- (calls == "0/1") + 2 * (calls == "1/1")
+    few <- lapply(c(four = 4, six = 6), \(n) genotypes[, seq_len(n), drop = FALSE])
+    varying <- \(x) rbind(frequent(x, 1), 1)
+    vapply(c(few, varying = lapply(few, varying)), \(x) found(x)[["count"]] > 1, NA)
+  }))
+  print(rowsum(cut + 0, paste(results$history, results$layout)))
 }
 
 parts <- c("filters", "cohorts", "families", "depth", "inbreeding", "paralogs", "clean")
