@@ -111,3 +111,18 @@ enough_reads <- function(most, doubled, reads) {
   }
   enough
 }
+
+# What to say of `counts` in which no filter shows, but whose file has lost so many samples or calls
+# that a slight one could hide. Many more such SNPs would mean that it had kept its rare alleles.
+cut_sentence <- function(counts) {
+  emptied <- counts$survey$emptied %||% 0
+  ratio <- emptied / counts$survey$rare[1L]
+  if (emptied >= 100 && ratio > 0.5 && ratio < 3 && !isTRUE(counts$calls$least_count > 1L)) {
+    paste(
+      format_count(emptied), "SNPs have no alternate allele left, so samples or calls were removed",
+      "from the file. No filter on rare alleles shows, but an earlier one may now look just like a",
+      "decline, and no correction exists for that. If there was one, count the whole file and",
+      "choose samples with the population map."
+    )
+  }
+}

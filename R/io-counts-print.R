@@ -99,7 +99,7 @@ finding_lines <- function(x) {
         "a homozygote with", x$least_depth, "reads were dropped, and all genotypes made to lose alike."
       )
     },
-    if (!is.null(x[["calls"]])) describe_calls(x$calls),
+    if (!is.null(x[["calls"]])) describe_calls(x$calls), cut_sentence(x),
     if (isTRUE(depth < 10) && is.null(x$calls$depths)) {
       sprintf(paste(
         "Depth is low (%.1f), and is not allowed for. That takes correct = TRUE, diploids only,",

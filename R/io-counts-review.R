@@ -5,7 +5,10 @@
 # helps, and gains `calls`: what a fit must allow for, or NULL if nothing.
 review_calls <- function(scanned, design, correct) {
   scanned$written <- with_minor(scanned$written)
-  scanned$survey <- list(samples = sample_table(scanned, design), rare = rare_counts(scanned))
+  scanned$survey <- list(
+    samples = sample_table(scanned, design), rare = rare_counts(scanned),
+    emptied = sum(scanned$written$alt == 0L)
+  )
   if (!correct) {
     return(scanned)
   }

@@ -98,9 +98,10 @@
 #'   SNP and a column for each of `populations`; without `ancestral`, `derived` counts the alternate
 #'   allele. SNP `i` lies at `position[i]` of `contigs[contig[i]]`. `records` is a named vector of
 #'   what became of the records. `survey` has a data frame of the `samples`, and the SNPs at each
-#'   minor allele count as `rare`. `calls` is `NULL` for clean calls, or else has the `least_count`
-#'   and `least_reads` of each allele that a SNP needs; the read `error`; and each population's
-#'   chances of 1, 2, ... reads (`depths`), `inbreeding`, `inbreeding_se` and `ploidy`.
+#'   minor allele count as `rare`, and those with no alternate allele as `emptied`. `calls` is
+#'   `NULL` for clean calls, or else has the `least_count` and `least_reads` of each allele that a
+#'   SNP needs; the read `error`; and each population's chances of 1, 2, ... reads (`depths`),
+#'   `inbreeding`, `inbreeding_se` and `ploidy`.
 #' @examples
 #' example <- function(name) system.file("extdata", name, package = "demefit")
 #' counts <- count_alleles(

@@ -45,7 +45,7 @@ drawn <- function(expected, sites) {
 signs <- function(x) unlist(demefit:::read_signs(x, FALSE))
 report <- function(name, found, ...) {
   cat(sprintf(
-    "%-42s masked %5.1f%%  inbred %5.1f%%", name, 100 * mean(found[1, ] > 1), 100 * mean(found[2, ])
+    "%-54s masked %5.1f%%  inbred %5.1f%%", name, 100 * mean(found[1, ] > 1), 100 * mean(found[2, ])
   ), ..., "\n")
 }
 
@@ -75,15 +75,19 @@ flawed <- rbind(
   expand.grid(kept = c(1, 0.9, 0.7, 0.5), least = c(2, 3, 6), inbreeding = 0),
   expand.grid(kept = c(1, 0.7), least = c(1, 3), inbreeding = c(0.3, 0.5, 0.8))
 )
+flawed <- rbind(
+  cbind(flawed, sites = 2e4),
+  data.frame(kept = c(1, 0.7, 0.3), least = c(1, 1, 3), inbreeding = c(0.3, 0.3, 0), sites = 1e5)
+)
 for (copies in list(40, c(30, 20))) {
   for (row in split(flawed, seq_len(nrow(flawed)))) {
     found <- replicate(sets / 10, {
       x <- filtered(inbred(mild(copies), row$inbreeding), row$least)
-      signs(drawn(project_sfs(x, round(copies * row$kept)), 20000))
+      signs(drawn(project_sfs(x, round(copies * row$kept)), row$sites))
     })
     name <- sprintf(
-      "%s copies, F %g, count %d, %g%% kept", paste(copies, collapse = "+"), row$inbreeding,
-      row$least, 100 * row$kept
+      "%s copies, F %g, count %d, %g%% kept, %d sites", paste(copies, collapse = "+"),
+      row$inbreeding, row$least, 100 * row$kept, row$sites
     )
     report(name, found, " below", toString(range(found[1, ])))
   }

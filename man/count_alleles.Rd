@@ -60,9 +60,10 @@ A list of class \code{demefit_counts}. \code{derived} and \code{called} are matr
 SNP and a column for each of \code{populations}; without \code{ancestral}, \code{derived} counts the alternate
 allele. SNP \code{i} lies at \code{position[i]} of \code{contigs[contig[i]]}. \code{records} is a named vector of
 what became of the records. \code{survey} has a data frame of the \code{samples}, and the SNPs at each
-minor allele count as \code{rare}. \code{calls} is \code{NULL} for clean calls, or else has the \code{least_count}
-and \code{least_reads} of each allele that a SNP needs; the read \code{error}; and each population's
-chances of 1, 2, ... reads (\code{depths}), \code{inbreeding}, \code{inbreeding_se} and \code{ploidy}.
+minor allele count as \code{rare}, and those with no alternate allele as \code{emptied}. \code{calls} is
+\code{NULL} for clean calls, or else has the \code{least_count} and \code{least_reads} of each allele that a
+SNP needs; the read \code{error}; and each population's chances of 1, 2, ... reads (\code{depths}),
+\code{inbreeding}, \code{inbreeding_se} and \code{ploidy}.
 }
 \description{
 Counts the called and derived gene copies of each population at each SNP. \code{\link[=as_sfs]{as_sfs()}} turns the

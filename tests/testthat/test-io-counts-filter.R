@@ -120,6 +120,10 @@ test_that("a filter is found in a few samples that were cut from the cohort", {
   expect_lt(lost(4, 10, 0), 0.02)
   for (diploids in c(4, 10, 30)) expect_identical(lost(1, diploids, 0), 0)
 
+  expect_match(cut_sentence(count_alleles(frequent(cohort, 3)[, 1:4])), "no correction exists")
+  expect_output(print(count_alleles(frequent(cohort, 3)[, 1:4])), "no alternate allele left")
+  expect_null(cut_sentence(count_alleles(without_calls(cohort[1:5000, ], 0.1))))
+
   few <- frequent(cohort, 24)[, 1:5]
   expect_error(as_sfs(count_alleles(few)), "No correction", class = "demefit_error_uncorrectable")
 })
@@ -138,7 +142,9 @@ test_that("parents and their children are not taken for a filter, and hide none"
     expect_gte(least_count(without_calls(frequent(family, 3), 0.05)), 3L)
   }
   family <- with_children(parents, each = 2)
-  expect_null(count_every_form(vcf_lines(as_calls(family)))$calls)
+  counts <- count_every_form(vcf_lines(as_calls(family)))
+  expect_null(counts$calls)
+  expect_identical(read_signs(as_sfs(counts, sample_sizes = 48), FALSE)$least_count, 1L)
   expect_identical(least_count(local_fileset(family, "plink")), 1L)
 })
 
