@@ -66,9 +66,11 @@ measure_inbreeding <- function(scanned, ploidy, least_count, reads) {
   )
   for (p in which(ploidy == 2L)) {
     own <- array(pairs[, p, ], c(6L, 48L, levels))
-    # The depths are those of the sites where the pairs differ.
-    differing <- colSums(own * pair_estimates(NULL, NULL)[, "between"], dims = 2L) + 1e-9
-    depths <- if (!is.null(reads)) mixed_depths(reads$levels[p], differing)[[1L]]
+    depths <- if (!is.null(reads)) {
+      # Those of the sites where the pairs differ.
+      differing <- colSums(own * pair_estimates(NULL, NULL)[, "between"], dims = 2L) + 1e-9
+      mixed_depths(reads$levels[p], differing)[[1L]]
+    }
     sums <- crossprod(rowSums(own, dims = 2L), pair_estimates(depths, reads))
     deficit <- 1 - sum(sums[, "within"]) / sum(sums[, "between"])
     if (!isTRUE(sum(sums[, "between"]) > 20)) next

@@ -40,34 +40,38 @@ describe_calls <- function(calls) {
         "copies of each allele, and fits allow for the rest."
       )
     },
-    if (length(depths)) {
-      paste0(
-        if (isTRUE(calls$guessed)) "Where calls are missing, heterozygotes are too. ",
-        "Depth ", if (isTRUE(calls$guessed)) "seems" else "is",
-        " low enough to hide heterozygotes or rare alleles (a mean of ",
-        by_population("%.1f in %s", depths), "), and fits allow for that.",
-        if (length(calls$shares)) " They also allow for its differing from site to site.",
-        if (calls$least_reads == 0L) " A VCF with AD or PL would keep more of the rare alleles."
-      )
-    },
-    if (isTRUE(calls$flattened)) {
-      "The caller took rare homozygotes with few reads for heterozygotes, and that was undone."
-    },
-    if (isTRUE(calls$least_reads > 0L)) {
-      percent <- format(signif(100 * calls$error, 2L), scientific = FALSE)
-      paste0(
-        "Genotypes were called again from their reads",
-        if (isTRUE(calls$error > 0)) paste0(", of which ", percent, "% are wrong"),
-        ". Callers lose or invent SNPs that have few reads, so spectra keep those with at least ",
-        calls$least_reads, " reads of each allele."
-      )
-    },
+    if (length(depths)) describe_depth(calls, by_population("%.1f in %s", depths)),
     if (length(inbred)) {
       paste0(
         "Heterozygotes are too few", if (length(depths)) " even for that depth", " (F is ",
         by_population("%.2f in %s", inbred), "). Fits allow for it as inbreeding, but it can also ",
         "mean that a population is a mix of several.",
         if (!length(depths)) " If the cause is low depth, count a VCF that has AD or PL."
+      )
+    }
+  )
+}
+
+describe_depth <- function(calls, means) {
+  guessed <- isTRUE(calls$guessed)
+  percent <- format(signif(100 * calls$error, 2L), scientific = FALSE)
+  c(
+    paste0(
+      if (guessed) "Where calls are missing, heterozygotes are few. ",
+      "Depth ", if (guessed) "seems" else "is", " low enough to hide heterozygotes or rare alleles",
+      " (a mean of ", means, "), and fits allow for that.",
+      if (length(calls$classes)) " They also allow for its differing from site to site.",
+      if (calls$least_reads == 0L) " A VCF with AD or PL would keep more of the rare alleles."
+    ),
+    if (isTRUE(calls$flattened)) {
+      "The caller took rare homozygotes with few reads for heterozygotes, and that was undone."
+    },
+    if (calls$least_reads > 0L) {
+      paste0(
+        "Genotypes were called again from their reads",
+        if (isTRUE(calls$error > 0)) paste0(", of which ", percent, "% are wrong"),
+        ". Callers lose or invent SNPs that have few reads, so spectra keep those with at least ",
+        calls$least_reads, " reads of each allele."
       )
     }
   )
@@ -95,8 +99,9 @@ finding_lines <- function(x) {
   found <- c(
     if (!is.null(x[["least_depth"]])) {
       paste(
-        "Shallow calls lack homozygotes, as after a filter on genotype quality. Calls less sure than",
-        "a homozygote with", x$least_depth, "reads were dropped, and all genotypes made to lose alike."
+        "Shallow calls lack homozygotes, as after a filter on genotype quality. Calls less sure",
+        "than a homozygote with", x$least_depth, "reads were dropped, and then others at random,",
+        "until all genotypes lost alike."
       )
     },
     if (!is.null(x[["calls"]])) describe_calls(x$calls), cut_sentence(x),

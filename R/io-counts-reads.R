@@ -7,20 +7,23 @@ review_depth <- function(scanned, design) {
   study <- seq_along(design$populations)
   calls <- sum(scanned$by_sample[, c("ref", "heterozygous", "alt")])
   known <- sum(scanned$by_sample[, "with_depth"]) >= 0.9 * calls
-  totals <- scanned$reads
-  reads <- if (known && !is.null(totals) && nrow(scanned$alt) >= 200L) {
-    level <- totals$level
+  if (!known) {
+    return(review_bare(use_recalled(scanned, NULL, study), study))
+  }
+  level <- scanned$reads$level
+  reads <- if (length(level) >= 200L) {
     level[level == 0L] <- which.max(tabulate(level))
     used <- which(tabulate(level) > 0L)
     scanned$level <- match(level, used)
-    review_reads(scanned, totals$depths[, used, study, drop = FALSE], design$populations, calls)
+    depths <- scanned$reads$depths[, used, study, drop = FALSE]
+    review_reads(scanned, depths, design$populations, calls)
   }
   scanned <- use_recalled(scanned, reads, study)
-  if (known && is.null(reads)) scanned$level <- NULL
-  if (known && !identical(reads$least, 0L)) {
-    return(list(scanned = scanned, reads = reads))
+  if (is.null(reads)) scanned$level <- NULL
+  if (identical(reads$least, 0L)) {
+    return(review_shallow(scanned, reads, study))
   }
-  review_shallow(scanned, reads, study)
+  list(scanned = scanned, reads = reads)
 }
 
 # As new_reads(), or NULL. `depths` counts calls by their reads, their site's level and population.
@@ -35,8 +38,8 @@ review_reads <- function(scanned, depths, populations, calls) {
     own[, colSums(own) == 0] <- 1e-9 * rowSums(own)
     own
   })
-  # Deep sites are likelier to be in the file, but hardly so if both alleles are common.
-  # Collapsed paralogs are deep too, and mostly heterozygous.
+  # Deep sites are likelier to be in the file, but hardly so if both alleles are common. Collapsed
+  # paralogs are deep too, and mostly heterozygous.
   written <- scanned$written
   common <- written$minor >= 0.2 * written$called & written$heterozygotes <= 0.3 * written$called
   common <- scanned$level[common]
@@ -45,7 +48,7 @@ review_reads <- function(scanned, depths, populations, calls) {
   # Tools that swap REF and ALT may leave AD as it was.
   by_allele <- totals$with_alleles >= 0.9 * calls && totals$contradicted < 0.005 * calls
   reads <- new_reads(
-    lapply(counts, proportions, 2L), shares, if (by_allele) least_reads(totals) else 0L,
+    lapply(counts, proportions, 2L), shares, if (by_allele) least_reads(totals) else 0L, 0,
     least_depth = scanned$least_depth
   )
   if (!depth_matters(reads)) {
@@ -61,10 +64,10 @@ review_reads <- function(scanned, depths, populations, calls) {
 # `levels` has each population's chances of 1, 2, ... reads, in a column for each level of sites,
 # and `shares` has the levels' shares of the calls. `depths` is their mixture. `least` is the reads
 # that a minor allele needs, or 0 if the reads of each allele are not known.
-new_reads <- function(levels, shares, least, ...) {
+new_reads <- function(levels, shares, least, error, ...) {
   list(
     levels = levels, shares = proportions(shares), depths = mixed_depths(levels, shares),
-    least = least, error = 0, assumed_error = cpp_assumed_error(), ...
+    least = least, error = error, assumed_error = cpp_assumed_error(), ...
   )
 }
 
@@ -151,7 +154,8 @@ read_outcomes <- function(deepest, reads) {
     chances <- chances * cpp_kept_shares(seen, depth - seen, reads$least_depth)
     chances / (rowsum(chances, depth)[depth] + 1e-300)
   })
-  list(depth = depth, seen = seen, call = (seen > least) + (depth - seen <= least), chances = chances)
+  call <- (seen > least) + (depth - seen <= least)
+  list(depth = depth, seen = seen, call = call, chances = chances)
 }
 
 # For a true `heterozygote`, and a true `homozygote` of the other allele: the chances of 0, 1, ...

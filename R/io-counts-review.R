@@ -19,7 +19,9 @@ review_calls <- function(scanned, design, correct) {
   reads <- reviewed$reads
   paralogs <- if (all(ploidy %in% 2L)) find_paralogs(scanned, study, reads)
   scanned <- drop_paralogs(scanned, paralogs)
-  least_count <- max(find_filter(scanned, design, reads), if (isTRUE(scanned$thinned)) 3L)
+  least_count <- find_filter(scanned, design, reads)
+  # Three heterozygotes that passed a filter on GQ have reads enough for any caller.
+  if (isTRUE(scanned$thinned)) least_count <- max(least_count, 3L)
   # Filters count both copies of a pseudo-haploid call.
   if (length(scanned$haploid) && all(ploidy %in% 1L)) least_count <- (least_count + 1L) %/% 2L
   inbreeding <- measure_inbreeding(scanned, ploidy, least_count, reads)

@@ -6,48 +6,44 @@
 usual_least_reads <- 6L
 usual_error <- 0.001 / 3
 
-# `scanned` with its genotypes as a flat prior would have called them, and its `reads` as from
-# review_reads(). For bare genotypes, `reads` is NULL, and stays so unless they look shallow.
+# As review_depth(), for calls whose `reads` are known from DP alone.
 review_shallow <- function(scanned, reads, study) {
-  bare <- is.null(reads)
-  if (bare && (nrow(scanned$alt) < 200L || !any(scanned$survey$samples$missing > 0))) {
-    return(list(scanned = scanned))
-  }
-  rows <- sampled_snps(scanned, 2e4)
-  limits <- if (bare) called_limits(scanned$all$called[rows], nrow(scanned$by_sample))
   trend <- sample_trend(scanned$survey$samples)
-  if (bare && trend == 0 && is.null(limits)) {
+  thinned <- if (trend > 0) undo_quality(scanned, study)
+  if (!is.null(thinned)) {
+    return(list(scanned = thinned))
+  }
+  found <- weigh_prior(scanned, study, \(sums) known_depths(sums, reads))
+  list(scanned = undo_prior(scanned, found, study), reads = c(reads, flattened = found$prior))
+}
+
+# As review_depth(), for bare genotypes. They are left alone unless missing calls show their depth.
+review_bare <- function(scanned, study) {
+  samples <- scanned$survey$samples
+  if (nrow(scanned$alt) < 200L || !any(samples$missing > 0)) {
     return(list(scanned = scanned))
   }
-  sites <- site_genotypes(scanned, rows, study)
-  if (bare && trend == 0 && !sites_look_shallow(sites)) {
+  limits <- called_limits(scanned$all$called[sampled_snps(scanned, 2e4)], nrow(scanned$by_sample))
+  trend <- sample_trend(samples)
+  if (trend == 0 && (is.null(limits) || !sites_look_shallow(scanned, study))) {
     return(list(scanned = scanned))
   }
-  if (bare) scanned$level <- findInterval(scanned$all$called, limits, left.open = TRUE) + 1L
-  level <- scanned$level[rows]
-  odds <- if (trend > 0) heterozygote_odds(sites, level, max(scanned$level))
-  if (trend > 0 && isTRUE(mean(odds[, level]) > 1.03)) {
-    return(list(scanned = thin_heterozygotes(scanned, odds, study)))
+  scanned$level <- findInterval(scanned$all$called, limits, left.open = TRUE) + 1L
+  if (trend > 0) {
+    return(list(scanned = undo_quality(scanned, study) %||% replace(scanned, "level", NULL)))
   }
-  if (bare && trend > 0) {
-    return(list(scanned = replace(scanned, "level", NULL)))
-  }
-  found <- weigh_prior(sites, level, max(scanned$level), function(deficits) {
-    if (bare) guessed_depths(deficits, scanned$survey$samples) else known_depths(deficits, reads)
-  })
-  if (bare) {
-    reads <- new_reads(found$levels, tabulate(scanned$level), least = 0L, guessed = TRUE)
-    reads$error <- usual_error
-  }
-  if (found$prior) scanned <- flatten_prior(scanned, found, study)
-  reads$flattened <- found$prior
-  list(scanned = scanned, reads = reads)
+  found <- weigh_prior(scanned, study, \(sums) guessed_depths(sums, samples))
+  reads <- new_reads(
+    found$levels, tabulate(scanned$level), 0L, usual_error,
+    guessed = TRUE, flattened = found$prior
+  )
+  list(scanned = undo_prior(scanned, found, study), reads = reads)
 }
 
 # Matrices of the SNPs at `rows`, with a column for each of `study` and a last one for all samples.
-site_genotypes <- function(scanned, rows, study) {
-  parts <- c(alt = "alt", called = "called", heterozygotes = "heterozygotes")
-  lapply(parts, \(part) cbind(scanned[[part]][rows, study, drop = FALSE], scanned$all[[part]][rows]))
+site_genotypes <- function(scanned, study, rows = sampled_snps(scanned, 2e4)) {
+  part <- \(name) cbind(scanned[[name]][rows, study, drop = FALSE], scanned$all[[name]][rows])
+  sapply(c("alt", "called", "heterozygotes"), part, simplify = FALSE)
 }
 
 # The called copies that part the sites into up to four levels, if sites differ by more than chance.
@@ -75,9 +71,9 @@ sample_trend <- function(samples) {
   if (freedom >= 3L && isTRUE(stats::pt(-abs(statistic), freedom) < 0.001)) sign(statistic) else 0
 }
 
-# Whether the sites that lack more calls have fewer heterozygotes,
-# tested over 16 blocks of the genome.
-sites_look_shallow <- function(sites) {
+# Whether the sites that lack more calls have fewer heterozygotes, over 16 blocks of the genome.
+sites_look_shallow <- function(scanned, study) {
+  sites <- site_genotypes(scanned, study)
   called <- sites$called[, ncol(sites$called)]
   group <- 2L * spread_evenly(length(called), 16L) - (called < mean(called))
   sums <- pair_sums(sites, group, 32L, 0)
@@ -93,8 +89,8 @@ site_pairs <- function(sites, group, groups, frequency) {
   alt <- sites$alt[, last]
   ref <- sites$called[, last] - alt
   minor <- pmin.int(alt, ref)
-  edge <- stats::quantile(minor[minor > 0L], 0.02, names = FALSE)
-  least <- max(3, edge, frequency * (stats::median(alt + ref) - 4), na.rm = TRUE)
+  rarer <- cumsum(tabulate(minor))
+  least <- max(3, sum(rarer < 0.02 * max(rarer)) + 1, frequency * (mean(alt + ref) - 4))
   pairs <- cpp_genotype_pairs(
     sites$alt, sites$called, sites$heterozygotes, ref, alt, least, group, groups
   )
@@ -107,17 +103,16 @@ pair_sums <- function(sites, group, groups, frequency) {
   lapply(c(within = "within", between = "between"), \(kind) matrix(sums[, kind], ncol = groups))
 }
 
-# How much likelier a heterozygote is to be called than a homozygote, by population and level. At
-# any frequency, random mating gives twice as many pairs of heterozygotes as of unlike homozygotes.
-heterozygote_odds <- function(sites, level, levels) {
-  pairs <- site_pairs(sites, level, levels, 0)
+# Drops heterozygotes at random until they are as often missing as homozygotes, or gives NULL if
+# they are. Random mating gives twice as many pairs of heterozygotes as of unlike homozygotes.
+undo_quality <- function(scanned, study) {
+  level <- scanned$level[sampled_snps(scanned, 2e4)]
+  pairs <- site_pairs(site_genotypes(scanned, study), level, max(scanned$level), 0)
   usual <- sum(pairs[4L, ]) / sum(pairs[3L, ])
-  matrix(sqrt((pairs[4L, ] + 20 * usual) / (pairs[3L, ] + 20) / 2), ncol = levels)
-}
-
-# Drops heterozygotes at random, until they are as often missing as homozygotes. The rest passed a
-# filter on GQ, and so have two reads of each allele: three of them are enough for any caller.
-thin_heterozygotes <- function(scanned, odds, study) {
+  if (!is.finite(usual) || sqrt(usual / 2) < 1.03) {
+    return(NULL)
+  }
+  odds <- matrix(sqrt((pairs[4L, ] + 20 * usual) / (pairs[3L, ] + 20) / 2), length(study))
   ranks <- order(scanned$sites$order)
   for (p in study) {
     # Multiples of a square root are spread evenly, and need no seed.
@@ -138,7 +133,10 @@ thin_heterozygotes <- function(scanned, odds, study) {
 #
 # Under a flat prior, the deficit of heterozygotes is the same at every frequency. A prior from the
 # site's frequency turns rare homozygotes into heterozygotes, so that the deficit grows with it.
-weigh_prior <- function(sites, level, levels, explain) {
+weigh_prior <- function(scanned, study, explain) {
+  sites <- site_genotypes(scanned, study)
+  level <- scanned$level[sampled_snps(scanned, 2e4)]
+  levels <- max(scanned$level)
   measure <- function(sites, prior) {
     all <- pair_sums(sites, level, levels, 0)
     common <- pair_sums(sites, level, levels, 0.25)
@@ -167,12 +165,22 @@ further_deficit <- function(sums, lost) {
   pmax(1 - rowSums(sums$within) / rowSums(sums$between * (1 - lost)), 0, na.rm = TRUE)
 }
 
+# A column of chances for each of the `means`. Samples commonly differ in depth by about a third.
+usual_depths <- function(means) {
+  proportions(outer(1:63, means, \(depth, mean) stats::dnbinom(depth, 8, mu = mean)), 2L)
+}
+
+dropout_by_depth <- local({
+  means <- exp(seq(log(0.3), log(18), length.out = 30L))
+  list(mean = means, lost = dropout(usual_depths(means)))
+})
+
 known_depths <- function(sums, reads) {
   lost <- do.call(rbind, lapply(reads$levels, dropout))
   list(levels = reads$levels, inbreeding = further_deficit(sums, lost))
 }
 
-# The depths that would give the deficit of heterozygotes, as far as the missing calls allow: Poisson
+# The depths that would give the deficit of heterozygotes, as far as missing calls allow. Poisson
 # reads that leave a share m of calls missing hide 2 sqrt(m) / (1 + sqrt(m)) of the heterozygotes.
 guessed_depths <- function(sums, samples) {
   root <- sqrt(samples$missing)
@@ -181,16 +189,16 @@ guessed_depths <- function(sums, samples) {
   # A population with few pairs borrows from the rest.
   usual <- rep((colSums(sums$within) + 1) / (colSums(sums$between) + 1), each = length(most))
   lost <- 1 - (sums$within + 20 * usual) / (sums$between + 20) / (1 - inbreeding)
-  # Samples commonly differ in depth by about a third.
-  depths_at <- \(means) proportions(outer(1:63, means, \(d, mu) stats::dnbinom(d, 8, mu = mu)), 2L)
-  means <- exp(seq(log(0.3), log(18), length.out = 30L))
-  lost[] <- stats::approx(dropout(depths_at(means)), means, lost, rule = 2L)$y
-  levels <- lapply(seq_along(most), \(p) depths_at(lost[p, ]))
+  means <- stats::approx(dropout_by_depth$lost, dropout_by_depth$mean, lost, rule = 2L)$y
+  levels <- lapply(seq_along(most), \(p) usual_depths(matrix(means, length(most))[p, ]))
   list(levels = stats::setNames(levels, names(most)), inbreeding = inbreeding)
 }
 
-flatten_prior <- function(scanned, found, study) {
-  sites <- site_genotypes(scanned, seq_along(scanned$level), study)
+undo_prior <- function(scanned, found, study) {
+  if (!found$prior) {
+    return(scanned)
+  }
+  sites <- site_genotypes(scanned, study, seq_along(scanned$level))
   ranks <- order(scanned$sites$order)
   sites <- cpp_flatten_prior(sites, scanned$level, ranks, found$levels, found$inbreeding)
   for (part in names(sites)) scanned[[part]][, study] <- sites[[part]][, study]

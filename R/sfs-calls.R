@@ -27,15 +27,8 @@ is_calls <- function(calls, populations) {
   within <- \(x, least, most) is.numeric(x) && all(x >= least & x <= most, na.rm = TRUE)
   one <- \(x, least, most) length(x) == 1L && within(x, least, most) && !is.na(x)
   chances <- \(x) length(x) > 0L && within(x, 0, Inf) && is.finite(sum(x)) && sum(x) > 0
-  columns <- \(x, count) is.matrix(x) && ncol(x) == count && chances(x) && all(colSums(x) > 0)
-  is_class <- function(own, called) {
-    is.list(own) && all(vapply(own[c("depths", "called")], columns, NA, length(calls$shares))) &&
-      nrow(own$called) == length(called)
-  }
   is.list(calls) && all(
-    one(calls$least_depth %||% 1, 1, 255), is.null(calls$shares) || chances(calls$shares),
-    vapply(calls$levels, columns, NA, NCOL(calls$levels[[1L]])),
-    is.null(calls$classes) || all(unlist(Map(is_class, calls$classes, calls$called))),
+    one(calls$least_depth %||% 1, 1, 255), has_whole_classes(calls),
     one(calls$least_count, 1, 2^24), one(calls$least_reads, 0, 255 * !is.null(calls$depths)),
     one(calls$error %||% 0, 0, 0.5), one(calls$assumed_error %||% 0, 0, 0.5),
     within(calls$inbreeding, 0, 1), within(calls$ploidy + 0, 1, 1000),
@@ -115,7 +108,7 @@ pool_calls <- function(x, y) {
   for (field in intersect(c("error", "inbreeding"), names(pooled))) {
     pooled[[field]][] <- share * records[[1L]][[field]] + (1 - share) * records[[2L]][[field]]
   }
-  with_depth_classes(pooled, pool_depth_classes(depth_classes(records[[1L]]), depth_classes(records[[2L]]), share))
+  with_depth_classes(pooled, pool_depth_classes(records, share))
 }
 
 # Within these limits, a mixture of two records is as good as their average.

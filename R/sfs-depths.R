@@ -33,6 +33,20 @@ with_depth_classes <- function(calls, classes) {
   calls
 }
 
+# Whether any levels or classes in the record fit each other, and hold chances.
+has_whole_classes <- function(calls) {
+  columns <- function(x, count) {
+    is.numeric(x) && identical(ncol(x), count) && isTRUE(all(is.finite(x), x >= 0, colSums(x) > 0))
+  }
+  fits <- function(own, called) {
+    is.list(own) && all(vapply(own[c("depths", "called")], columns, NA, length(calls$shares))) &&
+      nrow(own$called) == length(called)
+  }
+  all(vapply(calls$levels, columns, NA, ncol(calls$levels[[1L]]))) && (is.null(calls$classes) ||
+    columns(rbind(calls$shares), length(calls$shares)) &&
+      all(unlist(Map(fits, calls$classes, calls$called))))
+}
+
 mean_copies <- function(called) colSums(called * (row(called) - 1))
 
 # Makes one class of those in each `group`.
@@ -78,8 +92,10 @@ group_depths <- function(classes, least_reads) {
   group
 }
 
-# The classes of two records together, of which the first has a `share` of the sites.
-pool_depth_classes <- function(first, second, share) {
+# The classes of two `records` together, of which the first has a `share` of the sites.
+pool_depth_classes <- function(records, share) {
+  first <- depth_classes(records[[1L]])
+  second <- depth_classes(records[[2L]])
   beside <- function(a, b) {
     padded <- \(x) rbind(x, matrix(0, max(nrow(a), nrow(b)) - nrow(x), ncol(x)))
     cbind(padded(a), padded(b))

@@ -109,9 +109,7 @@ check_counts <- function(x, arg = caller_arg(x), call = caller_env()) {
     fits(parts$copies, shape[2L], 2^24), rlang::is_string(parts$ancestral),
     is.character(parts$contigs), fits(parts$contig, shape[1L], length(parts$contigs)),
     is.null(parts$position) || fits(parts$position, shape[1L], 2^53),
-    is.null(parts$calls) || is_calls(parts$calls, shape[2L]) && (parts$calls$least_reads == 0 ||
-      identical(dim(parts$derived_reads), shape) && identical(dim(parts$ancestral_reads), shape)),
-    is.null(parts$calls$levels) || fits(parts$level - 1L, shape[1L], NCOL(parts$calls$levels[[1L]]) - 1L)
+    is.null(parts$calls) || is_calls(parts$calls, shape[2L]) && has_evidence(parts)
   )
   if (!whole) {
     abort(c(
@@ -120,6 +118,16 @@ check_counts <- function(x, arg = caller_arg(x), call = caller_env()) {
     ), "damaged", call)
   }
   opened
+}
+
+# Whether the counts have all that their record of the calls needs of each SNP.
+has_evidence <- function(counts) {
+  shapes <- list(dim(counts$derived_reads), dim(counts$ancestral_reads))
+  by_reads <- all(vapply(shapes, identical, NA, dim(counts$called)))
+  levels <- counts$calls$levels
+  by_level <- is.integer(counts$level) && length(counts$level) == nrow(counts$called) &&
+    all(range(counts$level) %in% seq_len(NCOL(levels[[1L]])))
+  (counts$calls$least_reads == 0 || by_reads) && (is.null(levels) || by_level)
 }
 
 pick_populations <- function(x, populations, call) {

@@ -1,15 +1,15 @@
 # From flawed allele counts to a spectrum whose loss of sites is known exactly.
 
 # The counts `x`, in which the SNPs that fail the rule of `x$calls` among its populations have no
-# calls. `screened` then has how many `sites` those are, and each SNP's called `copies`, and its
-# `chance` of passing, beside that of a usual SNP that did.
+# calls. `screened` then has how many `sites` those are, and for each SNP whether it `passed`, its
+# called `copies`, and its `chance` of passing, beside that of a usual SNP that did.
 screen_counts <- function(x, call) {
   calls <- x$calls
   if (!has_rule(calls)) {
     return(x)
   }
   derived <- rowSums(x$derived)
-  copies <- rowSums(x$called)
+  copies <- as.integer(rowSums(x$called))
   minor <- pmin.int(derived, copies - derived)
   reads <- if (calls$least_reads > 0) {
     pmin.int(rowSums(x$derived_reads), rowSums(x$ancestral_reads))
@@ -21,34 +21,38 @@ screen_counts <- function(x, call) {
   x$called <- x$called * passed
   stricter <- lapply(calls[c("least_count", "least_reads")], \(least) ceiling(1.5 * least))
   chance <- pass_chances(calls, stricter, copies, x$level, passed, sum(passes(stricter)))
-  x$screened <- list(sites = sum(!passed), copies = copies, chance = chance / mean(chance[passed]))
+  x$screened <- list(
+    sites = sum(!passed), passed = passed, copies = copies, chance = chance / mean(chance[passed])
+  )
   x
 }
 
 # Up to a factor, the chance that a site passes the rule, given its called `copies` and `level` of
-# depth. Frequencies are taken to have the density (x (1 - x))^-power, where a constant size has a
-# power of 1. The power is that at which `kept` of the SNPs that `passed` would pass a `stricter` rule.
+# depth. Frequencies are taken to have the density (x (1 - x))^-power, which for a constant size is
+# 1. The power is that at which `kept` of the SNPs that `passed` would pass a `stricter` rule too.
 pass_chances <- function(calls, stricter, copies, level, passed, kept) {
   knots <- which(tabulate(copies) > 0L)
   if (length(knots) == 1L && is.null(level)) {
     return(rep.int(1, length(copies)))
   }
   knots <- knots[unique(round(seq(1, length(knots), length.out = 12L)))]
-  place <- stats::approx(c(0, knots), c(1, seq_along(knots)), 0:max(copies))$y[copies + 1]
+  # Each number of copies, from 0, as a blend of the knots on either side.
+  place <- stats::approx(c(0, knots), c(1, seq_along(knots)), 0:max(copies))$y
+  blend <- pmax(1 - abs(outer(seq_along(knots), place, `-`)), 0)
   units <- carrier_units(calls)
   levels <- ncol(units$means)
-  cell <- \(knot) (level %||% 1L) + levels * (knot - 1L)
-  sites <- tabulate(cell(round(place))[passed], levels * length(knots))
+  cell <- (level %||% 1L) + levels * copies
+  sites <- c(tcrossprod(matrix(tabulate(cell[passed], levels * length(place)), levels), blend))
   chances <- function(rule, powers) {
     # The caller needed reads, even where we cannot count them.
     if (!is.null(calls$depths) && rule$least_reads == 0) rule$least_reads <- usual_least_reads - 1L
-    rule_chances(rule, units, knots * units$per_copy, powers)
+    rule_chances(rule, units, knots * units$per_copy, powers) + 1e-300
   }
   powers <- seq(-1, 1.8, 0.4)
-  due <- colSums(sites * chances(stricter, powers) / (chances(calls, powers) + 1e-300))
-  power <- if (due[1L] > due[8L] + 1) stats::approx(due, powers, kept, rule = 2L, ties = mean)$y else 1
-  table <- chances(calls, power) + 1e-300
-  table[cell(floor(place))] * (1 - place %% 1) + table[cell(ceiling(place))] * place %% 1
+  due <- colSums(sites * chances(stricter, powers) / chances(calls, powers))
+  power <- 1
+  if (due[1L] > due[8L] + 1) power <- stats::approx(due, powers, kept, rule = 2L, ties = mean)$y
+  (matrix(chances(calls, power), levels) %*% blend)[cell]
 }
 
 # A rare allele's carriers, of which there can be `per_copy` for each called copy. The `means` and
@@ -58,7 +62,7 @@ carrier_units <- function(calls) {
   doubled <- inbreeding / (2 - inbreeding)
   levels <- calls$levels %||% lapply(calls$depths, cbind)
   average <- function(f) {
-    if (!length(levels)) 0 else Reduce(`+`, lapply(levels, \(x) colSums(x * f(row(x))))) / length(levels)
+    Reduce(`+`, lapply(levels, \(own) colSums(own * f(row(own))) / length(levels)), 0)
   }
   depth <- average(identity)
   means <- rbind(1 + doubled, (1 + doubled) * depth / 2)
@@ -75,7 +79,8 @@ rule_chances <- function(rule, units, sizes, powers) {
   carriers <- seq_len(ceiling(max(sizes)))
   reaches <- function(part, least) {
     rate <- rep(units$means[part, ] / units$variances[part, ], each = length(carriers))
-    stats::pgamma(least - 0.5, outer(carriers, units$means[part, ]) * rate, rate, lower.tail = FALSE)
+    shape <- outer(carriers, units$means[part, ]) * rate
+    stats::pgamma(least - 0.5, shape, rate, lower.tail = FALSE)
   }
   enough <- reaches(1L, rule$least_count)
   if (rule$least_reads > 0) enough <- pmin(enough, reaches(2L, rule$least_reads))
@@ -132,16 +137,17 @@ call_coverage <- function(x, sizes) {
   used <- which(colSums(called[[1L]]) > 0)
   chances <- \(counts) proportions(counts[, used, drop = FALSE], 2L)
   list(
-    snps = snps, shares = proportions(colSums(called[[1L]])[used]), called = lapply(called, chances),
+    snps = snps, shares = proportions(colSums(called[[1L]])[used]),
+    called = lapply(called, chances),
     depths = lapply(x$calls$levels %||% lapply(x$calls$depths, cbind), chances)
   )
 }
 
-# The sum of the `weights` of the screened SNPs, had every site some chance to pass. A site with very
-# few reads or calls has none, so such SNPs stand for as many as those that pass only seldom.
+# The sum of the `weights` of the screened SNPs, had every site some chance to pass. One with very
+# few reads or calls has none, so such SNPs count for as much as those that pass only seldom.
 all_sites <- function(x, weights, sizes) {
   chance <- x$screened$chance
-  weights <- weights * (rowSums(x$called) > 0)
+  weights <- weights * x$screened$passed
   fair <- chance >= 0.1 | x$screened$copies >= sum(sizes)
   seldom <- fair & chance < 0.3
   worth <- (sum(weights[seldom]) + 10 * mean(weights[fair])) / (sum(seldom) + 10)

@@ -1,17 +1,26 @@
 # Default fits to what bcftools and freebayes call from simulated reads.
 #
-#   Rscript bench/callers.R [caller] [sets] [snps] [depths]
+#   Rscript bench/callers.R [caller=bcftools] [sets=100] [snps=3000] [depths=4,8,15] [spread=0]
+#                           [fields=all] [folder=PATH]
 #
 # It uses the installed demefit, and needs bcftools, or samtools and freebayes. Each set has about
 # `snps` unlinked SNPs in 15 + 12 diploids from `split_mig`, and samples of its own depths. Calls
-# are kept at QUAL >= 30. It prints estimate over truth, and the coverage of 95% intervals.
+# are kept at QUAL >= 30, with GT and only one other of the `fields` if that is PL, DP or GT. They
+# are saved in `folder` for later runs. It prints estimate over truth, and the coverage of 95%
+# intervals.
 library(demefit)
 
-arguments <- commandArgs(trailingOnly = TRUE)
-caller <- if (length(arguments) >= 1) arguments[1] else "bcftools"
-sets <- if (length(arguments) >= 2) as.integer(arguments[2]) else 100L
-snps <- if (length(arguments) >= 3) as.numeric(arguments[3]) else 3000
-depths <- if (length(arguments) >= 4) as.numeric(arguments[-(1:3)]) else c(4, 8, 15)
+argument <- function(name, default) {
+  given <- grep(paste0("^", name, "="), commandArgs(trailingOnly = TRUE), value = TRUE)
+  if (!length(given)) {
+    return(default)
+  }
+  utils::type.convert(strsplit(sub(".*?=", "", given[1]), ",")[[1]], as.is = TRUE)
+}
+caller <- argument("caller", "bcftools")
+snps <- argument("snps", 3000)
+spread <- argument("spread", 0)
+folder <- normalizePath(argument("folder", tempdir()))
 
 params <- c(nu1 = 2, nu2 = 0.5, T = 0.5, m = 1)
 diploids <- c(A = 15, B = 12)
@@ -72,23 +81,35 @@ called_set <- function(set, depth, spread) {
   file
 }
 
-one_set <- function(depth) {
-  counts <- count_alleles("calls.vcf", popmap, ancestral = "REF")
+one_set <- function(set, depth, fields) {
+  file <- called_set(set, depth, spread)
+  if (fields != "all") {
+    kept <- paste0("^FORMAT/GT,FORMAT/", fields)
+    stopifnot(system2("bcftools", shQuote(c("annotate", "-x", kept, "-o", "few.bcf", file))) == 0)
+    file <- "few.bcf"
+  }
+  counts <- suppressMessages(count_alleles(file, popmap, ancestral = "REF"))
   data <- suppressMessages(as_sfs(counts, sequence_length = 1e7))
   fit <- suppressWarnings(fit_demography(data, "split_mig", start = params, starts = 1))
   target <- truth * c(1, 1, 1, 1, sequence_length(data) / 1e7)
   limits <- suppressWarnings(confint(fit))[names(truth), ]
+  covered <- limits[, 1] <= target & target <= limits[, 2]
   c(
-    coef(fit)[names(truth)] / target, covered = mean(limits[, 1] <= target & target <= limits[, 2]),
-    reads = counts$calls$least_reads, filter = counts$calls$least_count > 1,
+    coef(fit)[names(truth)] / target, covered = mean(covered), unname(covered),
+    reads = max(counts$calls$least_reads, 0), copies = max(counts$calls$least_count, 1),
     inbred = any(counts$calls$inbreeding > 0)
   )
 }
 
 setwd(tempdir())
-set.seed(1)
-for (depth in depths) {
-  results <- replicate(sets, one_set(depth))
-  cat(caller, "at a depth of", depth, "\n")
-  print(round(rbind(mean = rowMeans(results), median = apply(results, 1, stats::median)), 3))
+options(cli.progress_show_after = Inf)
+for (fields in argument("fields", "all")) {
+  for (depth in argument("depths", c(4, 8, 15))) {
+    results <- sapply(seq_len(argument("sets", 100)), one_set, depth, fields)
+    is_named <- nzchar(rownames(results))
+    named <- results[is_named, , drop = FALSE]
+    cat(caller, "at a depth of", depth, "with", fields, "fields\n")
+    print(round(rbind(mean = rowMeans(named), median = apply(named, 1, stats::median)), 3))
+    cat("covered, by parameter:", rowMeans(results[!is_named, , drop = FALSE]), "\n")
+  }
 }

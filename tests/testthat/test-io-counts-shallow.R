@@ -2,7 +2,7 @@ shallow_counts <- function(reads, fields = character()) {
   count_alleles(local_text(reads_vcf(reads, fields)), ancestral = "REF")
 }
 
-# The observed sites over those that the record expects of the true `genotypes`, by thirds of counts.
+# The sites over those that the record expects of the true `genotypes`, in each third of the cells.
 misfit <- function(counts, genotypes, size = 20) {
   data <- as_sfs(counts, sample_sizes = size, sequence_length = 1e6)
   truth <- tabulate(rowSums(genotypes) + 1L, 2L * ncol(genotypes) + 1L)

@@ -43,7 +43,9 @@ test_that("the map of a mixture is the mixture of its classes' maps", {
   data <- classed_sfs()
   own <- function(class) {
     calls <- data$calls
-    for (part in c("depths", "called")) calls[[part]] <- lapply(calls$classes, \(x) x[[part]][, class])
+    for (part in c("depths", "called")) {
+      calls[[part]] <- lapply(calls$classes, \(x) x[[part]][, class])
+    }
     naive_observed(calls, c(4, 4), c(0.2, 0.4))
   }
   expect_equal(observed_means(data, binomial_cells(c(0.2, 0.4))), 0.3 * own(1) + 0.7 * own(2))

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/genealogy/random.h"
+#include "core/calls/draws.h"
 
 namespace demefit::calls {
 
@@ -42,7 +42,7 @@ void flatten_prior(const ShallowCalls* populations, std::uint64_t seed,
     return std::clamp((counts.alt + gain) / counts.called, 1e-9, 1 - 1e-9);
   };
   const DiploidCounts written = all;
-  genealogy::Random draws(seed);
+  Draws draws(seed);
   for (std::size_t p = 0; p < site.size(); ++p) {
     DiploidCounts& own = site[p];
     const int heterozygotes = own.heterozygotes;

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <string_view>
 
-#include "core/genealogy/random.h"
+#include "core/calls/draws.h"
 
 namespace demefit::io {
 namespace {
@@ -219,7 +219,7 @@ void Tally::set_aside_unsure(SiteCalls& calls, int least_depth) {
     const auto [ref, alt] = reads_of(sample);
     seed = 1'000'003 * seed + static_cast<std::uint64_t>(ref + alt);
   }
-  genealogy::Random draws(seed);
+  calls::Draws draws(seed);
   for (std::size_t sample = 0; sample < roster->groups.size(); ++sample) {
     CallCode& code = calls.codes[sample];
     const auto [ref, alt] = reads_of(sample);
