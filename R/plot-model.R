@@ -50,7 +50,7 @@ autoplot.demefit_model <- function(object, params = NULL, type = "history", refe
 plot.demefit_model <- function(x, ...) print(autoplot(x, ...))
 
 # The span of time to draw, from `bottom` to `top`. `at()` gives the times at fractions of the way
-# from one time to another, as the axis shows them. It stretches up to twofold to hold `older` times.
+# from one time to another, as the axis shows them. It stretches up to twofold for `older` times.
 time_axis <- function(graph, log_time, older = NULL) {
   unit <- graph_time_unit(graph)
   times <- graph_times(graph)
