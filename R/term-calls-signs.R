@@ -61,7 +61,7 @@ slight_cause <- function(counts, mask, shape, asked, dispersion) {
   inbred <- fit$gain > least_gain && fit$misfit < 30
   least <- 1L
   slight <- length(shape) > 4L && shape[1L] > 0.3 * max(shape[1:5])
-  if (slight && !asked && !(inbred && fit$misfit < 10)) {
+  if (slight && !asked && !(inbred && fit$misfit < 10 && shape[1L] > 1.3 * shape[2L])) {
     least <- cpp_blurred_edge(shape, sum(dim(counts) - 1L), dispersion, tolerated = 2)
   }
   list(least_count = least, inbred = inbred && least == 1L)

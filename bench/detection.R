@@ -13,10 +13,13 @@ pattern <- if (length(arguments) >= 1) arguments[1] else ""
 sets <- if (length(arguments) >= 2) as.integer(arguments[2]) else 10L
 folder <- if (length(arguments) >= 3) arguments[3] else tempdir()
 
-spectra <- lapply(
-  list(constant = c(1, 1), growth = c(10, 0.3), crash = c(0.1, 0.05)),
-  function(x) as.array(expected_sfs("two_epoch", 200, c(nu = x[1], T = x[2])))[2:200]
-)
+spectra_of <- function(copies) {
+  lapply(
+    list(constant = c(1, 1), growth = c(10, 0.3), crash = c(0.1, 0.05)),
+    function(x) as.array(expected_sfs("two_epoch", copies, c(nu = x[1], T = x[2])))[2:copies]
+  )
+}
+spectra <- spectra_of(200)
 
 found <- function(x) {
   if (is.character(x) && length(x) > 1) {
@@ -74,8 +77,9 @@ filters <- function() {
 
 # A few `diploids` are cut from a cohort of 100, with or without the SNPs that no longer vary.
 cohorts <- function() {
-  one <- function(case) {
-    genotypes <- drawn_genotypes(30000, 100, 0, spectra[[case$history]])
+  spectra <- spectra_of(1000)
+  one <- function(history) {
+    genotypes <- drawn_genotypes(40000, 100, 0, spectra[[history]])
     rows <- expand.grid(least = c(1, 5, 0.05, 0.1), diploids = c(4, 6, 10, 20, 40), all = 0:1)
     copies <- minor_copies(genotypes)
     do.call(rbind, lapply(split(rows, seq_len(nrow(rows))), function(row) {
@@ -83,11 +87,11 @@ cohorts <- function() {
       few <- genotypes[, seq_len(row$diploids)]
       left <- minor_copies(few)
       count <- found(few[passed & (row$all | left > 0), ])[["count"]]
-      cbind(row, history = case$history, count, lost = mean(!passed[left >= count]))
+      cbind(row, history, count, lost = mean(!passed[left >= count]))
     }))
   }
   set.seed(1)
-  results <- do.call(rbind, lapply(rep(names(spectra), sets), \(x) one(list(history = x))))
+  results <- do.call(rbind, lapply(rep(names(spectra), sets), one))
   results$noticed <- results$count > 1
   # as_sfs() refuses a count that leaves no site.
   results$right <- is.nan(results$lost) | results$lost < 0.02
