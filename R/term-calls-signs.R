@@ -52,7 +52,7 @@ gross_cause <- function(counts, mask, sites, shape, asked, dispersion) {
 }
 
 # As read_signs(), for flaws that only no history of one population could mimic. A slight lack of
-# singletons is explained about as well by either, and to estimate inbreeding costs less than a mask.
+# singletons is explained about as well by either, and to estimate F costs less than a mask.
 slight_cause <- function(counts, mask, shape, asked, dispersion) {
   shape <- shape[!is.na(cumsum(shape))]
   dispersion <- max(dispersion, roughness(shape))
