@@ -209,12 +209,16 @@ cpp_count_pairs <- function(sites, edges) {
     .Call(`_demefit_cpp_count_pairs`, sites, edges)
 }
 
-cpp_measure_genotypes <- function(survey, calls, members, limit) {
-    .Call(`_demefit_cpp_measure_genotypes`, survey, calls, members, limit)
+cpp_pack_genotypes <- function(calls, members) {
+    .Call(`_demefit_cpp_pack_genotypes`, calls, members)
 }
 
-cpp_measure_calls <- function(survey, inputs, imputed, limit, progress) {
-    .Call(`_demefit_cpp_measure_calls`, survey, inputs, imputed, limit, progress)
+cpp_sum_pairs <- function(survey, sites, genotypes) {
+    .Call(`_demefit_cpp_sum_pairs`, survey, sites, genotypes)
+}
+
+cpp_scan_genotypes <- function(inputs, populations, bed, imputed, limit, progress, most, take) {
+    .Call(`_demefit_cpp_scan_genotypes`, inputs, populations, bed, imputed, limit, progress, most, take)
 }
 
 cpp_solve_spectra <- function(solver, copies, points, tolerance, plan, memory_limit) {

@@ -25,9 +25,10 @@ block_lengths <- 5
 # Edges at 1, 2 and 5 times the powers of ten. Below 1e-6 Morgans, gene conversion and mutations of
 # several bases matter more than crossovers. The diffusion takes the chance of a crossover to be
 # small, which is off by 2.5% at 0.05. And there should be room for 20 blocks, if that leaves pairs.
-default_bins <- function(sites) {
+# The `sites` are one in `stride`.
+default_bins <- function(sites, stride = 1) {
   edges <- signif(as.vector(outer(c(1, 2, 5), 10^(-12:-2))), 1L)
-  pairs <- cpp_count_pairs(sites, edges)
+  pairs <- cpp_count_pairs(sites, edges) * stride^2
   within <- cumsum(pairs)
   # SNPs span a little less than their contigs.
   room <- sum(edges[-1L] <= 1.1 * sum(contig_spans(sites)) / (20 * block_lengths))
@@ -84,7 +85,7 @@ distance_nodes <- function(cells, moments) {
 
 # As genome_blocks(), for the allele `counts` whose `sites` are paired up to the `longest` distance.
 # By default they are a spectrum's blocks, unless those are too short. `short` says if they are.
-ld_blocks <- function(counts, sites, longest, wanted, call) {
+ld_blocks <- function(counts, stride, sites, longest, wanted, call) {
   room <- sum(contig_spans(sites)) / (block_lengths * longest)
   judged <- function(blocks) {
     cuts_contigs <- any(diff(blocks$of_site) != 0L & diff(counts$contig) == 0L)
@@ -93,7 +94,7 @@ ld_blocks <- function(counts, sites, longest, wanted, call) {
   if (inherits(wanted, "demefit_sfs")) {
     return(judged(blocks_like(counts, check_sfs(wanted, "blocks", call)$blocks, call)))
   }
-  blocks <- judged(genome_blocks(counts, wanted, 1e6))
+  blocks <- judged(sample_blocks(counts, stride, wanted))
   if (!is.null(wanted) || !blocks$short) {
     return(blocks)
   }
@@ -107,4 +108,32 @@ ld_blocks <- function(counts, sites, longest, wanted, call) {
   group <- spread_evenly(blocks$count, count)
   starts <- joined_places(site_places(counts, blocks), group)
   judged(list(of_site = group[blocks$of_site + 1L] - 1L, count = count, starts = starts))
+}
+
+# The default number of blocks rises up to this many SNPs.
+snps_for_all_blocks <- 5e5
+
+# As genome_blocks(), for `counts` of one SNP in `stride`. With others put evenly between them, they
+# are cut about where all would be.
+sample_blocks <- function(counts, stride, wanted) {
+  count <- length(counts$contig)
+  copies <- if (is.null(wanted)) min(stride, ceiling(snps_for_all_blocks / count)) else 1
+  if (copies == 1) {
+    return(genome_blocks(counts, wanted, 1e6))
+  }
+  starts <- c(TRUE, diff(counts$contig) != 0L)
+  between <- function(places) {
+    gaps <- replace(c(0, diff(places)), starts, 0)
+    rep(places - gaps, each = copies) + c(outer(seq_len(copies), gaps)) %/% copies
+  }
+  filled <- list(contig = rep(counts$contig, each = copies), position = between(counts$position))
+  if (!is.null(counts$callable)) {
+    filled$callable <- list(
+      lengths = counts$callable$lengths, contig = rep(counts$callable$contig, each = copies),
+      offset = between(counts$callable$offset)
+    )
+  }
+  blocks <- genome_blocks(filled, wanted, 1e6)
+  blocks$of_site <- blocks$of_site[copies * seq_len(count)]
+  blocks
 }

@@ -34,51 +34,19 @@
 #' @name demefit_ld
 NULL
 
-# `sums` is from the compiled code: for each cell, its statistics and then three sums of distances.
-new_ld <- function(sums, survey, counts, call) {
+# `totals` are from sum_sites(), and `calls` are the flaws of those behind the `counts`.
+new_ld <- function(totals, survey, counts, calls) {
   cells <- survey$cells
-  each <- nrow(sums) / length(cells$bin)
-  slot <- rep.int(seq_len(each), length(cells$bin))
-  of_distance <- slot > each - 3L
-  moments <- matrix(rowSums(sums[of_distance, , drop = FALSE]), 3L)
-  if (!any(moments[1L, ] > 0)) {
-    abort(c(
-      "No pair of SNPs has four individuals of each population called at both.",
-      i = "Leave out populations with many missing calls."
-    ), "counts", call)
-  }
-  row <- (rep(cells$bin, each = each) - 1L) * each + slot
-  stack <- rbind(
-    rowsum(sums[!of_distance, , drop = FALSE], row[!of_distance]),
-    heterozygosity_sums(counts, survey$rows, survey$sites$block, survey$blocks)
-  )
-  dimnames(stack) <- NULL
-  if (survey$blocks > 1L) attr(stack, "places") <- site_places(counts, survey$cuts)
+  by_bin <- \(values) group_sums(values, cells$bin, length(survey$bins) - 1L)
   ld <- list(
     populations = counts$populations, samples = counts$samples, copies = 2L * counts$samples,
-    bins = survey$bins, blocks = stack,
-    pairs = as.vector(rowsum(moments[1L, ], cells$bin)), all_pairs = survey$all_pairs,
-    nodes = distance_nodes(cells, moments), snps = length(survey$rows), unmapped = survey$unmapped,
-    short_blocks = survey$cuts$short, calls = counts[["calls"]], format_version = format_version
+    bins = survey$bins, blocks = structure(totals$blocks, places = survey$places),
+    pairs = by_bin(totals$distances[1L, ]), all_pairs = by_bin(totals$all_pairs),
+    nodes = distance_nodes(cells, totals$distances), snps = sum(totals$snps),
+    unmapped = totals$unmapped, short_blocks = survey$short, calls = calls,
+    format_version = format_version
   )
   structure(ld, class = "demefit_ld")
-}
-
-# A row for each H and a column for each block, over the `rows` of the counts that have two copies
-# in every population.
-heterozygosity_sums <- function(counts, rows, block, blocks) {
-  called <- counts$called[rows, , drop = FALSE]
-  frequency <- counts$derived[rows, , drop = FALSE] / called
-  usable <- rowSums(called < 2L) == 0
-  populations <- seq_len(ncol(called))
-  sums <- lapply(populations, function(i) {
-    lapply(populations[populations >= i], function(j) {
-      differ <- frequency[, i] + frequency[, j] * (1 - 2 * frequency[, i])
-      if (i == j) differ <- differ * called[, i] / (called[, i] - 1)
-      group_sums(differ[usable], block[usable] + 1L, blocks)
-    })
-  })
-  do.call(rbind, join_lists(sums))
 }
 
 # `x` as a plain list in the present format, if its parts fit together.

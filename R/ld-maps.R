@@ -169,26 +169,34 @@ table_map <- function(columns, place, complain) {
   map
 }
 
-# The place in Morgans of each SNP of the allele `counts`, or NA outside the map.
-genetic_positions <- function(recombination, counts, call) {
+# A rate for each base, or the map of each contig of the allele `counts`, which may be NULL.
+contig_maps <- function(recombination, counts, call) {
   if (is.numeric(recombination)) {
-    return(counts$position * recombination)
+    return(recombination)
   }
-  rows <- split(seq_along(counts$contig), factor(counts$contig, seq_along(counts$contigs)))
-  found <- map_of_contig(names(recombination), counts$contigs, lengths(rows) > 0L, call)
-  morgans <- rep(NA_real_, length(counts$contig))
-  for (i in which(!is.na(found))) {
-    own <- recombination[[found[i]]]
-    if (length(own$position) < 2L) next
-    places <- stats::approx(own$position, own$morgans, counts$position[rows[[i]]], ties = "ordered")
-    inside <- !is.na(places$y)
-    # Rounding can step back at a marker.
-    morgans[rows[[i]][inside]] <- cummax(places$y[inside])
-  }
-  if (all(is.na(morgans))) {
+  used <- tabulate(counts$contig, length(counts$contigs)) > 0L
+  found <- map_of_contig(names(recombination), counts$contigs, used, call)
+  maps <- unname(recombination[found])
+  if (all(is.na(genetic_positions(maps, counts)))) {
     abort("No SNP lies between the map's positions. Is it of another assembly?", "map", call)
   }
-  warn_of_units(recombination[found[!is.na(found)]])
+  warn_of_units(maps[!is.na(found)])
+  maps
+}
+
+# The place in Morgans of each of the `snps`, which are in order, or NA outside those `maps`.
+genetic_positions <- function(maps, snps) {
+  if (is.numeric(maps)) {
+    return(snps$position * maps)
+  }
+  morgans <- rep(NA_real_, length(snps$contig))
+  for (rows in split(seq_along(snps$contig), snps$contig)) {
+    own <- maps[[snps$contig[rows[1L]]]]
+    if (length(own$position) < 2L) next
+    places <- stats::approx(own$position, own$morgans, snps$position[rows], ties = "ordered")$y
+    # Rounding can step back at a marker.
+    morgans[rows[!is.na(places)]] <- cummax(places[!is.na(places)])
+  }
   morgans
 }
 

@@ -9,9 +9,11 @@
 #' fewer than four. SNPs that do not vary among the chosen samples, or lie outside the map, are left
 #' out. A pair belongs to the block of its left SNP.
 #'
-#' Files are read twice. Memory holds each SNP's place and allele counts, but genotypes only within
-#' twice the longest distance, or 33,000 SNPs if that is more. The result has sums, and no
-#' genotypes.
+#' Memory does not grow with the genome. Files of more than 131,072 SNPs, or
+#' `options(demefit.held_snps = )`, are read twice. A random sample of up to so many gives the bins,
+#' the blocks and any flaws of the calls. Then so many are held at a time, with those that lie within
+#' the longest distance before them. That needs each contig's records together and in order, or else
+#' all are held at once. The result has sums, and no genotypes.
 #'
 #' @section Maps:
 #' A map is a table, plain or gzipped, whose columns are told by their header. Distances between
@@ -31,14 +33,15 @@
 #' @section Default bins and blocks:
 #' Edges are at 1, 2 and 5 times the powers of ten. They run from 1e-6 Morgans up to a hundredth of
 #' the map's length, and at most to 0.05; for short maps they start lower. Bins of fewer than 1,000
-#' pairs are joined. The blocks are those of [as_sfs()], but fewer if those would be under five
-#' times as long as the longest distance.
+#' pairs are joined. The blocks are those of [as_sfs()], or runs of them if those would be under
+#' five times as long as the longest distance.
 #'
 #' @section What biases the statistics:
 #' They assume random mating, and that every SNP was kept and rightly called. If the calls show a
 #' filter on allele frequency, low depth or inbreeding, there is a warning, which is printed with
-#' the result too. `vignette("linkage")` says how large the biases are. Haploid, polyploid and
-#' pseudo-haploid samples are refused, and so are sex chromosomes with haploid calls.
+#' the result too. `vignette("linkage")` says how large the biases are, and which of them a fit allows
+#' for. Haploid, polyploid and pseudo-haploid samples are refused, and so are sex chromosomes with
+#' haploid calls.
 #'
 #' @param x Genotypes, in any form that [count_alleles()] takes but dadi's table, which has none.
 #' @param recombination A number: the Morgans for each base, such as `1e-8`. Or the paths of maps,
@@ -82,29 +85,73 @@ measure_ld <- function(x, popmap = NULL, populations = NULL, recombination, bins
   recombination <- as_recombination(recombination, call)
   source <- open_source(x, popmap, callable, ploidy, imputed, call)
   design <- sample_design(source$samples, popmap %||% source$popmap, populations, NULL, call)
-  counts <- first_reading(source, design, sites, imputed, correct, call)
-  survey <- new_survey(counts, recombination, bins, blocks, max_pairs, call)
-  sums <- if (is.null(source$table)) {
-    measure_calls(survey, source, design$groups, imputed, call)
+  check_individuals(source, design, call)
+  scanned <- first_reading(source, design, sites, imputed, call)
+  reviewed <- if (correct) review_calls(scanned, design, correct)
+  counts <- placed_counts(drop_paralogs(scanned, reviewed$paralogs), source, design, call)
+  survey <- new_survey(counts, scanned$stride, recombination, bins, blocks, max_pairs, call)
+  totals <- if (scanned$stride == 1) {
+    snps <- scanned_snps(scanned, counts$contigs, reviewed$paralogs)
+    sum_sites(survey, usable_sites(snps, survey$map), scanned$genotypes, call)
   } else {
-    measure_genotypes(survey, source$table, counts$rows[survey$rows], design$groups, call)
+    sum_batches(survey, source, design, scanned, length(reviewed$paralogs) > 0L, call)
   }
-  ld <- new_ld(sums, survey, counts, call)
+  check_totals(totals, counts$contigs, call)
+  ld <- new_ld(totals, survey, counts, reviewed[["calls"]])
   for (flaw in ld_flaws(ld)) warn("{flaw}", "calls")
   ld
 }
 
-# The allele counts of the calls as they are written, less any paralogs. `rows` has each SNP's place
-# in the source, and `calls` any flaws.
-first_reading <- function(source, design, sites, imputed, correct, call) {
-  check_individuals(source, design, call)
-  scanned <- count_source(source, design$groups, pseudo_haploid = FALSE)
+# The most SNPs of a file that are held at once, beside those within the longest distance of them.
+held_snps <- function(call) {
+  most <- getOption("demefit.held_snps", 2^17)
+  check_number(most, min = 1000, whole = TRUE, arg = "options(demefit.held_snps = )", call = call)
+  most
+}
+
+# What count_source() gives of one in `stride` of the SNPs. If that is all, it has their packed
+# `genotypes` too.
+first_reading <- function(source, design, sites, imputed, call) {
+  scanned <- count_source(holding(source, design, held_snps(call)), design$groups, FALSE)
   check_diploid(scanned, source, design$groups, call)
   if (!is.null(sites)) scanned <- with_sites(scanned, source, sites, call)
   if (imputed) scanned$reads <- NULL
-  reviewed <- if (correct) review_calls(scanned, design, correct)
-  rows <- setdiff(seq_along(scanned$contig), reviewed$paralogs)
-  scanned <- drop_paralogs(scanned, reviewed$paralogs)
+  if (!is.null(source$table)) {
+    scanned[c("genotypes", "stride")] <- list(packed_genotypes(source$table, design, call), 1)
+  }
+  scanned
+}
+
+# The `source`, with any files read by cpp_scan_genotypes() for these `most` and `take`.
+holding <- function(source, design, most, take = NULL) {
+  if (!is.null(source$table)) {
+    return(source)
+  }
+  # With each sample as a group of its own, a file's groups say which samples it has.
+  samples <- seq_along(design$groups)
+  members <- unname(split(samples - 1L, design$groups))
+  own <- suppressWarnings(source$inputs(factor(samples), logical(length(samples))))
+  scan <- function(inputs, populations, regions, imputed, limit, progress, least_depth) {
+    inputs <- Map(\(x, own) c(x, list(members = lapply(members, match, own$groups))), inputs, own)
+    cpp_scan_genotypes(inputs, populations, regions, imputed, limit, progress, most, take)
+  }
+  count <- source$count
+  source$count <- \(...) count(..., scan = scan)
+  source
+}
+
+packed_genotypes <- function(table, design, call) {
+  samples <- which(!is.na(design$groups))
+  check_memory(2 * length(samples) * table$snps, "The genotypes", "Write them to a file", call)
+  calls <- matrix(as.raw(0L), length(samples), table$snps)
+  for (i in seq_along(samples)) {
+    genotypes <- checked_genotypes(table, samples[i], call)
+    calls[i, ] <- as.raw(replace(genotypes, is.na(genotypes), 3L))
+  }
+  cpp_pack_genotypes(calls, unname(split(seq_along(samples), design$groups[samples])))
+}
+
+placed_counts <- function(scanned, source, design, call) {
   counts <- unclass(new_counts(scanned, design, NULL, call))
   if (is.null(counts$position)) {
     abort(c(
@@ -112,9 +159,31 @@ first_reading <- function(source, design, sites, imputed, correct, call) {
       i = if (!is.null(source$table)) "Give each one's contig and position in {.arg sites}."
     ), "positions", call)
   }
-  counts$rows <- rows[scanned$sites$order]
-  counts$calls <- reviewed[["calls"]]
   counts
+}
+
+# `totals` are from sum_sites().
+check_totals <- function(totals, contigs, call) {
+  odd <- contigs[totals$not_diploid > pmax(totals$snps / 10, 10)]
+  if (length(odd)) {
+    abort(c(
+      "Many calls on {.val {odd}} are not diploid, as on a sex chromosome.",
+      i = "Leave such contigs out of the calls, of the map or of {.arg callable}."
+    ), "ploidy", call)
+  }
+  if (!any(totals$distances[1L, ] > 0)) {
+    abort(c(
+      "No pair of SNPs has four individuals of each population called at both.",
+      i = "Leave out populations with many missing calls."
+    ), "counts", call)
+  }
+  if (totals$unmapped > 0) {
+    cli::cli_inform(
+      "Leaving out {format_count(totals$unmapped)} {cli::qty(totals$unmapped)}SNP{?s} outside the
+       map.",
+      class = "demefit_message_map"
+    )
+  }
 }
 
 check_individuals <- function(source, design, call) {
@@ -162,90 +231,4 @@ with_sites <- function(scanned, source, sites, call) {
   scanned[names(places)] <- places
   scanned$sites <- sorted_sites(scanned)
   scanned
-}
-
-# What is to be summed. The compiled code reads the `sites`, which are the `rows` of the counts and
-# number their `contigs` and `blocks` from 0; the `edges` of the cells; the `strides`, by which one
-# pair in so many is used; and the number of `populations`.
-new_survey <- function(counts, recombination, bins, wanted, max_pairs, call) {
-  morgans <- genetic_positions(recombination, counts, call)
-  alternate <- as.integer(rowSums(counts$derived))
-  varies <- alternate > 0L & alternate < rowSums(counts$called)
-  rows <- which(varies & !is.na(morgans))
-  if (length(rows) < 2L) abort("Fewer than two SNPs vary among these samples.", "counts", call)
-  unmapped <- sum(varies) - length(rows)
-  if (unmapped) {
-    cli::cli_inform(
-      "Leaving out {format_count(unmapped)} {cli::qty(unmapped)}SNP{?s} outside the map.",
-      class = "demefit_message_map"
-    )
-  }
-  sites <- list(
-    contig = counts$contig[rows] - 1L, position = counts$position[rows], morgans = morgans[rows],
-    alternate = alternate[rows]
-  )
-  bins <- as.double(bins %||% default_bins(sites))
-  cells <- bin_cells(bins)
-  pairs <- as.vector(rowsum(cpp_count_pairs(sites, cells$edges), cells$bin))
-  if (!any(pairs > 0)) {
-    abort(c(
-      "No two SNPs of a contig are from {bins[1]} to {max(bins)} Morgans apart.",
-      i = "The longest contig spans {signif(max(contig_spans(sites)), 2)} Morgans."
-    ), "bins", call)
-  }
-  blocks <- ld_blocks(counts, sites, bins[max(which(pairs > 0)) + 1L], wanted, call)
-  sites$block <- blocks$of_site[rows]
-  populations <- length(counts$populations)
-  # The sums are copied twice, and each thread takes 64 bytes for each of about two products.
-  bytes <- (populations + 2)^4 / 8 * (24 * length(cells$bin) * (blocks$count + 1) + 4000)
-  check_memory(bytes, "The sums", "Use fewer `populations`, `bins` or `blocks`", call)
-  list(
-    sites = sites, rows = rows, contigs = enc2utf8(counts$contigs), edges = cells$edges,
-    strides = pmin(pmax(ceiling(pairs / max_pairs), 1), 2^30)[cells$bin], populations = populations,
-    blocks = blocks$count, bins = bins, cells = cells, all_pairs = pairs, cuts = blocks,
-    unmapped = unmapped
-  )
-}
-
-measure_calls <- function(survey, source, groups, imputed, call) {
-  # The first reading has warned of any samples that a file lacks.
-  inputs_of <- \(groups) suppressWarnings(source$inputs(groups, logical(length(groups))))
-  # With each sample as a group of its own, a file's groups say which samples it has.
-  members <- unname(split(seq_along(groups) - 1L, groups))
-  inputs <- Map(
-    \(input, own) c(input, list(members = lapply(members, match, own$groups))),
-    inputs_of(groups), inputs_of(factor(seq_along(groups)))
-  )
-  files <- field_of(inputs, "path", "")
-  progress <- file_progress(files, "Measuring linkage", environment())
-  sums <- cpp_measure_calls(survey, inputs, imputed, memory_limit(), progress)
-  if (inherits(sums, "demefit_problem")) abort_reading(files, sums, call)
-  check_held(sums, "Sort the calls by position, use shorter `bins`", call)
-  snps <- tabulate(survey$sites$contig + 1L, length(survey$contigs))
-  odd <- survey$contigs[attr(sums, "not_diploid") > pmax(snps / 10, 10)]
-  if (length(odd)) {
-    abort(c(
-      "Many calls on {.val {odd}} are not diploid, as on a sex chromosome.",
-      i = "Leave such contigs out of the calls, of the map or of {.arg callable}."
-    ), "ploidy", call)
-  }
-  sums
-}
-
-# `rows` are the survey's sites among the SNPs of the `table`.
-measure_genotypes <- function(survey, table, rows, groups, call) {
-  samples <- which(!is.na(groups))
-  check_memory(1 * length(samples) * length(rows), "The genotypes", "Write them to a file", call)
-  calls <- matrix(as.raw(0L), length(samples), length(rows))
-  for (i in seq_along(samples)) {
-    genotypes <- checked_genotypes(table, samples[i], call)[rows]
-    calls[i, ] <- as.raw(replace(genotypes, is.na(genotypes), 3L))
-  }
-  members <- unname(split(seq_along(samples), groups[samples]))
-  sums <- cpp_measure_genotypes(survey, calls, members, memory_limit())
-  check_held(sums, "Use shorter `bins` or fewer samples", call)
-}
-
-check_held <- function(sums, remedy, call) {
-  if (is.matrix(sums)) sums else check_memory(sums, "The genotypes held at once", remedy, call)
 }

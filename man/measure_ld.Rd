@@ -69,9 +69,11 @@ individuals that are fully called at both of its SNPs, and is passed over if a p
 fewer than four. SNPs that do not vary among the chosen samples, or lie outside the map, are left
 out. A pair belongs to the block of its left SNP.
 
-Files are read twice. Memory holds each SNP's place and allele counts, but genotypes only within
-twice the longest distance, or 33,000 SNPs if that is more. The result has sums, and no
-genotypes.
+Memory does not grow with the genome. Files of more than 131,072 SNPs, or
+\code{options(demefit.held_snps = )}, are read twice. A random sample of up to so many gives the bins,
+the blocks and any flaws of the calls. Then so many are held at a time, with those that lie within
+the longest distance before them. That needs each contig's records together and in order, or else
+all are held at once. The result has sums, and no genotypes.
 }
 \section{Maps}{
 
@@ -94,16 +96,17 @@ calls of one contig, or if the name of the file has it, as in \code{map_chr7.txt
 
 Edges are at 1, 2 and 5 times the powers of ten. They run from 1e-6 Morgans up to a hundredth of
 the map's length, and at most to 0.05; for short maps they start lower. Bins of fewer than 1,000
-pairs are joined. The blocks are those of \code{\link[=as_sfs]{as_sfs()}}, but fewer if those would be under five
-times as long as the longest distance.
+pairs are joined. The blocks are those of \code{\link[=as_sfs]{as_sfs()}}, or runs of them if those would be under
+five times as long as the longest distance.
 }
 
 \section{What biases the statistics}{
 
 They assume random mating, and that every SNP was kept and rightly called. If the calls show a
 filter on allele frequency, low depth or inbreeding, there is a warning, which is printed with
-the result too. \code{vignette("linkage")} says how large the biases are. Haploid, polyploid and
-pseudo-haploid samples are refused, and so are sex chromosomes with haploid calls.
+the result too. \code{vignette("linkage")} says how large the biases are, and which of them a fit allows
+for. Haploid, polyploid and pseudo-haploid samples are refused, and so are sex chromosomes with
+haploid calls.
 }
 
 \examples{

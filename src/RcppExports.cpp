@@ -655,30 +655,43 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// cpp_measure_genotypes
-SEXP cpp_measure_genotypes(const Rcpp::List& survey, const Rcpp::RawMatrix& calls, const Rcpp::List& members, double limit);
-RcppExport SEXP _demefit_cpp_measure_genotypes(SEXP surveySEXP, SEXP callsSEXP, SEXP membersSEXP, SEXP limitSEXP) {
+// cpp_pack_genotypes
+Rcpp::RawMatrix cpp_pack_genotypes(const Rcpp::RawMatrix& calls, const Rcpp::List& members);
+RcppExport SEXP _demefit_cpp_pack_genotypes(SEXP callsSEXP, SEXP membersSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type survey(surveySEXP);
     Rcpp::traits::input_parameter< const Rcpp::RawMatrix& >::type calls(callsSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type members(membersSEXP);
-    Rcpp::traits::input_parameter< double >::type limit(limitSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_measure_genotypes(survey, calls, members, limit));
+    rcpp_result_gen = Rcpp::wrap(cpp_pack_genotypes(calls, members));
     return rcpp_result_gen;
 END_RCPP
 }
-// cpp_measure_calls
-SEXP cpp_measure_calls(const Rcpp::List& survey, const Rcpp::List& inputs, bool imputed, double limit, const Rcpp::Function& progress);
-RcppExport SEXP _demefit_cpp_measure_calls(SEXP surveySEXP, SEXP inputsSEXP, SEXP imputedSEXP, SEXP limitSEXP, SEXP progressSEXP) {
+// cpp_sum_pairs
+Rcpp::NumericMatrix cpp_sum_pairs(const Rcpp::List& survey, const Rcpp::List& sites, const Rcpp::RawMatrix& genotypes);
+RcppExport SEXP _demefit_cpp_sum_pairs(SEXP surveySEXP, SEXP sitesSEXP, SEXP genotypesSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< const Rcpp::List& >::type survey(surveySEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type sites(sitesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::RawMatrix& >::type genotypes(genotypesSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_sum_pairs(survey, sites, genotypes));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_scan_genotypes
+SEXP cpp_scan_genotypes(const Rcpp::List& inputs, int populations, const std::vector<std::string>& bed, bool imputed, double limit, const Rcpp::Function& progress, double most, SEXP take);
+RcppExport SEXP _demefit_cpp_scan_genotypes(SEXP inputsSEXP, SEXP populationsSEXP, SEXP bedSEXP, SEXP imputedSEXP, SEXP limitSEXP, SEXP progressSEXP, SEXP mostSEXP, SEXP takeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< const Rcpp::List& >::type inputs(inputsSEXP);
+    Rcpp::traits::input_parameter< int >::type populations(populationsSEXP);
+    Rcpp::traits::input_parameter< const std::vector<std::string>& >::type bed(bedSEXP);
     Rcpp::traits::input_parameter< bool >::type imputed(imputedSEXP);
     Rcpp::traits::input_parameter< double >::type limit(limitSEXP);
     Rcpp::traits::input_parameter< const Rcpp::Function& >::type progress(progressSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_measure_calls(survey, inputs, imputed, limit, progress));
+    Rcpp::traits::input_parameter< double >::type most(mostSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type take(takeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_scan_genotypes(inputs, populations, bed, imputed, limit, progress, most, take));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -1150,8 +1163,9 @@ static const R_CallMethodDef CallEntries[] = {
     {"_demefit_cpp_ld_names", (DL_FUNC) &_demefit_cpp_ld_names, 1},
     {"_demefit_cpp_solve_ld", (DL_FUNC) &_demefit_cpp_solve_ld, 6},
     {"_demefit_cpp_count_pairs", (DL_FUNC) &_demefit_cpp_count_pairs, 2},
-    {"_demefit_cpp_measure_genotypes", (DL_FUNC) &_demefit_cpp_measure_genotypes, 4},
-    {"_demefit_cpp_measure_calls", (DL_FUNC) &_demefit_cpp_measure_calls, 5},
+    {"_demefit_cpp_pack_genotypes", (DL_FUNC) &_demefit_cpp_pack_genotypes, 2},
+    {"_demefit_cpp_sum_pairs", (DL_FUNC) &_demefit_cpp_sum_pairs, 3},
+    {"_demefit_cpp_scan_genotypes", (DL_FUNC) &_demefit_cpp_scan_genotypes, 8},
     {"_demefit_cpp_solve_spectra", (DL_FUNC) &_demefit_cpp_solve_spectra, 6},
     {"_demefit_cpp_solver_cost", (DL_FUNC) &_demefit_cpp_solver_cost, 5},
     {"_demefit_cpp_floor_cells", (DL_FUNC) &_demefit_cpp_floor_cells, 1},

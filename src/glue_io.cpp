@@ -198,6 +198,30 @@ Rcpp::List as_list(const io::ParsedSpectrum& spectrum) {
 
 }  // namespace
 
+Rcpp::List demefit::scanned_list(const io::SiteTable& table, const io::Merged& merged,
+                                 const io::Regions& regions,
+                                 const std::vector<io::CallFile>& files) {
+  Rcpp::List result = as_list(table, merged, regions);
+  Rcpp::List samples(files.size());
+  std::transform(files.begin(), files.end(), samples.begin(), sample_totals);
+  double tallied = 0;
+  for (const io::CallFile& file : files) tallied += file.samples.snps;
+  result["tallied"] = tallied;
+  result["by_sample"] = samples;
+  Rcpp::List doubletons(files.size());
+  std::transform(files.begin(), files.end(), doubletons.begin(),
+                 [](const io::CallFile& file) { return Rcpp::wrap(file.samples.doubletons); });
+  result["doubletons"] = doubletons;
+  result["heterozygotes"] = as_matrix(table.evidence.heterozygotes, table.most_copies.size());
+  result["written"] = genotype_matrices(table.evidence.written, 1, 0, 1);
+  const auto marked = [&](auto field) { return field_matrix(table.marked, 1, 0, 1, field); };
+  result["marked"] = Rcpp::List::create(Named("written") = marked(&io::MarkedSnp::written),
+                                        Named("recalled") = marked(&io::MarkedSnp::recalled),
+                                        Named("reads") = marked(&io::MarkedSnp::reads));
+  result["reads"] = read_evidence(table);
+  return result;
+}
+
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_read_lines(const std::string& path, double limit) {
   return reading([&] {
@@ -283,25 +307,7 @@ SEXP cpp_scan_calls(const Rcpp::List& inputs, int populations, const std::vector
       progress(static_cast<int>(file) + 1, bytes);
     };
     const io::Merged merged = io::scan_files(files, limit, report, table);
-    Rcpp::List result = as_list(table, merged, regions);
-    Rcpp::List samples(files.size());
-    std::transform(files.begin(), files.end(), samples.begin(), sample_totals);
-    double tallied = 0;
-    for (const io::CallFile& file : files) tallied += file.samples.snps;
-    result["tallied"] = tallied;
-    result["by_sample"] = samples;
-    Rcpp::List doubletons(files.size());
-    std::transform(files.begin(), files.end(), doubletons.begin(),
-                   [](const io::CallFile& file) { return Rcpp::wrap(file.samples.doubletons); });
-    result["doubletons"] = doubletons;
-    result["heterozygotes"] = as_matrix(table.evidence.heterozygotes, populations);
-    result["written"] = genotype_matrices(table.evidence.written, 1, 0, 1);
-    const auto marked = [&](auto field) { return field_matrix(table.marked, 1, 0, 1, field); };
-    result["marked"] = Rcpp::List::create(Named("written") = marked(&io::MarkedSnp::written),
-                                          Named("recalled") = marked(&io::MarkedSnp::recalled),
-                                          Named("reads") = marked(&io::MarkedSnp::reads));
-    result["reads"] = read_evidence(table);
-    return result;
+    return demefit::scanned_list(table, merged, regions, files);
   });
 }
 

@@ -33,4 +33,8 @@ inline io::CallFile as_call_file(const Rcpp::List& input, int populations) {
   return file;
 }
 
+// What cpp_scan_calls() returns.
+Rcpp::List scanned_list(const io::SiteTable& table, const io::Merged& merged,
+                        const io::Regions& regions, const std::vector<io::CallFile>& files);
+
 }  // namespace demefit

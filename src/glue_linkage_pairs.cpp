@@ -1,18 +1,20 @@
 #include <algorithm>
 #include <climits>
 #include <cmath>
+#include <cstring>
 #include <functional>
 #include <string>
 #include <vector>
 
 #include "core/linkage/feed.h"
 #include "core/linkage/meter.h"
-#include "core/linkage/too_large.h"
+#include "core/linkage/statistics.h"
 #include "glue_io.h"
 
 namespace {
 
 namespace linkage = demefit::linkage;
+namespace io = demefit::io;
 using demefit::require;
 
 // A column of `sites`, which keeps it alive.
@@ -43,10 +45,11 @@ void check_edges(const std::vector<double>& edges) {
 }
 
 // R counts individuals from 1, and has NA for one that is absent.
-linkage::Members read_members(const Rcpp::List& list, int populations, std::size_t samples) {
+linkage::Members read_members(const Rcpp::List& list, std::size_t samples) {
   auto members = Rcpp::as<linkage::Members>(list);
-  require(members.size() == static_cast<std::size_t>(populations));
+  require(!members.empty());
   for (std::vector<int>& own : members) {
+    require(!own.empty());
     for (int& sample : own) {
       require(sample == NA_INTEGER || (sample > 0 && static_cast<std::size_t>(sample) <= samples));
       sample = sample == NA_INTEGER ? -1 : sample - 1;
@@ -55,35 +58,12 @@ linkage::Members read_members(const Rcpp::List& list, int populations, std::size
   return members;
 }
 
-// The sums that `feed` makes a meter gather, with a column for each block; or one number, the bytes
-// that genotypes would need beyond the limit. `survey` is described in R/ld-measure.R.
-SEXP measure(const Rcpp::List& survey, double limit,
-             const std::function<void(linkage::Meter&, Rcpp::NumericMatrix&)>& feed) {
-  const Rcpp::List sites = survey["sites"];
-  const linkage::Survey plan{read_sites(sites), INTEGER(column(sites, "block", INTSXP)),
-                             Rcpp::as<std::vector<double>>(survey["edges"]),
-                             Rcpp::as<std::vector<double>>(survey["strides"])};
-  const int populations = survey["populations"];
-  const int blocks = survey["blocks"];
-  const int* end = plan.block + plan.sites.count;
-  check_edges(plan.edges);
-  require(plan.strides.size() + 1 == plan.edges.size() && populations > 0 && end != plan.block &&
-          std::is_sorted(plan.block, end) && plan.block[0] >= 0 && end[-1] < blocks);
-  for (const double stride : plan.strides) require(stride >= 1 && stride <= INT_MAX);
-  const double each = linkage::Statistics::count(populations) -
-                      populations * (populations + 1.0) / 2 + linkage::kDistanceSums;
-  const double rows = each * static_cast<double>(plan.strides.size());
-  require(rows <= INT_MAX, "There would be over 2^31 statistics.");
-  Rcpp::NumericMatrix sums(static_cast<int>(rows), blocks);
-  return demefit::reading([&]() -> SEXP {
-    try {
-      linkage::Meter meter(plan, populations, limit, demefit::widest_simd(), sums.begin());
-      feed(meter, sums);
-      return sums;
-    } catch (const linkage::TooLarge& large) {
-      return Rcpp::wrap(large.bytes);
-    }
-  });
+// A column for each site.
+Rcpp::RawMatrix as_bytes(const std::vector<std::uint64_t>& genotypes, std::size_t words) {
+  Rcpp::RawMatrix bytes = Rcpp::no_init_matrix(static_cast<int>(words * sizeof(std::uint64_t)),
+                                               static_cast<int>(genotypes.size() / words));
+  if (!genotypes.empty()) std::memcpy(bytes.begin(), genotypes.data(), bytes.size());
+  return bytes;
 }
 
 }  // namespace
@@ -95,38 +75,92 @@ std::vector<double> cpp_count_pairs(const Rcpp::List& sites, const std::vector<d
   return demefit::interruptibly([&] { return linkage::count_pairs(places, edges); });
 }
 
-// `calls` has a column for each site.
+// `calls` has a column for each site, and so has the result.
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_measure_genotypes(const Rcpp::List& survey, const Rcpp::RawMatrix& calls,
-                           const Rcpp::List& members, double limit) {
-  const linkage::Members rows = read_members(members, survey["populations"], calls.nrow());
-  return measure(survey, limit, [&](linkage::Meter& meter, Rcpp::NumericMatrix&) {
-    require(static_cast<std::size_t>(calls.ncol()) == meter.sites().count);
-    for (std::size_t site = 0; site < meter.sites().count; ++site) {
-      meter.add(site, rows, calls.begin() + site * calls.nrow());
-    }
+Rcpp::RawMatrix cpp_pack_genotypes(const Rcpp::RawMatrix& calls, const Rcpp::List& members) {
+  const linkage::Members rows = read_members(members, calls.nrow());
+  const std::size_t words = linkage::packed_words(rows);
+  const auto sites = static_cast<std::size_t>(calls.ncol());
+  std::vector<std::uint64_t> packed(words * sites);
+  for (std::size_t site = 0; site < sites; ++site) {
+    linkage::pack_calls(rows, calls.begin() + site * calls.nrow(), &packed[site * words]);
+  }
+  return as_bytes(packed, words);
+}
+
+// The sums, with a column for each block. `survey` and `sites` are described in R/ld-survey.R.
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericMatrix cpp_sum_pairs(const Rcpp::List& survey, const Rcpp::List& sites,
+                                  const Rcpp::RawMatrix& genotypes) {
+  const linkage::Survey plan{read_sites(sites), INTEGER(column(sites, "block", INTSXP)),
+                             Rcpp::as<std::vector<double>>(survey["edges"]),
+                             Rcpp::as<std::vector<double>>(survey["strides"])};
+  const int* columns = INTEGER(column(sites, "column", INTSXP));
+  const linkage::Members members = read_members(survey["members"], INT_MAX);
+  const int blocks = survey["blocks"];
+  const auto bytes = static_cast<std::size_t>(genotypes.nrow());
+  check_edges(plan.edges);
+  require(plan.strides.size() + 1 == plan.edges.size() &&
+          bytes == sizeof(std::uint64_t) * linkage::packed_words(members));
+  for (const double stride : plan.strides) require(stride >= 1 && stride <= INT_MAX);
+  const auto populations = static_cast<double>(members.size());
+  const double each = linkage::Statistics::count(populations) -
+                      populations * (populations + 1) / 2 + linkage::kDistanceSums;
+  const double rows = each * static_cast<double>(plan.strides.size());
+  require(rows <= INT_MAX, "There would be over 2^31 statistics.");
+  linkage::Planes planes(members, plan.sites.count);
+  const int held = genotypes.ncol();
+  for (std::size_t site = 0; site < plan.sites.count; ++site) {
+    require(plan.block[site] < blocks && columns[site] > 0 && columns[site] <= held);
+    planes.set(site, genotypes.begin() + bytes * (columns[site] - 1));
+  }
+  Rcpp::NumericMatrix sums(static_cast<int>(rows), blocks);
+  return demefit::interruptibly([&] {
+    linkage::sum_pairs(plan, planes, demefit::widest_simd(), sums.begin());
+    return sums;
   });
 }
 
-// `inputs` and `progress` are as for cpp_scan_calls(), and each input also has its `members`.
+// As cpp_scan_calls(), where each input also has its `members`. The result also has the packed
+// `genotypes`, the sites that are `not_diploid`, and the `stride` and `sorted` of the Feed. `take` is
+// NULL, or is called with such a list for each batch but the last.
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_measure_calls(const Rcpp::List& survey, const Rcpp::List& inputs, bool imputed,
-                       double limit, const Rcpp::Function& progress) {
-  const int populations = survey["populations"];
-  const auto contigs = Rcpp::as<std::vector<std::string>>(survey["contigs"]);
-  const int* alternate = INTEGER(column(survey["sites"], "alternate", INTSXP));
-  return measure(survey, limit, [&](linkage::Meter& meter, Rcpp::NumericMatrix& sums) {
-    const linkage::Sites& sites = meter.sites();
-    require(static_cast<std::size_t>(sites.contig[sites.count - 1]) < contigs.size());
-    linkage::Feed feed(meter, contigs, alternate);
-    for (int i = 0; i < inputs.size(); ++i) {
-      const Rcpp::List input = inputs[i];
-      const demefit::io::CallFile file = demefit::as_call_file(input, populations);
-      progress(i + 1, 0);
-      feed.read(file, read_members(input["members"], populations, file.groups.size()), imputed,
-                limit, [&](double bytes) { progress(i + 1, bytes); });
+SEXP cpp_scan_genotypes(const Rcpp::List& inputs, int populations,
+                        const std::vector<std::string>& bed, bool imputed, double limit,
+                        const Rcpp::Function& progress, double most, SEXP take) {
+  require(most >= 1 && inputs.size() > 0);
+  std::vector<io::CallFile> files;
+  std::vector<linkage::Members> members;
+  for (const Rcpp::List input : inputs) {
+    files.push_back(demefit::as_call_file(input, populations));
+    members.push_back(read_members(input["members"], files.back().groups.size()));
+    require(members.back().size() == static_cast<std::size_t>(populations) &&
+            linkage::packed_words(members.back()) == linkage::packed_words(members[0]));
+  }
+  return demefit::reading([&] {
+    const auto regions = bed.empty() ? io::Regions() : io::parse_bed(io::read_text(bed[0], limit));
+    const auto as_list = [&](const linkage::Batch& batch, const std::vector<io::CallFile>& read) {
+      Rcpp::List list = demefit::scanned_list(batch.table, batch.merged, regions, read);
+      list["genotypes"] = as_bytes(batch.genotypes, linkage::packed_words(members[0]));
+      list["not_diploid"] = batch.not_diploid;
+      return list;
+    };
+    std::function<void(const linkage::Batch&)> hand_over;
+    if (Rf_isNull(take) == 0) {
+      hand_over = [&, call = Rcpp::Function(take)](const auto& batch) { call(as_list(batch, {})); };
     }
-    if (!feed.finished()) throw demefit::io::InputError("The calls changed while they were read.");
-    sums.attr("not_diploid") = feed.not_diploid();
+    io::SiteTable table(populations, bed.empty() ? nullptr : &regions);
+    table.options.imputed = imputed;
+    linkage::Feed feed(std::move(table), static_cast<std::size_t>(std::min(most, 0x1p53)),
+                       hand_over);
+    for (std::size_t i = 0; i < files.size(); ++i) {
+      const auto report = [&](double bytes) { progress(static_cast<int>(i) + 1, bytes); };
+      report(0);
+      feed.read(files[i], members[i], limit, report);
+    }
+    Rcpp::List list = as_list(feed.finish(), files);
+    list["stride"] = feed.stride();
+    list["sorted"] = feed.sorted();
+    return list;
   });
 }

@@ -62,7 +62,7 @@ test_that("SNPs are placed between markers, and left out beyond them", {
     contigs = c("1", "2", "3"), contig = c(1L, 1L, 1L, 1L, 1L, 3L),
     position = c(500, 1000, 3000, 5000, 9001, 2000)
   )
-  place <- \(map) genetic_positions(map, counts, NULL)
+  place <- \(map) genetic_positions(contig_maps(map, counts, NULL), counts)
   expect_equal(place(list(chr1 = one)), c(NA, 0, 3e-5, 5e-5, NA, NA))
   expect_error(place(list(X = one)), "no contig in common")
   expect_error(place(setNames(list(one), "")), "which contig")

@@ -157,7 +157,7 @@ test_that("a simulator's sites at one position are each used once, and are no pa
   expect_equal(sums_of(ld), sums_of(matrix_ld(genotypes, position, bins = c(0, 1e-6))))
 })
 
-test_that("windows, blocks and threads do not change the sums, and hold few genotypes", {
+test_that("blocks and threads do not change the sums", {
   withr::local_seed(7)
   genotypes <- linked_genotypes(40000, 5)
   genotypes[, 1] <- 1
@@ -175,10 +175,8 @@ test_that("windows, blocks and threads do not change the sums, and hold few geno
   file <- local_vcf(as_calls(genotypes), position = 100L * 1:40000)
   streamed <- measure_ld(file, NULL, NULL, 1e-8, bins, blocks = 7, correct = FALSE)
   expect_identical(streamed$blocks, whole$blocks)
-  # A window takes 40 bytes a site here.
   withr::local_options(demefit.memory_limit = 1.4e6)
-  expect_identical(matrix_ld(genotypes, bins = bins, blocks = 7), whole)
-  expect_error(matrix_ld(genotypes, bins = c(0.5e-2, 4e-2)), "genotypes held at once")
+  expect_error(matrix_ld(genotypes, bins = bins), "genotypes held at once")
 })
 
 test_that("a sample of the pairs stands for them all", {

@@ -140,9 +140,8 @@ void SiteTable::add_snp(const Record& record, const Change& change, Fate fate) {
     called.push_back(copies.called);
   }
   if (counted_) unread += totals.unread;
-  if (!options.keep_calls) {
-    evidence.add(counted_ ? &totals : nullptr, site_.has_reads);
-  } else if (fate == Fate::snp) {
+  evidence.add(counted_ ? &totals : nullptr, site_.has_reads);
+  if (options.keep_calls && fate == Fate::snp) {
     const auto samples = static_cast<std::ptrdiff_t>(roster().groups.size());
     if (!counted_) std::fill_n(site_.codes.begin(), samples, not_diploid);
     calls.insert(calls.end(), site_.codes.begin(), site_.codes.begin() + samples);

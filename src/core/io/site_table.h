@@ -68,7 +68,7 @@ class SiteTable {
   struct Options {
     bool imputed = false;                // whether a call with a depth of 0 stands
     int least_depth = 1;                 // otherwise, the depth below which calls are set aside
-    bool keep_calls = false;             // whether to fill `calls`, in place of `evidence`
+    bool keep_calls = false;             // whether to fill `calls`, for two-locus statistics
     const Regions* contested = nullptr;  // invariant records that touch these are held, not tallied
   };
 
@@ -85,13 +85,13 @@ class SiteTable {
   bool add(const Record& record, const Decode& decode) {
     const std::size_t sites = classify(record);
     for (std::size_t i = 0; i < sites; ++i) {
-      start_site(!used_.empty() && !options.keep_calls);
+      start_site(!used_.empty());
       decode(alleles_.roles(used_.empty() ? 0 : used_[i].offset), site_);
       if (record.genotyped) totals.add(site_, least_depth());
       counted_ = record.genotyped;
       used_.empty() ? add_invariant(record) : add_snp(record, used_[i], Fate::snp);
     }
-    if (!marked_ || options.keep_calls) return sites > 0;
+    if (!marked_) return sites > 0;
     try {
       start_site(true);
       decode(alleles_.roles(0), site_);

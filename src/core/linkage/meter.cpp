@@ -1,16 +1,14 @@
 #include "core/linkage/meter.h"
 
 #include <algorithm>
-#include <utility>
 
-#include "core/linkage/too_large.h"
+#include "core/linkage/estimator.h"
 #include "core/runtime/interrupt.h"
 #include "core/runtime/parallel.h"
 
 namespace demefit::linkage {
 namespace {
 
-constexpr std::size_t kShortestWindow = 16384;
 constexpr std::size_t kSitesInTask = 512;
 constexpr std::size_t kTasksAtOnce = 256;
 
@@ -84,103 +82,67 @@ struct Run {
   std::size_t end;
 };
 
-}  // namespace
-
-struct Meter::Kernel {
+struct Kernel {
   // Where a bin has too many pairs, a left site takes one in every `stride` Packs of its partners,
   // from an offset of its own. So every pair has the same chance.
   template <int W>
-  DEMEFIT_INLINE static void run(const Meter& meter, const Window& window, const double* morgans,
-                                 const Run& run, double* sums) {
-    const Survey& survey = meter.survey_;
+  DEMEFIT_INLINE static void run(const Survey& survey, const Products& products,
+                                 const Planes& planes, const double* morgans, const Run& run,
+                                 double* sums) {
     AlignedVector memory;
     for (std::size_t bin = 0; bin < survey.strides.size(); ++bin) {
-      memory.assign(kLanes * Tally<W>::packs_needed(meter.products_, meter.populations_), 0);
-      Tally<W> tally(meter.products_, *window.planes, meter.populations_, memory.data());
+      memory.assign(kLanes * Tally<W>::packs_needed(products, planes.populations()), 0);
+      Tally<W> tally(products, planes, planes.populations(), memory.data());
       const auto stride = static_cast<std::size_t>(survey.strides[bin]);
       const double scale = 1 / (survey.edges[bin + 1] - survey.edges[bin]);
       Horizon nearest(survey.sites, survey.edges[bin], run.first);
       Horizon furthest(survey.sites, survey.edges[bin + 1], run.first);
       std::size_t packs = 0;
-      for (std::size_t site = run.first; site < run.end; ++site) {
-        const std::size_t left = site - window.first;
-        const std::size_t end = furthest.from(site) - window.first;
+      for (std::size_t left = run.first; left < run.end; ++left) {
+        const std::size_t end = furthest.from(left);
         const double origin = morgans[left] + survey.edges[bin];
-        std::size_t right = nearest.from(site) - window.first + kLanes * offset_of(site, stride);
+        std::size_t right = nearest.from(left) + kLanes * offset_of(left, stride);
         for (; right < end; right += kLanes * stride) {
           const Pack<W> through = (Pack<W>::load(morgans + right) - origin) * scale;
           tally.add(left, right, std::min<std::size_t>(kLanes, end - right), through);
           if (++packs % 4096 == 0) check_interrupt();
         }
       }
-      tally.write(sums + bin * (meter.products_.statistics() + kDistanceSums));
+      tally.write(sums + bin * (products.statistics() + kDistanceSums));
     }
     check_interrupt();
   }
 };
 
-Meter::Meter(Survey survey, int populations, double memory_limit, Simd simd, double* sums)
-    : survey_(std::move(survey)),
-      populations_(populations),
-      products_(populations),
-      memory_limit_(memory_limit),
-      simd_(simd),
-      sums_(sums) {
-  const Sites& sites = survey_.sites;
-  const auto reach = [&](std::size_t left) {
-    return Horizon(sites, survey_.edges.back(), left).from(left);
-  };
-  for (std::size_t first = 0; first < sites.count; first = windows_.back().end_left) {
-    const std::size_t end_left =
-        std::max(reach(first), std::min(first + kShortestWindow, sites.count));
-    const std::size_t end = reach(end_left - 1);
-    windows_.push_back({first, end_left, end, end - first, nullptr});
-  }
-}
+}  // namespace
 
-void Meter::add(std::size_t site, const Members& members, const std::uint8_t* calls) {
-  const auto passed = [&](const Window& window) { return window.end <= site; };
-  auto window = std::partition_point(windows_.begin(), windows_.end(), passed);
-  for (; window != windows_.end() && window->first <= site; ++window) {
-    const std::size_t size = window->end - window->first;
-    const auto bytes = [&] {
-      return Planes::bytes_for_each_site(members) * static_cast<double>(size);
-    };
-    if (!window->planes) {
-      bytes_ += bytes();
-      if (bytes_ > memory_limit_) throw TooLarge(bytes_);
-      window->planes = std::make_unique<Planes>(members, size);
-    }
-    window->planes->set(site - window->first, members, calls);
-    if (--window->missing > 0) continue;
-    measure(*window);
-    window->planes.reset();
-    bytes_ -= bytes();
-  }
-}
-
-void Meter::measure(const Window& window) {
-  std::vector<double> morgans(window.end - window.first + kLanes);
-  std::copy(survey_.sites.morgans + window.first, survey_.sites.morgans + window.end,
-            morgans.begin());
-  const int* block = survey_.block;
-  const std::size_t rows = survey_.strides.size() * (products_.statistics() + kDistanceSums);
+void sum_pairs(const Survey& survey, const Planes& planes, Simd simd, double* sums) {
+  const std::size_t count = survey.sites.count;
+  const Products products(planes.populations());
+  // A Pack may start at the last site.
+  std::vector<double> morgans(count + kLanes);
+  std::copy_n(survey.sites.morgans, count, morgans.begin());
+  const int* block = survey.block;
+  const std::size_t rows = survey.strides.size() * (products.statistics() + kDistanceSums);
   const std::size_t most_tasks = std::clamp<std::size_t>((1U << 23U) / rows, 1, kTasksAtOnce);
   std::vector<Run> runs;
   std::vector<double> parts;
-  for (std::size_t first = window.first; first < window.end_left;) {
-    for (runs.clear(); runs.size() < most_tasks && first < window.end_left;) {
-      const int* limit = block + std::min(first + kSitesInTask, window.end_left);
-      const std::size_t end = std::upper_bound(block + first, limit, block[first]) - block;
-      runs.push_back({std::exchange(first, end), end});
+  for (std::size_t first = 0; first < count;) {
+    for (runs.clear(); runs.size() < most_tasks && first < count;) {
+      const int own = block[first];
+      const int* limit = block + std::min(first + kSitesInTask, count);
+      const std::size_t end =
+          std::find_if(block + first, limit, [&](int other) { return other != own; }) - block;
+      if (own >= 0) runs.push_back({first, end});
+      first = end;
     }
     parts.assign(runs.size() * rows, 0);
     parallel_for(runs.size(), [&](std::size_t i) {
-      run_kernel<Kernel>(simd_, *this, window, morgans.data(), runs[i], &parts[i * rows]);
+      run_kernel<Kernel>(simd, survey, products, planes, morgans.data(), runs[i], &parts[i * rows]);
     });
     for (std::size_t i = 0; i < runs.size(); ++i) {
-      double* sums = sums_ + rows * block[runs[i].first];
-      for (std::size_t row = 0; row < rows; ++row) sums[row] += parts[i * rows + row];
+      double* own = sums + rows * block[runs[i].first];
+      for (std::size_t row = 0; row < rows; ++row) own[row] += parts[i * rows + row];
     }
   }
 }

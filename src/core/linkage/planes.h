@@ -17,14 +17,21 @@ namespace demefit::linkage {
 // For each population, where its individuals are among a site's calls; -1 for one that is absent.
 using Members = std::vector<std::vector<int>>;
 
+// A site's calls are packed in two words for each 64 individuals of a population: those that have
+// a reference copy, and those that have an alternate one.
+std::size_t packed_words(const Members& members);
+
+// A call is 0, 1 or 2 alternate copies, and anything else is missing.
+void pack_calls(const Members& members, const std::uint8_t* calls, std::uint64_t* packed);
+
 class Planes {
  public:
   Planes(const Members& members, std::size_t sites);
 
-  static double bytes_for_each_site(const Members& members);
+  // From the bytes of pack_calls()' words.
+  void set(std::size_t site, const unsigned char* packed);
 
-  // A call is 0, 1 or 2 alternate copies, and anything else is missing.
-  void set(std::size_t site, const Members& members, const std::uint8_t* calls);
+  int populations() const { return static_cast<int>(populations_.size()); }
 
   // For one site on the left, with each of the kLanes from `right` on.
   template <int W>
