@@ -217,8 +217,8 @@ cpp_sum_pairs <- function(survey, sites, genotypes) {
     .Call(`_demefit_cpp_sum_pairs`, survey, sites, genotypes)
 }
 
-cpp_scan_genotypes <- function(inputs, populations, bed, imputed, limit, progress, most, take) {
-    .Call(`_demefit_cpp_scan_genotypes`, inputs, populations, bed, imputed, limit, progress, most, take)
+cpp_scan_genotypes <- function(inputs, populations, bed, imputed, limit, progress, least_depth, most, take) {
+    .Call(`_demefit_cpp_scan_genotypes`, inputs, populations, bed, imputed, limit, progress, least_depth, most, take)
 }
 
 cpp_solve_spectra <- function(solver, copies, points, tolerance, plan, memory_limit) {

@@ -56,8 +56,9 @@
 #' @param sites For a matrix or `genind` object, or a `genlight` object without positions: a data
 #'   frame with each SNP's contig in its first column and its position in its second.
 #' @param ploidy `2`, for a `genlight` object whose ploidy adegenet has guessed wrongly.
-#' @param correct `TRUE` to leave out collapsed paralogs, as [count_alleles()] does, and to look for
-#'   flaws in the calls. `FALSE` takes the calls as they are.
+#' @param correct `TRUE` to leave out collapsed paralogs and to undo a filter on genotype quality, as
+#'   [count_alleles()] does, and to look for flaws in the calls.
+#'   `FALSE` takes the calls as they are.
 #' @inheritParams count_alleles
 #' @return A list of class [demefit_ld].
 #' @examples
@@ -86,7 +87,7 @@ measure_ld <- function(x, popmap = NULL, populations = NULL, recombination, bins
   source <- open_source(x, popmap, callable, ploidy, imputed, call)
   design <- sample_design(source$samples, popmap %||% source$popmap, populations, NULL, call)
   check_individuals(source, design, call)
-  scanned <- first_reading(source, design, sites, imputed, call)
+  scanned <- first_reading(source, design, sites, imputed, correct, call)
   reviewed <- if (correct) review_calls(scanned, design, correct)
   counts <- placed_counts(drop_paralogs(scanned, reviewed$paralogs), source, design, call)
   survey <- new_survey(counts, scanned$stride, recombination, bins, blocks, max_pairs, call)
@@ -111,8 +112,9 @@ held_snps <- function(call) {
 
 # What count_source() gives of one in `stride` of the SNPs. If that is all, it has their packed
 # `genotypes` too.
-first_reading <- function(source, design, sites, imputed, call) {
-  scanned <- count_source(holding(source, design, held_snps(call)), design$groups, FALSE)
+first_reading <- function(source, design, sites, imputed, correct, call) {
+  held <- holding(source, design, held_snps(call))
+  scanned <- count_source(held, design$groups, FALSE, correct && !imputed)
   check_diploid(scanned, source, design$groups, call)
   if (!is.null(sites)) scanned <- with_sites(scanned, source, sites, call)
   if (imputed) scanned$reads <- NULL
@@ -133,7 +135,9 @@ holding <- function(source, design, most, take = NULL) {
   own <- suppressWarnings(source$inputs(factor(samples), logical(length(samples))))
   scan <- function(inputs, populations, regions, imputed, limit, progress, least_depth) {
     inputs <- Map(\(x, own) c(x, list(members = lapply(members, match, own$groups))), inputs, own)
-    cpp_scan_genotypes(inputs, populations, regions, imputed, limit, progress, most, take)
+    cpp_scan_genotypes(
+      inputs, populations, regions, imputed, limit, progress, least_depth, most, take
+    )
   }
   count <- source$count
   source$count <- \(...) count(..., scan = scan)

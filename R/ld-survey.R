@@ -100,19 +100,16 @@ sum_sites <- function(survey, sites, genotypes, call, waiting = logical(length(s
 # A row for each H and a column for each block, over the `sites` that have two copies in every
 # population.
 heterozygosity_sums <- function(sites, blocks) {
-  called <- sites$called
-  frequency <- sites$derived / called
-  pairs <- which(lower.tri(diag(ncol(called)), diag = TRUE), arr.ind = TRUE)
-  usable <- rowSums(called < 2L) == 0
-  differ <- matrix(0, sum(usable), nrow(pairs))
-  for (k in seq_len(nrow(pairs))) {
-    i <- pairs[k, 1L]
-    j <- pairs[k, 2L]
-    chance <- frequency[, i] + frequency[, j] * (1 - 2 * frequency[, i])
-    differ[, k] <- (if (i == j) chance * called[, i] / (called[, i] - 1) else chance)[usable]
-  }
+  usable <- .rowSums(sites$called < 2L, length(sites$block), ncol(sites$called)) == 0
+  called <- sites$called[usable, , drop = FALSE]
+  frequency <- sites$derived[usable, , drop = FALSE] / called
+  count <- ncol(called)
+  i <- rep.int(seq_len(count), count:1)
+  j <- sequence(count:1, seq_len(count))
+  differ <- frequency[, i, drop = FALSE] * (1 - 2 * frequency[, j]) + frequency[, j]
+  differ[, i == j] <- differ[, i == j] * called / (called - 1)
   block <- sites$block[usable] + 1L
-  sums <- matrix(0, nrow(pairs), blocks)
+  sums <- matrix(0, length(i), blocks)
   sums[, unique(block)] <- t(rowsum(differ, block, reorder = FALSE))
   sums
 }
@@ -152,7 +149,8 @@ sum_batches <- function(survey, source, design, first, paralogs, call) {
   }
   source <- holding(source, design, if (first$sorted) held_snps(call) else Inf, take)
   # The first reading has warned of any samples that a file lacks.
-  rest <- suppressWarnings(source$count(design$groups, logical(length(design$groups))))
+  haploid <- logical(length(design$groups))
+  rest <- suppressWarnings(source$count(design$groups, haploid, first[["least_depth"]] %||% 1L))
   take(rest, last = TRUE)
   totals
 }

@@ -1,66 +1,68 @@
-# How much flawed calls bias two-locus statistics, and whether measure_ld() warns of them.
+# How much flawed calls bias two-locus statistics, and what a fit then does.
 #
-#   PEER_PYTHON=/path/to/python Rscript bench/linkage_biases.R
+#   PEER_PYTHON=/path/to/python Rscript bench/linkage_biases.R [FOLDER]
 #
-# One set of simulated genotypes is spoilt in each way. The table has the change in percent of
-# DD / pi2 and Dz / pi2, in each bin. PEER_PYTHON needs msprime.
+# Three sets of simulated genotypes, taken together, are spoilt in each way. The table has the change
+# in percent of DD / pi2 and Dz / pi2 at short and long distances, and of the fitted present size if
+# the flaw is ignored and by default. NA is a refusal. FOLDER keeps the simulations.
 
-library(demefit)
-
-file <- tempfile()
-arguments <- c("bench/peers/linkage_calls.py", "two_epoch", 1, 100, 5e5, file)
-stopifnot(system2(Sys.getenv("PEER_PYTHON"), shQuote(arguments)) == 0)
-rows <- matrix(readBin(file, "integer", file.size(file) / 4), ncol = 42, byrow = TRUE)
-first <- rows[, 2 * 1:20 + 1]
-truth <- first + rows[, 2 * 1:20 + 2]
-colnames(truth) <- paste0("s", 1:20)
+source("bench/linkage_common.R")
+folder <- c(commandArgs(trailingOnly = TRUE), tempdir())[1]
+sets <- lapply(1:3, simulated_calls, model = "two_epoch", folder = folder)
+stacked <- \(field) do.call(rbind, lapply(sets, `[[`, field))
+truth <- stacked("genotypes")
+sites <- stacked("sites")
+sites$contig <- cumsum(c(TRUE, diff(sites$contig) != 0))
 set.seed(1)
 
 # Each call is made from a Poisson number of reads without errors. A SNP is found if its minor
 # allele has the `least` reads in all.
-read_at <- function(depth, least = 1) {
-  reads <- rpois(length(truth), depth)
-  alternate <- rbinom(length(truth), reads, truth / 2)
+read_at <- function(depth, least) {
+  reads <- array(rpois(length(truth), depth), dim(truth))
+  alternate <- array(rbinom(length(truth), reads, truth / 2), dim(truth))
   calls <- replace(truth, TRUE, ifelse(reads == 0, NA, (alternate > 0) + (alternate == reads)))
-  total <- \(values) rowSums(matrix(values, nrow(truth)))
-  replace(calls, pmin(total(alternate), total(reads - alternate)) < least, 0)
+  found <- pmin(rowSums(alternate), rowSums(reads - alternate)) >= least
+  depths <- replace(truth, TRUE, paste0(":", reads - alternate, ",", alternate, ":", reads))
+  list(genotypes = calls[found, ], sites = sites[found, ], reads = depths[found, ])
+}
+
+as_calls <- function(genotypes, rows = TRUE) {
+  list(genotypes = genotypes[rows, ], sites = sites[rows, ])
 }
 
 # On each contig, each individual's second copy is its first with chance `f`.
 inbred <- function(f) {
-  same <- matrix(runif(100 * 20) < f, 100)[rows[, 1] + 1, ]
-  replace(truth, same, 2 * first[same])
+  same <- matrix(runif(max(sites$contig) * 20) < f, ncol = 20)[sites$contig, ]
+  as_calls(replace(truth, same, 2L * stacked("first")[same]))
 }
 
-filtered <- function(least) replace(truth, pmin(rowSums(truth), rowSums(2 - truth)) < least, 0)
+filtered <- function(least) as_calls(truth, pmin(rowSums(truth), rowSums(2 - truth)) >= least)
 
-flawed <- list(
+flawed <- alist(
   `no singletons` = filtered(2), `minor frequency over 5%` = filtered(3),
-  `depth 4` = read_at(4), `depth 4, 2 reads` = read_at(4, 2),
-  `depth 8, 2 reads` = read_at(8, 2), `depth 15, 2 reads` = read_at(15, 2),
-  `F = 0.05` = inbred(0.05), `F = 0.2` = inbred(0.2),
-  `20% missing` = replace(truth, runif(length(truth)) < 0.2, NA)
+  `depth 4, 3 reads` = read_at(4, 3), `depth 9, 3 reads` = read_at(9, 3),
+  `depth 25, 3 reads` = read_at(25, 3), `F = 0.04` = inbred(0.04), `F = 0.2` = inbred(0.2),
+  `20% missing` = as_calls(replace(truth, runif(length(truth)) < 0.2, NA))
 )
 
-ratios <- function(genotypes) {
-  warned <- FALSE
-  ld <- withCallingHandlers(
-    measure_ld(
-      genotypes,
-      recombination = 1e-8, bins = c(1e-5, 1e-4, 1e-3, 5e-3), sites = data.frame(rows[, 1:2])
-    ),
-    demefit_warning_calls = function(warning) {
-      warned <<- TRUE
-      invokeRestart("muffleWarning")
-    }
-  )
+figures <- function(calls) {
+  file <- tempfile()
+  on.exit(unlink(file))
+  write_vcf(calls, file)
+  ld <- suppressWarnings(suppressMessages(measure_ld(file, recombination = 1e-8)))
   frame <- as.data.frame(ld, normalize = "pop1")
-  frame <- frame[order(frame$statistic), ][1:6, ]
-  c(setNames(frame$ratio, paste(substr(frame$statistic, 1, 2), frame$to)), warned = warned)
+  ratio <- \(name, from) frame$ratio[frame$statistic == name & frame$from %in% from]
+  size <- function(correct) {
+    fit <- fit_demography(ld, "two_epoch", correct = correct)
+    prod(coef(fit)[c("nu", "N_ref")])
+  }
+  c(
+    DD_short = ratio("DD_0_0", 1e-5), DD_long = ratio("DD_0_0", 1e-3),
+    Dz_short = ratio("Dz_0_0_0", 1e-5), Dz_long = ratio("Dz_0_0_0", 1e-3),
+    ignored = size(FALSE), default = tryCatch(size(TRUE), demefit_error_calls = \(error) NA)
+  )
 }
 
-clean <- ratios(truth)
-table <- t(vapply(flawed, ratios, clean))
-table[, 1:6] <- round(100 * (sweep(table[, 1:6], 2, clean[1:6], "/") - 1), 1)
+clean <- figures(as_calls(truth))
 print(signif(clean, 3))
-print(table)
+print(round(100 * (t(vapply(flawed, \(make) figures(eval(make)), clean) / clean) - 1)))

@@ -20,10 +20,14 @@ simulated_calls <- function(model, seed, folder) {
   list(genotypes = genotypes, first = first, sites = sites)
 }
 
+# `calls` may have `reads`, which are what follows each GT as AD and DP.
 write_vcf <- function(calls, file) {
   fixed <- c("#CHROM", "POS", "ID", "REF", "ALT", "QUAL", "FILTER", "INFO", "FORMAT")
-  columns <- lapply(asplit(calls$genotypes, 2), \(column) c("0/0", "0/1", "1/1")[column + 1])
-  records <- do.call(paste, c(calls$sites, ".\tA\tG\t.\tPASS\t.\tGT", unname(columns), sep = "\t"))
+  fields <- c("0/0", "0/1", "1/1", "./.")[replace(calls$genotypes, is.na(calls$genotypes), 3) + 1]
+  if (!is.null(calls$reads)) fields <- paste0(fields, calls$reads)
+  middle <- paste0(".\tA\tG\t.\tPASS\t.\tGT", if (!is.null(calls$reads)) ":AD:DP")
+  columns <- asplit(matrix(fields, nrow(calls$genotypes)), 2)
+  records <- do.call(paste, c(calls$sites, middle, columns, sep = "\t"))
   header <- paste(c(fixed, colnames(calls$genotypes)), collapse = "\t")
   writeLines(c("##fileformat=VCFv4.2", header, records), file)
 }

@@ -52,8 +52,9 @@ frame with each SNP's contig in its first column and its position in its second.
 \item{imputed}{\code{TRUE} to keep calls whose \code{DP} is 0. By default they are missing, since GATK
 writes \code{0/0} for a sample with no reads. Imputed genotypes are never called again.}
 
-\item{correct}{\code{TRUE} to leave out collapsed paralogs, as \code{\link[=count_alleles]{count_alleles()}} does, and to look for
-flaws in the calls. \code{FALSE} takes the calls as they are.}
+\item{correct}{\code{TRUE} to leave out collapsed paralogs and to undo a filter on genotype quality, as
+\code{\link[=count_alleles]{count_alleles()}} does, and to look for flaws in the calls.
+\code{FALSE} takes the calls as they are.}
 }
 \value{
 A list of class \link{demefit_ld}.

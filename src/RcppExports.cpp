@@ -679,8 +679,8 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_scan_genotypes
-SEXP cpp_scan_genotypes(const Rcpp::List& inputs, int populations, const std::vector<std::string>& bed, bool imputed, double limit, const Rcpp::Function& progress, double most, SEXP take);
-RcppExport SEXP _demefit_cpp_scan_genotypes(SEXP inputsSEXP, SEXP populationsSEXP, SEXP bedSEXP, SEXP imputedSEXP, SEXP limitSEXP, SEXP progressSEXP, SEXP mostSEXP, SEXP takeSEXP) {
+SEXP cpp_scan_genotypes(const Rcpp::List& inputs, int populations, const std::vector<std::string>& bed, bool imputed, double limit, const Rcpp::Function& progress, int least_depth, double most, SEXP take);
+RcppExport SEXP _demefit_cpp_scan_genotypes(SEXP inputsSEXP, SEXP populationsSEXP, SEXP bedSEXP, SEXP imputedSEXP, SEXP limitSEXP, SEXP progressSEXP, SEXP least_depthSEXP, SEXP mostSEXP, SEXP takeSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< const Rcpp::List& >::type inputs(inputsSEXP);
@@ -689,9 +689,10 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< bool >::type imputed(imputedSEXP);
     Rcpp::traits::input_parameter< double >::type limit(limitSEXP);
     Rcpp::traits::input_parameter< const Rcpp::Function& >::type progress(progressSEXP);
+    Rcpp::traits::input_parameter< int >::type least_depth(least_depthSEXP);
     Rcpp::traits::input_parameter< double >::type most(mostSEXP);
     Rcpp::traits::input_parameter< SEXP >::type take(takeSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_scan_genotypes(inputs, populations, bed, imputed, limit, progress, most, take));
+    rcpp_result_gen = Rcpp::wrap(cpp_scan_genotypes(inputs, populations, bed, imputed, limit, progress, least_depth, most, take));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -1165,7 +1166,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_demefit_cpp_count_pairs", (DL_FUNC) &_demefit_cpp_count_pairs, 2},
     {"_demefit_cpp_pack_genotypes", (DL_FUNC) &_demefit_cpp_pack_genotypes, 2},
     {"_demefit_cpp_sum_pairs", (DL_FUNC) &_demefit_cpp_sum_pairs, 3},
-    {"_demefit_cpp_scan_genotypes", (DL_FUNC) &_demefit_cpp_scan_genotypes, 8},
+    {"_demefit_cpp_scan_genotypes", (DL_FUNC) &_demefit_cpp_scan_genotypes, 9},
     {"_demefit_cpp_solve_spectra", (DL_FUNC) &_demefit_cpp_solve_spectra, 6},
     {"_demefit_cpp_solver_cost", (DL_FUNC) &_demefit_cpp_solver_cost, 5},
     {"_demefit_cpp_floor_cells", (DL_FUNC) &_demefit_cpp_floor_cells, 1},

@@ -122,12 +122,12 @@ Rcpp::NumericMatrix cpp_sum_pairs(const Rcpp::List& survey, const Rcpp::List& si
 }
 
 // As cpp_scan_calls(), where each input also has its `members`. The result also has the packed
-// `genotypes`, the sites that are `not_diploid`, and the `stride` and `sorted` of the Feed. `take` is
-// NULL, or is called with such a list for each batch but the last.
+// `genotypes`, the sites that are `not_diploid`, and the `stride` and `sorted` of the Feed. `take`
+// is NULL, or is called with such a list for each batch but the last.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_scan_genotypes(const Rcpp::List& inputs, int populations,
                         const std::vector<std::string>& bed, bool imputed, double limit,
-                        const Rcpp::Function& progress, double most, SEXP take) {
+                        const Rcpp::Function& progress, int least_depth, double most, SEXP take) {
   require(most >= 1 && inputs.size() > 0);
   std::vector<io::CallFile> files;
   std::vector<linkage::Members> members;
@@ -151,6 +151,7 @@ SEXP cpp_scan_genotypes(const Rcpp::List& inputs, int populations,
     }
     io::SiteTable table(populations, bed.empty() ? nullptr : &regions);
     table.options.imputed = imputed;
+    table.options.least_depth = least_depth;
     linkage::Feed feed(std::move(table), static_cast<std::size_t>(std::min(most, 0x1p53)),
                        hand_over);
     for (std::size_t i = 0; i < files.size(); ++i) {

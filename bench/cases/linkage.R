@@ -45,12 +45,14 @@ Map(names(models), models, f = function(name, make) {
   )
 })
 
-# Islands with so many diploids each, over so many bases, in moments' usual bins. The error is the
-# largest relative distance from moments' sums. Its version 1.5.0 has a wrong sign in pi2_i_i_i_i.
-measuring_case <- function(populations, diploids, bases) {
+# Islands with so many diploids each, over so many bases, in moments' usual bins or in ones that
+# are `far` times as long. The error is the largest relative distance from moments' sums. Its version
+# 1.5.0 has a wrong sign in pi2_i_i_i_i.
+measuring_case <- function(populations, diploids, bases, far = 1) {
   force(bases)
+  edges <- far * edges
   bench_case(
-    sprintf("measure_%d_of_%d", populations, diploids),
+    sprintf("measure_%d_of_%d%s", populations, diploids, if (far > 1) "_far" else ""),
     setup = function() {
       stem <- tempfile()
       peer("simulate", populations, diploids, bases, stem)
@@ -74,3 +76,60 @@ measuring_case <- function(populations, diploids, bases) {
 }
 
 Map(measuring_case, c(1, 1, 2, 3, 4), c(10, 50, 10, 10, 10), c(1e6, 2e6, 1e6, 5e5, 3e5))
+measuring_case(1, 50, 1.5e6, far = 10)
+
+source("bench/linkage_common.R", local = TRUE)
+
+# One search from the same start, and Godambe errors. The error is the largest distance from the
+# truth, in those errors.
+fitting_case <- function(model, groups, start, truth) {
+  force(list(groups, start, truth))
+  bench_case(
+    paste0("fit_", model),
+    setup = function() {
+      calls <- simulated_calls(model, 1, tempdir())
+      popmap <- data.frame(colnames(calls$genotypes), groups)
+      measure_ld(calls$genotypes, popmap, recombination = 1e-8, sites = calls$sites)
+    },
+    run = function(ld) {
+      fit <- fit_demography(ld, model, start = start, starts = 1)
+      cbind(coef(fit), sqrt(diag(vcov(fit))))
+    },
+    peer = function(ld) {
+      file <- tempfile()
+      write(ld$blocks, file, ncolumns = nrow(ld$blocks))
+      peer("fit", model, file, length(start), start, ld$bins)
+    },
+    target = 300,
+    slow = TRUE,
+    error = function(result, ld) max(abs(result[, 1] - truth) / result[, 2])
+  )
+}
+
+fitting_case("two_epoch", "A", c(nu = 1, T = 0.1, N_ref = 5000), c(0.3, 0.05, 1e4))
+fitting_case(
+  "split_mig", rep(c("A", "B"), each = 10), c(nu1 = 1, nu2 = 1, T = 0.1, m = 0.5, N_ref = 5000),
+  c(2, 0.5, 0.3, 1, 1e4)
+)
+
+# Time and memory as the genome grows: the same SNPs of 20 diploids, on more and more contigs.
+genome_case <- function(copies) {
+  bench_case(
+    paste0("measure_genome_", copies),
+    setup = function() {
+      calls <- simulated_calls("two_epoch", 1, tempdir())
+      calls$sites <- with(calls$sites, data.frame(1, 200000L * contig + position))
+      file <- tempfile()
+      write_vcf(calls, file)
+      lines <- readLines(file)
+      for (copy in seq_len(copies - 1)) {
+        cat(paste0(copy, lines[-(1:2)]), file = file, sep = "\n", append = TRUE)
+      }
+      file
+    },
+    run = function(file) measure_ld(file, recombination = 1e-8, bins = edges, max_pairs = Inf),
+    slow = copies > 16
+  )
+}
+
+lapply(c(4, 16, 64), genome_case)

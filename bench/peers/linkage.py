@@ -3,8 +3,10 @@
 Usage: linkage.py expected CASE RHO ...
        linkage.py simulate POPULATIONS DIPLOIDS BASES STEM     writes STEM.vcf and STEM.txt
        linkage.py measure STEM EDGE ...                        writes the sums to STEM.sums
+       linkage.py fit MODEL FILE COUNT START... EDGE...       fits the sums of blocks in FILE
 
-Edges are in bases. Only `simulate` needs msprime, and only the others need moments.
+Edges are in bases, but for `fit` in Morgans.
+Only `simulate` needs msprime, and only the others need moments.
 """
 
 import sys
@@ -79,12 +81,33 @@ def measure(stem, *edges):
     return work
 
 
+def fit(model, path, count, *numbers):
+    """One search from the `count` starts, and Godambe errors, as in moments' own tutorial."""
+    from moments.LD import Demographics1D, Demographics2D, Godambe, Inference, Parsing, Util
+
+    start, edges = np.split(np.array(numbers, float), [int(count)])
+    function = getattr(Demographics1D if model == "two_epoch" else Demographics2D, model)
+    names = Util.moment_names(1 if model == "two_epoch" else 2)
+    cuts = len(names[0]) * np.arange(1, len(edges))
+    bins = list(zip(edges, edges[1:]))
+    blocks = {i: dict(bins=bins, stats=names, sums=np.split(row, cuts)) for i, row in enumerate(np.loadtxt(path))}
+
+    def work():
+        data = Parsing.bootstrap_data(blocks)
+        best, _ = Inference.optimize_log_lbfgsb(start, [data["means"], data["varcovs"]], [function], rs=edges)
+        replicates = Parsing.get_bootstrap_sets(blocks)
+        errors = Godambe.GIM_uncert(function, replicates, best, data["means"], data["varcovs"], r_edges=edges)
+        print(best, errors)
+
+    return work
+
+
 def seconds(work):
     start = time.process_time()
     work()
     return time.process_time() - start
 
 
-job = {"expected": expected, "simulate": simulate, "measure": measure}[sys.argv[1]](*sys.argv[2:])
+job = {"expected": expected, "simulate": simulate, "measure": measure, "fit": fit}[sys.argv[1]](*sys.argv[2:])
 once = seconds(job)
 print(once if once > 0.5 else np.median([seconds(job) for _ in range(5)]))

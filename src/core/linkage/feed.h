@@ -24,8 +24,8 @@ struct Batch {
 
 class Feed {
  public:
-  // `table` is empty, and has the options. With `take`, which needs sorted() files, batches of about
-  // `most` sites go to it. Without, no more than so many are kept.
+  // `table` is empty, and has the options. With `take`, which needs sorted() files, batches of
+  // about `most` sites go to it. Without, no more than so many are kept.
   Feed(io::SiteTable table, std::size_t most, std::function<void(const Batch&)> take);
 
   // As io::scan_file(), and fills in the file's `samples`.
