@@ -3,7 +3,7 @@
 # What src/glue_objective.cpp reads.
 on_scale <- function(objective, space) {
   means <- \(z, tolerance, plans) means_at(objective, space, z, tolerance, plans)
-  list(objective$terms, space, means)
+  list(terms = objective$terms, space = space, means = means)
 }
 
 # The log-likelihood, with any profiled scales at their best.

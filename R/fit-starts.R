@@ -13,7 +13,7 @@ maximize <- function(objective, first, starts, control, call = caller_env(), coa
   space <- search_space(objective)
   if (!length(space$names)) starts <- 1L
   if (isTRUE(starts == 1)) {
-    best <- climb(objective, first[[1L]], control, space)
+    best <- check_summit(climb(objective, first[[1L]], control, space), objective, call)
     return(c(best, list(optima = best$log_likelihood, ends = cbind(best$values), agreed = 1L)))
   }
   rough <- rough_control(control)
@@ -23,7 +23,21 @@ maximize <- function(objective, first, starts, control, call = caller_env(), coa
     found <- explore(coarse, space, first, starts, coarse_control(control), call)
     promote(found, coarse, objective, space, rough, call)
   }
-  c(climb(objective, explored$ends[, which.max(explored$optima)], control, space), explored)
+  best <- climb(objective, explored$ends[, which.max(explored$optima)], control, space)
+  c(check_summit(best, objective, call), explored)
+}
+
+# Predictions can be so far from the data that a likelihood overflows, or a scale leaves its bounds.
+check_summit <- function(best, objective, call) {
+  scales <- objective$parameters$role == "theta" & objective$parameters$name %in% objective$free
+  inside <- best$values >= objective$parameters$lower & best$values <= objective$parameters$upper
+  if (!isTRUE(best$log_likelihood > -1e100 && all(inside[scales]))) {
+    abort(c(
+      "The model's expectations are too far from the data for a likelihood to be computed.",
+      i = "Check its scale, and any {.arg theta} that was given."
+    ), "start", call)
+  }
+  best
 }
 
 # Each start's log-likelihood as `optima` and its values as `ends`, and how many `agreed`.

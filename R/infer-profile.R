@@ -143,7 +143,7 @@ side_heights <- function(side, search) {
   }
 }
 
-# The side after the `seek`er of src/core/inference/branches.h has started from some of `charts`.
+# The side after `seek`, one of src/core/inference/branches.h, has started `from` some of `charts`.
 # It has then seen them all, and has the points that it `met`.
 seek_side <- function(seek, side, charts, from, search, ...) {
   scaled <- on_scale(search$objective, search$space)
@@ -164,8 +164,9 @@ scout_side <- function(side, charts, search) {
   small <- is_small(charts)
   from <- which(seq_along(charts) > side$seen & length(charts) < search$enough_charts)
   is_free <- \(k) side$row %in% flat_parameters(charts[[k]]$information, side$target^2)
-  if (!small) from <- if (search$judge) Filter(is_free, from)
-  seek_side(cpp_scout_side, side, charts, from, search, chart_places(charts), 2 - small)
+  if (!small) from <- Filter(\(k) search$judge && is_free(k), from)
+  spacings <- if (small) 1 else 2
+  seek_side(cpp_scout_side, side, charts, from, search, chart_places(charts), spacings)
 }
 
 # One parameter for each direction that has less information than `least`.

@@ -58,10 +58,14 @@ add_points <- function(pool, met, maximum) {
   pool$z <- cbind(pool$z, met$z)
   pool$root <- c(pool$root, ratio_root(maximum - met$value))
   charts <- c(pool$charts, met$charts)
-  # They are kept in memory, and go to every worker.
-  most <- ceiling(memory_limit() / (128 * length(charts[[1L]]$slopes)))
-  pool$charts <- charts[utils::head(cpp_spaced_columns(chart_places(charts)), most)]
+  pool$charts <- charts[worth_charting(chart_places(charts), charts[[1L]])]
   pool
+}
+
+# The columns of `places` that are apart from those before them, as far as there is room for charts
+# like the `first`. Charts are kept in memory, and go to every worker.
+worth_charting <- function(places, first) {
+  utils::head(cpp_spaced_columns(places), ceiling(memory_limit() / (128 * length(first$slopes))))
 }
 
 chart_places <- function(charts) do.call(cbind, lapply(charts, `[[`, "z"))
@@ -70,8 +74,9 @@ chart_places <- function(charts) do.call(cbind, lapply(charts, `[[`, "z"))
 first_charts <- function(search, errors, pool, targets) {
   scaled <- on_scale(search$objective, search$space)
   first <- cpp_with_slopes(scaled, errors$z, search$tolerance, errors$slopes)
-  near <- pool$z[, pool$root < cpp_scouts_width() * max(targets), drop = FALSE]
-  others <- lapply(cpp_spaced_columns(near)[-1L], function(k) {
+  inside <- which(pool$root < cpp_scouts_width() * max(targets))
+  near <- cbind(errors$z, pool$z[, inside, drop = FALSE])
+  others <- lapply(worth_charting(near, first)[-1L], function(k) {
     score_at(search$objective, search$space, near[, k], search$tolerance)[names(first)]
   })
   c(list(c(first, bends = list(errors$bends))), others[is.finite(field_of(others, "value"))])

@@ -65,8 +65,9 @@ anova.demefit_fit <- function(object, ...) {
 #' [class of sites][add_site_class] with smaller sizes, that the data ask for under the null. See
 #' `vignette("search", package = "demefit")`.
 #'
-#' A model that is a function, or was read from a file, cannot be extended. The test then rests on
-#' that model, and says so.
+#' A model from a file is extended in scaled units, with all its sizes and times free, and
+#' `estimate` is then in those units. A function cannot be extended. The test then rests on that
+#' model, and says so.
 #'
 #' @param fit A fit from [fit_demography()], with free migration rates.
 #' @param parameters The names of the parameters that are zero under the null. `NULL` takes every

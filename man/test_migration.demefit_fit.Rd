@@ -29,8 +29,9 @@ by default both hypotheses first gain the changes of size, and the
 \code{vignette("search", package = "demefit")}.
 }
 \details{
-A model that is a function, or was read from a file, cannot be extended. The test then rests on
-that model, and says so.
+A model from a file is extended in scaled units, with all its sizes and times free, and
+\code{estimate} is then in those units. A function cannot be extended. The test then rests on that
+model, and says so.
 }
 \examples{
 data <- read_sfs(system.file("extdata", "simulated_two_populations.fs", package = "demefit"))

@@ -13,7 +13,8 @@ namespace {
 
 inference::Term as_term(const List& term) {
   const List family = term["family"];
-  const bool is_normal = family.containsElementNamed("variance");
+  const bool is_normal = family.inherits("demefit_normal");
+  require(is_normal || family.inherits("demefit_poisson"), "A family must be normal or Poisson.");
   inference::Term result{share(term["observed"]),
                          share(is_normal ? SEXP{family["variance"]} : R_NilValue),
                          term["constant"]};
@@ -77,10 +78,10 @@ const Vector& checked(const Vector& z, const inference::Space& space) {
 namespace demefit {
 
 inference::Objective as_objective(const List& scaled) {
-  const List space = scaled[1];
-  inference::Objective objective{as_terms(scaled[0]), space["profiled"], as_space(space), {}};
+  const List space = scaled["space"];
+  inference::Objective objective{as_terms(scaled["terms"]), space["profiled"], as_space(space), {}};
   require(objective.profiled.size() == objective.terms.size());
-  objective.predict = [means_at = Rcpp::Function(scaled[2]), terms = objective.terms](
+  objective.predict = [means_at = Rcpp::Function(scaled["means"]), terms = objective.terms](
                           const inference::View& z, double tolerance,
                           const inference::Plans& plans) {
     const List means = means_at(to_r(z), tolerance, plans_to_r(plans));
@@ -186,7 +187,10 @@ Rcpp::List cpp_climb(const Rcpp::List& scaled, const std::vector<double>& z,
   const auto objective = demefit::as_objective(scaled);
   const auto in_r = [&](const inference::Loss& loss, std::size_t count, double box) {
     inference::Loss own = loss;
-    minimize(Rcpp::XPtr<inference::Loss>(&own, false), static_cast<int>(count), box);
+    // R can keep the pointer after this call, as in the frames of an error.
+    const Rcpp::XPtr<inference::Loss> lent(&own, false);
+    const std::shared_ptr<void> recall(nullptr, [&](void*) { R_ClearExternalPtr(lent); });
+    minimize(lent, static_cast<int>(count), box);
   };
   const auto [top, gain, iterations] = inference::climb(
       objective, checked(z, objective.space),

@@ -69,3 +69,12 @@ test_that("an error in a model reaches the caller from any depth of the search",
   last <- 0
   expect_identical(coef(fit()), coef(sound))
 })
+
+test_that("expectations on an absurd scale end in an error, and no step loops for ever", {
+  data <- noisy(exact_expansion())
+  scaled <- \(by) \(params, sample_sizes) by * c(0, (1:19)^-params[["a"]], 0)
+  expect_error(plain_fit(data, scaled(1e305), c(a = 1), theta = 1, starts = 1), "too far")
+  expect_error(plain_fit(data, scaled(1e-305), c(a = 1), starts = 1), "too far")
+  step <- cpp_scoring_step(diag(2), c(1e300, 1e300), diag(2), c(1, 1), 0.5, 0)
+  expect_lte(sqrt(sum(step$move^2)), 0.5)
+})

@@ -11,7 +11,7 @@ namespace demefit::inference {
 namespace {
 
 // A state, with the best value so far and as it was up to five steps before.
-struct Stage : State {
+struct Waypoint : State {
   std::vector<double> earlier;
 };
 
@@ -38,7 +38,7 @@ class Climber {
  private:
   static constexpr std::size_t remembered = 6;
 
-  [[nodiscard]] Stage move_to(const Stage& from, const Vector& z, const Plans& plans) const {
+  [[nodiscard]] Waypoint move_to(const Waypoint& from, const Vector& z, const Plans& plans) const {
     Chart chart = objective_.chart_at(z, control_.tolerance, plans);
     control_.report(chart.value);
     Vector earlier = from.earlier;
@@ -102,7 +102,7 @@ class Climber {
   // old one gave a value.
   void accept(const Vector& z) {
     const bool is_near = (as_eigen(z) - as_eigen(best_.z)).squaredNorm() < 0.01;
-    Stage moved = move_to(best_, z, is_near ? best_.plans : Plans{});
+    Waypoint moved = move_to(best_, z, is_near ? best_.plans : Plans{});
     if (!std::isfinite(moved.value)) return;
     best_ = std::move(moved);
     ++iterations_;
@@ -125,11 +125,12 @@ class Climber {
     const Matrix directions = open_directions();
     if (directions.cols == 0) return;
     const auto basis = as_eigen(directions.view());
-    const Stage origin = best_;
+    const Waypoint origin = best_;
     const int last_iteration = iterations_ + 8;
-    Stage last = origin;
+    Waypoint last = origin;
     Vector at(directions.cols);
     const auto loss = [&](const Vector& u) -> Vector {
+      if (u.size() != at.size()) return {};
       if (u != at) {
         at = u;
         const Vector z = objective_.space.moved(origin.z, as_vector(basis * as_eigen(u)));
@@ -148,7 +149,7 @@ class Climber {
 
   const Objective& objective_;
   const ClimbControl& control_;
-  Stage best_;
+  Waypoint best_;
   int iterations_ = 0;
 };
 

@@ -149,6 +149,10 @@ Chart Objective::chart_of(const Moves& moves) const {
   chart.slopes = Shared(std::move(total.slopes));
   chart.gradient = std::move(total.gradient);
   chart.information = std::move(total.information);
+  // No step can be made from slopes that have overflowed.
+  if (!as_eigen(chart.gradient).allFinite() || !as_eigen(chart.information.data).allFinite()) {
+    chart.value = -infinity;
+  }
   return chart;
 }
 

@@ -167,10 +167,10 @@ Step scoring_step(const View& information, const Vector& gradient, const Limits&
   if (result.cut_off) {
     // The step shortens as damping grows, and is short enough at |gradient| / radius.
     double low = result.damping;
-    double high = std::max(low, g.norm() / radius);
+    double high = std::max(low, g.stableNorm() / radius);
     move = damped(high);
-    while (move.norm() < 0.85 * radius && high > 1.1 * low) {
-      const double middle = std::sqrt(low * high);
+    for (int round = 0; round < 100 && move.norm() < 0.85 * radius && high > 1.1 * low; ++round) {
+      const double middle = std::sqrt(low) * std::sqrt(high);
       const VectorXd trial = damped(middle);
       (trial.norm() > radius ? low : high) = middle;
       if (trial.norm() <= radius) move = trial;
