@@ -57,9 +57,9 @@ describe_depth <- function(calls, means) {
   percent <- format(signif(100 * calls$error, 2L), scientific = FALSE)
   c(
     paste0(
-      if (guessed) "Where calls are missing, heterozygotes are few. ",
       "Depth ", if (guessed) "seems" else "is", " low enough to hide heterozygotes or rare alleles",
-      " (a mean of ", means, "), and fits allow for that.",
+      " (a mean of ", means, if (guessed) ", to judge by missing and heterozygous calls",
+      "), and fits allow for that.",
       if (length(calls$classes)) " They also allow for its differing from site to site.",
       if (calls$least_reads == 0L) " A VCF with AD or PL would keep more of the rare alleles."
     ),

@@ -17,15 +17,16 @@ review_shallow <- function(scanned, reads, study) {
   list(scanned = undo_prior(scanned, found, study), reads = c(reads, flattened = found$prior))
 }
 
-# As review_depth(), for bare genotypes. They are left alone unless missing calls show their depth.
+# As review_depth(), for bare genotypes. They are left alone unless there is a sign of low depth.
 review_bare <- function(scanned, study) {
   samples <- scanned$survey$samples
-  if (nrow(scanned$alt) < 200L || !any(samples$missing > 0)) {
+  told <- records_look_shallow(scanned$site_depths, samples$missing)
+  if (nrow(scanned$alt) < 200L || !any(told, samples$missing > 0)) {
     return(list(scanned = scanned))
   }
   limits <- called_limits(scanned$all$called[sampled_snps(scanned, 2e4)], nrow(scanned$by_sample))
   trend <- sample_trend(samples)
-  if (trend == 0 && (is.null(limits) || !sites_look_shallow(scanned, study))) {
+  if (!any(told, trend != 0) && (is.null(limits) || !sites_look_shallow(scanned, study))) {
     return(list(scanned = scanned))
   }
   scanned$level <- findInterval(scanned$all$called, limits, left.open = TRUE) + 1L
@@ -55,6 +56,17 @@ called_limits <- function(called, samples) {
   }
   limits <- stats::quantile(called, (seq_len(levels - 1L) / levels)^2, names = FALSE, type = 1L)
   unique(limits[limits < max(called)])
+}
+
+# Whether INFO gives under 20 reads for each sample; `sums` are SiteTable's `site_depths`. SLiM
+# writes one depth throughout, and imputed calls are `missing` far too seldom for theirs.
+records_look_shallow <- function(sums, missing) {
+  if (!isTRUE(sums[1L] >= 200)) {
+    return(FALSE)
+  }
+  depth <- sums[3L] / sums[2L]
+  varies <- sums[4L] / sums[3L] - sums[3L] / sums[1L] > 0.5
+  depth < 20 && varies && mean(missing) > 0.1 * exp(-depth) - 1 / sums[2L]
 }
 
 # -1 if the samples that lack more calls plainly have fewer heterozygotes, 1 if more, and else 0.

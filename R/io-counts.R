@@ -21,14 +21,15 @@
 #' | flaw | shows as | what is done |
 #' |---|---|---|
 #' | a filter on rare alleles | too few among all the file's samples | SNPs are screened by copies |
-#' | low depth | `AD`, `PL` or `DP` | genotypes are called again from `AD`, or else `PL` |
+#' | low depth | `AD` or `PL` | genotypes are called again, and sites classed by depth |
+#' | the same, without those | `DP`, or missing calls | the caller's prior is undone |
 #' | the caller's loss of rare alleles | too few SNPs with few reads | SNPs are screened by reads |
-#' | a filter on `GQ` | shallow calls are nearly all heterozygous | those depths are dropped |
+#' | a filter on `GQ` | shallow calls lack homozygotes | all genotypes are made to lose alike |
 #' | inbreeding | too few heterozygotes for the depth | F is measured in each population |
 #' | collapsed paralogs | nearly everyone is heterozygous | those SNPs are dropped |
 #'
-#' All but filters need diploids. Low depth is corrected fully from `AD`, or from `PL` with `DP`;
-#' in part from `PL` or `DP` alone; and not at all from bare genotypes, as PLINK keeps them.
+#' All but filters need diploids. Without `AD` or `PL`, shallow calls keep fewer rare alleles. Bare
+#' genotypes show their depth only by `INFO`'s `DP`, or by missing calls that go with homozygosity.
 #'
 #' @section Records:
 #' | record | counts as |
@@ -101,7 +102,8 @@
 #'   minor allele count as `rare`, and those with no alternate allele as `emptied`. `calls` is
 #'   `NULL` for clean calls, or else has the `least_count` and `least_reads` of each allele that a
 #'   SNP needs; the read `error`; and each population's chances of 1, 2, ... reads (`depths`),
-#'   `inbreeding`, `inbreeding_se` and `ploidy`.
+#'   `inbreeding`, `inbreeding_se` and `ploidy`. Its
+#'   `levels` has those chances in a column for each `level` of depth that a SNP may have.
 #' @examples
 #' example <- function(name) system.file("extdata", name, package = "demefit")
 #' counts <- count_alleles(

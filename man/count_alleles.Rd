@@ -63,7 +63,8 @@ what became of the records. \code{survey} has a data frame of the \code{samples}
 minor allele count as \code{rare}, and those with no alternate allele as \code{emptied}. \code{calls} is
 \code{NULL} for clean calls, or else has the \code{least_count} and \code{least_reads} of each allele that a
 SNP needs; the read \code{error}; and each population's chances of 1, 2, ... reads (\code{depths}),
-\code{inbreeding}, \code{inbreeding_se} and \code{ploidy}.
+\code{inbreeding}, \code{inbreeding_se} and \code{ploidy}. Its
+\code{levels} has those chances in a column for each \code{level} of depth that a SNP may have.
 }
 \description{
 Counts the called and derived gene copies of each population at each SNP. \code{\link[=as_sfs]{as_sfs()}} turns the
@@ -87,16 +88,17 @@ it; \code{vignette("calls", package = "demefit")} has the method. Clean calls gi
 and so does a file too small to tell.\tabular{lll}{
    flaw \tab shows as \tab what is done \cr
    a filter on rare alleles \tab too few among all the file's samples \tab SNPs are screened by copies \cr
-   low depth \tab \code{AD}, \code{PL} or \code{DP} \tab genotypes are called again from \code{AD}, or else \code{PL} \cr
+   low depth \tab \code{AD} or \code{PL} \tab genotypes are called again, and sites classed by depth \cr
+   the same, without those \tab \code{DP}, or missing calls \tab the caller's prior is undone \cr
    the caller's loss of rare alleles \tab too few SNPs with few reads \tab SNPs are screened by reads \cr
-   a filter on \code{GQ} \tab shallow calls are nearly all heterozygous \tab those depths are dropped \cr
+   a filter on \code{GQ} \tab shallow calls lack homozygotes \tab all genotypes are made to lose alike \cr
    inbreeding \tab too few heterozygotes for the depth \tab F is measured in each population \cr
    collapsed paralogs \tab nearly everyone is heterozygous \tab those SNPs are dropped \cr
 }
 
 
-All but filters need diploids. Low depth is corrected fully from \code{AD}, or from \code{PL} with \code{DP};
-in part from \code{PL} or \code{DP} alone; and not at all from bare genotypes, as PLINK keeps them.
+All but filters need diploids. Without \code{AD} or \code{PL}, shallow calls keep fewer rare alleles. Bare
+genotypes show their depth only by \code{INFO}'s \code{DP}, or by missing calls that go with homozygosity.
 }
 
 \section{Records}{

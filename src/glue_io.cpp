@@ -207,6 +207,7 @@ Rcpp::List demefit::scanned_list(const io::SiteTable& table, const io::Merged& m
   double tallied = 0;
   for (const io::CallFile& file : files) tallied += file.samples.snps;
   result["tallied"] = tallied;
+  result["site_depths"] = Rcpp::NumericVector(table.site_depths.begin(), table.site_depths.end());
   result["by_sample"] = samples;
   Rcpp::List doubletons(files.size());
   std::transform(files.begin(), files.end(), doubletons.begin(),

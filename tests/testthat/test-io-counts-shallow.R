@@ -67,3 +67,16 @@ test_that("bare genotypes lose the heterozygotes that a filter on quality favour
   expect_true(counts$calls$thinned)
   expect_lt(max(abs(misfit(counts, genotypes, 16) - 1)), 0.045)
 })
+
+test_that("INFO's depth shows what the genotypes cannot, unless constant or imputed", {
+  withr::local_seed(6)
+  genotypes <- drawn_genotypes(1500, 12)
+  count <- function(depths) {
+    lines <- vcf_lines(as_calls(genotypes), info = paste0("ADP=1;DP=", depths))
+    fields <- sprintf('##INFO=<ID=%s,Number=1,Type=Integer,Description="">', c("ADP", "DP"))
+    count_every_form(append(declare_fields(lines), fields, 2L))$calls
+  }
+  reads <- \(depth) stats::rpois(nrow(genotypes), 12 * depth)
+  expect_identical(count(reads(15))$least_count, 2L)
+  for (depths in list(reads(30), 180, reads(3))) expect_null(count(depths))
+})

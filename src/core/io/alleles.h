@@ -21,6 +21,7 @@ struct Record {
   std::string_view ref;
   std::string_view alt;
   std::string_view ancestral;  // the AA tag
+  double depth = 0;            // INFO's DP, if it has one and FORMAT has just GT
   bool passed = true;
   bool genotyped = true;  // whether FORMAT has GT
   bool indel = false;     // bcftools' flag, which outlives the inserted allele

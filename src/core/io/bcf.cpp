@@ -214,11 +214,16 @@ class BcfDecoder : public Decoder {
     const Values filters = take_values(rest);
     record.passed = filters.length == 0 || (filters.length == 1 && filters[0] == 0);
     const bool may_be_flagged = indel_key_ != absent && names_no_variant(alt);
-    if (ancestral_key_ == absent && stacked_key_ == absent && !may_be_flagged) return record;
+    const bool bare = little_endian(fixed.substr(23)) == 1;
+    if (ancestral_key_ == absent && stacked_key_ == absent && !may_be_flagged && !bare)
+      return record;
     for (std::size_t field = little_endian(fixed.substr(16, 2)); field > 0; --field) {
       const std::int32_t key = take_integer(rest);
       const Values values = take_values(rest);
       if (key == ancestral_key_ && !values.integers) record.ancestral = values.text();
+      if (bare && key == depth_key_ && values.integers && values.length == 1) {
+        record.depth = std::max(values[0], 0);
+      }
       record.indel |= key == indel_key_;
       record.stacked |= key == stacked_key_;
     }

@@ -154,6 +154,11 @@ void SiteTable::add_snp(const Record& record, const Change& change, Fate fate) {
   if (fate != Fate::snp) return;
   tagged += static_cast<double>(!record.ancestral.empty());
   ungenotyped += static_cast<double>(!record.genotyped);
+  if (record.depth == 0) return;
+  const double depth = std::min<double>(record.depth, most_reads);
+  const auto [count, samples, reads, squares] = site_depths;
+  site_depths = {count + 1, samples + static_cast<double>(roster().groups.size()), reads + depth,
+                 squares + depth * depth};
 }
 
 void SiteTable::add_invariant(const Record& record) {
@@ -223,6 +228,7 @@ void SiteTable::append(const SiteTable& other) {
   for (std::size_t fate = 0; fate < fate_count; ++fate) records[fate] += other.records[fate];
   totals.samples += other.totals.samples;
   totals.reads += other.totals.reads;
+  for (std::size_t i = 0; i < site_depths.size(); ++i) site_depths[i] += other.site_depths[i];
   tagged += other.tagged;
   ungenotyped += other.ungenotyped;
   unread += other.unread;

@@ -127,6 +127,9 @@ class SiteTable {
   std::vector<HeldRecord> held;
   std::vector<int> most_copies;
   std::array<double, fate_count> records{};
+  // Of the SNPs with a Record::depth: their number, and the sums of their samples, of that depth
+  // and of its square.
+  std::array<double, 4> site_depths{};
   double tagged = 0;       // SNPs with an AA tag
   double ungenotyped = 0;  // SNPs with no GT
   double unread = 0;       // calls at SNPs that were set aside for a depth of 0

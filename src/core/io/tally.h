@@ -78,7 +78,7 @@ struct SampleTotals {
   double snps = 0;
   GenotypeCounts genotypes;
   std::vector<int> doubletons;  // the two heterozygotes of each SNP with no other minor copy
-  std::vector<Others> others;  // these three are empty until needed
+  std::vector<Others> others;   // these three are empty until needed
   std::vector<std::uint64_t> reads;
   std::vector<std::uint32_t> with_depth;
 };

@@ -96,6 +96,7 @@ class LineCounter {
     record.rounded = rounded;
     record.passed = filter == "." || same_letters(filter, "PASS");
     record.genotyped = format == "GT" || starts_with(format, "GT:");
+    if (format == "GT") record.depth = parse_whole(info_value(info, "DP=")).value_or(0);
     record.stacked = starts_with(info, "MID=") && has_flag(info, "MULTIALLELIC");
     if (names_no_variant(alt)) {
       record.end = parse_whole(info_value(info, "END=")).value_or(0);
