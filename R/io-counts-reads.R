@@ -11,7 +11,7 @@ review_depth <- function(scanned, design) {
     return(review_bare(use_recalled(scanned, NULL, study), study))
   }
   level <- scanned$reads$level
-  reads <- if (length(level) >= 200L) {
+  reads <- if (sum(level > 0L) >= 200L && any(scanned$reads$depths[, , study] > 0)) {
     level[level == 0L] <- which.max(tabulate(level))
     used <- which(tabulate(level) > 0L)
     scanned$level <- match(level, used)
@@ -29,11 +29,9 @@ review_depth <- function(scanned, design) {
 # As new_reads(), or NULL. `depths` counts calls by their reads, their site's level and population.
 review_reads <- function(scanned, depths, populations, calls) {
   totals <- scanned$reads
-  if (any(colSums(depths, dims = 2L) == 0)) {
-    return(NULL)
-  }
   counts <- lapply(stats::setNames(seq_along(populations), populations), function(p) {
     own <- matrix(depths[, , p], nrow(depths))
+    if (sum(own) == 0) own[] <- rowSums(depths, dims = 2L)
     own <- own[seq_len(max(row(own)[own > 0])), , drop = FALSE]
     own[, colSums(own) == 0] <- 1e-9 * rowSums(own)
     own

@@ -112,6 +112,9 @@ population_ploidy <- function(scanned, design) {
     share <- \(value) sum(calls[rows][own == value]) / sum(calls[rows])
     as.integer(Find(\(value) share(value) >= 0.99, unique(own), nomatch = NA))
   }, 0L)
+  # A population with no call at all must not keep the others from being corrected.
+  empty <- !tabulate(groups[calls > 0], length(found))
+  found[empty] <- found[!empty][1L]
   # A table of counts says nothing of individuals, so each copy is taken as one.
   replace(found, is.na(design$samples), 1L)
 }

@@ -70,7 +70,8 @@ carrier_units <- function(calls) {
     (1 - doubled) * (1 + average(\(d) 2^(1 - d))) + 4 * doubled,
     (1 - doubled) * depth / 4 + (1 + 3 * doubled) * average(\(d) d^2) / 4
   )
-  list(per_copy = 1 - inbreeding / 2, means = means, variances = pmax(squares - means^2, 1e-6))
+  variances <- pmax(squares - means^2, 1e-6)
+  list(per_copy = 1 - inbreeding / 2, depth = depth, means = means, variances = variances)
 }
 
 # The sites that pass the `rule`, with a row for each level within each of the `sizes` in `units`,
@@ -97,21 +98,26 @@ rule_chances <- function(rule, units, sizes, powers) {
 
 check_correctable <- function(calls, copies, any_passed, call) {
   least <- calls$least_count
+  unread <- isTRUE(calls$thinned) || (!is.null(calls$depths) && calls$least_reads == 0)
+  remedy <- paste(
+    "Use more of the file's samples, or calls that", if (unread) "have AD or PL and",
+    "were not filtered on frequency."
+  )
   # With only one or two minor counts left, a spectrum has no shape.
   if (!any_passed || (least > 1 && copies %/% 2 - least < 2 && copies < 3 * least)) {
     reads <- if (calls$least_reads > 0) paste(" and", calls$least_reads, "reads") # nolint
     abort(c(
       "No correction exists for these samples. Only a SNP with {least} called cop{?y/ies}{reads} of
        each allele is sure to be in the file, and they have {copies} gene copies in all.",
-      i = "Use more of the file's samples, or calls that were not filtered on frequency.",
+      i = remedy,
       i = "{.code count_alleles(correct = FALSE)} gives the plain counts, which bias a fit."
     ), "uncorrectable", call)
   }
   if (least > 1 && copies <= 3 * least) {
     warn(c(
-      "The file's filter leaves only alleles with at least {least} of these {copies} gene copies,
-       which say little about history.",
-      i = "Use more of the file's samples, or calls that were not filtered on frequency."
+      "Only alleles with at least {least} of these {copies} gene copies are sure to be in the file,
+       and they say little about history.",
+      i = remedy
     ), "uncorrectable")
   }
 }
@@ -151,7 +157,18 @@ all_sites <- function(x, weights, sizes) {
   fair <- chance >= 0.1 | x$screened$copies >= sum(sizes)
   seldom <- fair & chance < 0.3
   worth <- (sum(weights[seldom]) + 10 * mean(weights[fair])) / (sum(seldom) + 10)
-  sum(weights[fair]) + sum(!fair) * worth
+  max(sum(weights[fair]) + sum(!fair) * worth, if (x$calls$least_reads > 0) with_unread(x, weights))
+}
+
+# A site with fewer reads than the rule asks of its two alleles may leave no SNP at all. The sites
+# with up to t reads are taken to grow as a power of t, as they do just above that.
+with_unread <- function(x, weights) {
+  depths <- carrier_units(x$calls)$depth
+  reads <- x$screened$copies / 2 * depths[x$level %||% 1L]
+  least <- 2 * x$calls$least_reads - 0.5
+  low <- which(reads < 4 * least)
+  bands <- group_sums(weights[low], findInterval(reads[low], c(1, 2) * least) + 1L, 3L)
+  sum(weights) - bands[1L] + bands[2L] / (max(bands[3L] / bands[2L], 2, na.rm = TRUE) - 1)
 }
 
 # About how many copies an allele needs to pass the rule.

@@ -115,6 +115,15 @@ test_that("our filter on quality keeps as many of each genotype, and the model k
   expect_equal(read_chances(1:7 %/% 7, calls)$heterozygote[, 2], replace(chances, c(1, 8), 0))
 })
 
+test_that("a population with no call leaves the others' depth allowed for", {
+  set.seed(12)
+  reads <- drawn_reads(drawn_genotypes(1000, 10), 5)
+  reads$genotypes[, 1:2] <- NA
+  map <- stats::setNames(rep(c("a", "b"), c(2, 8)), paste0("s", 1:10))
+  calls <- count_alleles(local_text(reads_vcf(reads)), map)$calls
+  expect_equal(mean_depths(calls)[["b"]], 5, tolerance = 0.05)
+})
+
 test_that("PL at its ceiling is not taken for a filter on quality", {
   set.seed(10)
   reads <- sequenced_calls(drawn_genotypes(2500, 12), 15, spread = 1)

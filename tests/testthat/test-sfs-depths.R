@@ -23,6 +23,20 @@ test_that("sites that differ in depth give what the model expects, with no false
   expect_gt(max(abs(data$counts / observed_means(data, truth) / mean(ratios) - 1)[2:4]), 0.04)
 })
 
+test_that("the sequence length leaves out the sites that were too shallow to give a SNP", {
+  withr::local_seed(3)
+  genotypes <- drawn_genotypes(12000, 16)
+  reads <- drawn_reads(genotypes, 3 * stats::rgamma(nrow(genotypes), 1.5, 1.5), least = 0)
+  called <- rowSums(!is.na(reads$genotypes))
+  length_of <- function(kept) {
+    kept <- kept & pmin(rowSums(reads$ref), rowSums(reads$alt)) >= 4
+    counts <- count_alleles(local_text(reads_vcf(lapply(reads, \(x) x[kept, ]))))
+    sequence_length(as_sfs(counts, sample_sizes = 24, sequence_length = 1e6)) / 1e6
+  }
+  expect_equal(length_of(TRUE), mean(called >= 12), tolerance = 0.025)
+  expect_equal(length_of(called >= 11), mean(called[called >= 11] >= 12), tolerance = 0.02)
+})
+
 test_that("sites of one depth make one class", {
   withr::local_seed(2)
   genotypes <- drawn_genotypes(3000, 12)
