@@ -2,10 +2,11 @@
 #'
 #' As [autoplot.demefit_fit()], but for one population `"sizes"` takes in the doubt about the model.
 #'
-#' Each of 200 draws takes one of the search's candidates by its Akaike weight, and refits it to a
-#' resample of the genome blocks, or else of the sites. The solid line is their median, the band
-#' holds their central share at each time, and the dashed line is the winner. Only the times that
-#' the data inform are drawn: from the sample's first expected coalescence to its last.
+#' Each of 200 draws takes one of the search's candidates, or a staircase of many steps, and refits
+#' it under a weak prior to a resample of the genome blocks, or else of the sites. The solid line is
+#' their median, the band holds their central share at each time, and the dashed line is the winner.
+#' Only the times that the data inform are drawn: from the sample's first expected coalescence, or
+#' the latest time that two-locus statistics see, to its last. `vignette("search")` has the method.
 #'
 #' The same is in `object$sizes`, a data frame of `time`, `size`, the 95% limits `lower` and
 #' `upper`, and the winner's size as `best`. Sizes are in individuals and times in years or

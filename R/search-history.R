@@ -5,11 +5,11 @@
 #'
 #' @section Moves:
 #' * `"sizes"`: add, remove or move a change of size in one population, the ancestor included, or
-#'   make it sudden or exponential.
+#'   make it sudden or exponential. A size that was fixed or tied may be set free.
 #' * `"migration"`: add, remove, tie or untie a rate, or start, stop or change it part-way.
-#' * `"pulses"`: add or remove a pulse. One into a population as it splits off makes it a hybrid.
-#' * `"tree"`: have two of three or more populations change places. With no `start`, every order of
-#'   the splits is fitted first.
+#' * `"pulses"`: add or remove a pulse, or spread it out as migration.
+#' * `"tree"`: put the splits of three or four populations in another order, have two populations
+#'   change places, or make one a hybrid. With no `start`, every order is fitted first.
 #' * `"linked_selection"` and `"barriers"`: add or remove a [class of sites][add_site_class] with
 #'   smaller sizes, or with less migration.
 #'
@@ -18,6 +18,8 @@
 #' log-likelihood \eqn{\ell}, \eqn{k} free parameters and \eqn{n} sites. \eqn{c} is the factor by
 #' which linkage inflates the variance of the score. It is measured from genome blocks or
 #' bootstraps. Without them it is 1, and the search will then find too much in linked sites.
+#' Linkage inflates some differences more than others, so at the end each candidate is paired with
+#' the best, and \eqn{c} is measured for their difference. One that is then ahead by 6 wins instead.
 #'
 #' The best `width` models are kept alive, and so are the best with gene flow and the best without.
 #' For each, a score test ranks all of its moves and the most promising are fitted. The search ends
@@ -27,9 +29,10 @@
 #' The search follows [set.seed()], any [future plan][demefit-parallel], and checkpoints.
 #'
 #' @inheritParams fit_demography
-#' @param start `NULL` to start from nothing, for up to four populations. Or a model from
-#'   [demography()], the name of a [built-in model][builtin_models], or a fit of either, which lends
-#'   its model and estimates. Parameters that `fixed`, `lower` or `upper` name are never removed.
+#' @param start `NULL` to start from nothing, for up to four populations. Or any model but a
+#'   function, or a fit of one, which lends its model and estimates. Parameters that `fixed`,
+#'   `lower` or `upper` name are never removed. A model from [read_demes()] or [read_fastsimcoal()]
+#'   lends only its history: each of its values becomes a new parameter in scaled units.
 #'   Data with no names take its populations in order, and the result's `data` keep those names.
 #' @param ... Named arguments for [fit_demography()], such as `mutation_rate` or `control`.
 #' @param moves `NULL`, or a character vector of the kinds of move to make. `NULL` makes all, but
@@ -39,10 +42,11 @@
 #'   far is then fitted in full, which takes a little longer. Results then depend on the machine.
 #' @return The winner's [fit][fit_demography], with class `demefit_search` too, and these elements:
 #' * `candidates`: a data frame of the models that were fitted, best first, with each one's
-#'   `history` in words, `parameters`, `log_likelihood`, `criterion`, its `delta` from the best, and
-#'   the `code` that builds it. Those fitted only to a projection come last, with `NA`.
-#' * `features`: a data frame with each `feature` of the good candidates, which have a `delta` under
-#'   6, the `share` of them that have it, and whether the `winner` does.
+#'   `history` in words, `parameters`, `log_likelihood`, `criterion`, its `delta` from the best, its
+#'   `paired_delta`, and the `code` that builds it. Those fitted only to a projection come last,
+#'   with `NA`.
+#' * `features`: a data frame with each `feature` of the good candidates, whose `paired_delta` is
+#'   under 6, the `share` of them that have it, and whether the `winner` does.
 #' * `sizes`, for one population: see [autoplot.demefit_search()].
 #'
 #' Intervals and tests of the fit take the winner as given, and so leave out the doubt about it.
@@ -73,7 +77,7 @@ find_history <- function(data, start = NULL, ..., moves = NULL, width = 3, time_
   base <- unsolved_fit(named_data(data, seeds[[1L]], call), costly, arguments, call)
   if (is.null(start) && "migration" %in% moves) seeds <- c(seeds, lapply(seeds, connect_outline))
   seeds <- seeds[!duplicated(field_of(seeds, "key", ""))]
-  search <- search_in_levels(base, seeds, moves, width, deadline, call)
+  search <- with_winner_first(search_in_levels(base, seeds, moves, width, deadline, call))
 
   best <- search$pool[[1L]]
   open <- outline_fit(base, best$outline, best$model, call = call)

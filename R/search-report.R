@@ -12,10 +12,10 @@ report_search <- function(fit, search) {
   fit$candidates <- data.frame(
     history = field_of(accounts, "history", ""), parameters = field_of(all, "count", 0L),
     log_likelihood = c(field_of(search$pool, "log_likelihood"), unscored), criterion = criterion,
-    delta = criterion - criterion[1L],
+    delta = criterion - criterion[1L], paired_delta = c(paired_deltas(search), unscored),
     code = vapply(all, \(candidate) outline_code(candidate$outline), "")
   )
-  good <- lapply(accounts[which(fit$candidates$delta < good_delta)], `[[`, "features")
+  good <- lapply(accounts[which(fit$candidates$paired_delta < good_delta)], `[[`, "features")
   feature <- as.character(unique(unlist(good)))
   share <- tabulate(match(unlist(good), feature), length(feature)) / length(good)
   fit$features <- data.frame(feature = feature, share = share, winner = feature %in% good[[1L]])
@@ -41,7 +41,7 @@ print.demefit_search <- function(x, ...) {
 }
 
 search_notes <- function(fit) {
-  others <- sum(fit$candidates$delta[-1L] < good_delta, na.rm = TRUE)
+  others <- sum(fit$candidates$paired_delta[-1L] < good_delta, na.rm = TRUE)
   rivals <- c("no other is", "1 other is", paste(others, "others are"))[min(others, 2L) + 1L]
   shared <- fit$features$share == 1
   listed <- \(rows) paste0(paste(fit$features$feature[rows], collapse = "; "), ".")

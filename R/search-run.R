@@ -32,24 +32,6 @@ outline_start <- function(objective, outline) {
   replace(objective$values, shared, outline$values[shared])
 }
 
-# How much more the score varies than it would for unlinked sites, on average over the directions
-# in which a model can move. Both variances are taken at the data, so a poor model serves as well.
-score_inflation <- function(objective, tolerance) {
-  noise <- objective_noise(objective)
-  if (is.null(noise)) {
-    return(1)
-  }
-  score <- linearize(objective, tolerance)
-  observed <- observations(objective)
-  variance <- by_term(objective, observed, \(term, own) family_variance(term$family, own))
-  parts <- svd(sqrt(variance) * score$slopes, nu = 0L)
-  clear <- parts$d > 1e-4 * parts$d[1L]
-  score$slopes <- score$slopes %*% sweep(parts$v[, clear, drop = FALSE], 2L, parts$d[clear], "/")
-  inflation <- mean(diag(score_variance(objective, score, noise)))
-  # Replicates that hardly differ say nothing of linkage.
-  if (inflation > 1e-3) inflation else 1
-}
-
 # A chance gain of 7 comes once in 120 moves of one parameter, and a model has a few dozen.
 least_price <- 7
 

@@ -38,10 +38,11 @@ A ggplot.
 As \code{\link[=autoplot.demefit_fit]{autoplot.demefit_fit()}}, but for one population \code{"sizes"} takes in the doubt about the model.
 }
 \details{
-Each of 200 draws takes one of the search's candidates by its Akaike weight, and refits it to a
-resample of the genome blocks, or else of the sites. The solid line is their median, the band
-holds their central share at each time, and the dashed line is the winner. Only the times that
-the data inform are drawn: from the sample's first expected coalescence to its last.
+Each of 200 draws takes one of the search's candidates, or a staircase of many steps, and refits
+it under a weak prior to a resample of the genome blocks, or else of the sites. The solid line is
+their median, the band holds their central share at each time, and the dashed line is the winner.
+Only the times that the data inform are drawn: from the sample's first expected coalescence, or
+the latest time that two-locus statistics see, to its last. \code{vignette("search")} has the method.
 
 The same is in \code{object$sizes}, a data frame of \code{time}, \code{size}, the 95\% limits \code{lower} and
 \code{upper}, and the winner's size as \code{best}. Sizes are in individuals and times in years or

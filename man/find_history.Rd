@@ -20,9 +20,10 @@ spectrum of up to three populations, or else those of all pairs. With genome blo
 and tests allow for linkage. Or two-locus statistics from \code{\link[=measure_ld]{measure_ld()}}, alone or in a list
 with any of those from the same calls.}
 
-\item{start}{\code{NULL} to start from nothing, for up to four populations. Or a model from
-\code{\link[=demography]{demography()}}, the name of a \link[=builtin_models]{built-in model}, or a fit of either, which lends
-its model and estimates. Parameters that \code{fixed}, \code{lower} or \code{upper} name are never removed.
+\item{start}{\code{NULL} to start from nothing, for up to four populations. Or any model but a
+function, or a fit of one, which lends its model and estimates. Parameters that \code{fixed},
+\code{lower} or \code{upper} name are never removed. A model from \code{\link[=read_demes]{read_demes()}} or \code{\link[=read_fastsimcoal]{read_fastsimcoal()}}
+lends only its history: each of its values becomes a new parameter in scaled units.
 Data with no names take its populations in order, and the result's \code{data} keep those names.}
 
 \item{...}{Named arguments for \code{\link[=fit_demography]{fit_demography()}}, such as \code{mutation_rate} or \code{control}.}
@@ -39,10 +40,11 @@ far is then fitted in full, which takes a little longer. Results then depend on 
 The winner's \link[=fit_demography]{fit}, with class \code{demefit_search} too, and these elements:
 \itemize{
 \item \code{candidates}: a data frame of the models that were fitted, best first, with each one's
-\code{history} in words, \code{parameters}, \code{log_likelihood}, \code{criterion}, its \code{delta} from the best, and
-the \code{code} that builds it. Those fitted only to a projection come last, with \code{NA}.
-\item \code{features}: a data frame with each \code{feature} of the good candidates, which have a \code{delta} under
-6, the \code{share} of them that have it, and whether the \code{winner} does.
+\code{history} in words, \code{parameters}, \code{log_likelihood}, \code{criterion}, its \code{delta} from the best, its
+\code{paired_delta}, and the \code{code} that builds it. Those fitted only to a projection come last,
+with \code{NA}.
+\item \code{features}: a data frame with each \code{feature} of the good candidates, whose \code{paired_delta} is
+under 6, the \code{share} of them that have it, and whether the \code{winner} does.
 \item \code{sizes}, for one population: see \code{\link[=autoplot.demefit_search]{autoplot.demefit_search()}}.
 }
 
@@ -56,11 +58,11 @@ all the others that it tried. See \code{vignette("search", package = "demefit")}
 
 \itemize{
 \item \code{"sizes"}: add, remove or move a change of size in one population, the ancestor included, or
-make it sudden or exponential.
+make it sudden or exponential. A size that was fixed or tied may be set free.
 \item \code{"migration"}: add, remove, tie or untie a rate, or start, stop or change it part-way.
-\item \code{"pulses"}: add or remove a pulse. One into a population as it splits off makes it a hybrid.
-\item \code{"tree"}: have two of three or more populations change places. With no \code{start}, every order of
-the splits is fitted first.
+\item \code{"pulses"}: add or remove a pulse, or spread it out as migration.
+\item \code{"tree"}: put the splits of three or four populations in another order, have two populations
+change places, or make one a hybrid. With no \code{start}, every order is fitted first.
 \item \code{"linked_selection"} and \code{"barriers"}: add or remove a \link[=add_site_class]{class of sites} with
 smaller sizes, or with less migration.
 }
@@ -72,6 +74,8 @@ Models are ranked by a composite BIC: \eqn{-2 \ell / c + k \max(\log(n / c), 7)}
 log-likelihood \eqn{\ell}, \eqn{k} free parameters and \eqn{n} sites. \eqn{c} is the factor by
 which linkage inflates the variance of the score. It is measured from genome blocks or
 bootstraps. Without them it is 1, and the search will then find too much in linked sites.
+Linkage inflates some differences more than others, so at the end each candidate is paired with
+the best, and \eqn{c} is measured for their difference. One that is then ahead by 6 wins instead.
 
 The best \code{width} models are kept alive, and so are the best with gene flow and the best without.
 For each, a score test ranks all of its moves and the most promising are fitted. The search ends

@@ -74,3 +74,52 @@ test_that("data with no names take the order of the user's populations", {
   found <- seeded_search(data, model, moves = "pulses")
   expect_ratio(found$params[c("nuA", "nuB")], c(0.4, 3), 0.01)
 })
+
+test_that("a search finds a hybrid, from a start whose splits are in another order", {
+  tree <- function(first, sisters) {
+    demography("root") |>
+      add_split("root", c(first, "pair")) |>
+      add_epoch(~T1) |>
+      add_split("pair", sisters)
+  }
+  model <- add_epoch(add_pulse(tree("A", c("B", "H")), "A", "H", 0.3), ~T2)
+  data <- expected_sfs(model, c(A = 3, B = 3, H = 3), c(T1 = 0.5, T2 = 0.1), theta = 1e4)
+  found <- seeded_search(data, add_epoch(tree("H", c("A", "B")), ~T2), moves = "tree")
+  expect_identical(found$features$share[found$features$feature == "a hybrid origin of H"], 1)
+  expect_equal(found$log_likelihood, c(log_likelihood(data, data)), tolerance = 1e-4)
+})
+
+test_that("a search of filtered calls does not take the filter for a decline", {
+  withr::local_seed(1)
+  genotypes <- frequent(drawn_genotypes(6000, 10), 3)
+  popmap <- stats::setNames(rep("A", 10), colnames(genotypes))
+  history <- function(correct) {
+    counts <- count_alleles(genotypes, popmap, correct = correct)
+    find_history(counts, correct = correct)$candidates$history[1]
+  }
+  expect_identical(history(correct = TRUE), "constant")
+  expect_match(history(correct = FALSE), "falls|declines")
+})
+
+test_that("a search gives the same result under a plan", {
+  search <- \() seeded_search(noisy(exact_expansion()))[c("candidates", "sizes")]
+  alone <- search()
+  local_workers()
+  expect_identical(search(), alone)
+})
+
+test_that("a rival is judged by the linkage that bears on it, as in a test", {
+  # Shared SNPs, which tell of migration, are unlinked. Private ones come ten at a time.
+  expected <- exact_divergence(2e4, replace(divergence, "m", 0.1))
+  private <- row(expected$counts) == 1 | col(expected$counts) == 1
+  data <- linked(expected, copies = 1 + 9 * private)
+  fit <- seeded_fit(data, "split_mig")
+  found <- seeded_search(data, fit, moves = "migration")
+  expect_match(found$candidates$history[1], "north <-> south$")
+  isolated <- found$candidates[!grepl("migration", found$candidates$code), ]
+  adjusted <- test_migration(fit, robust = FALSE)$statistic[[1]]
+  expect_ratio(isolated$paired_delta + found$selection$price, adjusted, 0.15)
+  # With the mean inflation, the data would seem not to need migration.
+  expect_lt(isolated$delta, 0)
+  expect_false("no gene flow" %in% found$features$feature)
+})

@@ -23,3 +23,14 @@ test_that("no size is given for times before a near-total bottleneck", {
   fit <- list(data = exact_expansion(), model = model, values = c(theta = 1), theta = 1)
   expect_ratio(max(informed_times(fit)), 0.3 + 1.6 * 0.002, 0.01)
 })
+
+test_that("bands hold a zigzag that is too intricate for the search to report", {
+  model <- Reduce(function(model, i) {
+    add_epoch(model, 0.75 / 4^(i - 1), exponential(to = if (i %% 2 == 1) 5 else 0.5))
+  }, 1:4, demography("A"))
+  data <- as_sfs(noisy(expected_sfs(model, 60, theta = 2e4)), sequence_length = 5e7)
+  sizes <- seeded_search(data, mutation_rate = 1e-8)$sizes
+  true <- 1e4 * c(model_sizes(model, matrix(0, 0, 1), rep("A", 100), cbind(sizes$time / 2e4)))
+  expect_gt(mean(sizes$lower <= true & true <= sizes$upper), 0.85)
+  expect_lt(max(sizes$upper / sizes$lower), 1000)
+})
