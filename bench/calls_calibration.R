@@ -64,15 +64,6 @@ designs <- list(
   )
 )
 
-# Writes the perfect calls in `file` again, as sequenced_calls() makes them from `reads`.
-resequence <- function(file, reads, fields) {
-  columns <- utils::read.delim(file, skip = 5, colClasses = "character")[-(1:9)]
-  genotypes <- vapply(columns, match, integer(nrow(columns)), c("0/0", "0/1", "1/1")) - 1
-  calls <- do.call("sequenced_calls", c(list(genotypes), reads))
-  loci <- paste0("locus", seq_len(nrow(calls$ref)))
-  writeLines(reads_vcf(calls, fields, contig = loci, info = "AA=A", samples = names(columns)), file)
-}
-
 # For each of `folded`, every estimate over its truth, its relative error, and if it is covered.
 fit_set <- function(design, flaw, theta, folded) {
   file <- tempfile(fileext = ".vcf")

@@ -15,18 +15,16 @@ namespace {
 
 using Numbers = std::vector<double>;
 
-// One for each class of sites.
-using Observers = std::vector<Observer>;
-
 // `design` is from calls_design(), which has checked its values.
-Observers observers_of(const Rcpp::List& design) {
+Observer* new_observer(const Rcpp::List& design) {
   const auto whole = [](SEXP x) { return static_cast<std::size_t>(Rcpp::as<int>(x)); };
   const demefit::calls::Evidence rule{whole(design["least_count"]), whole(design["least_reads"])};
   const demefit::calls::Calling calling{
       design["error"], design["assumed_error"],
       demefit::calls::QualityFilter(whole(design["least_depth"]))};
-  Observers observers;
-  for (int i = 0; i < Rf_length(design["shares"]); ++i) {
+  const Rcpp::NumericVector shares = design["shares"];
+  std::vector<demefit::calls::SiteClass> classes;
+  for (int i = 0; i < shares.size(); ++i) {
     std::vector<demefit::calls::Population> populations;
     for (const Rcpp::List axis : Rcpp::as<Rcpp::List>(design["axes"])) {
       const auto column = [&](const char* name) {
@@ -37,9 +35,9 @@ Observers observers_of(const Rcpp::List& design) {
       populations.push_back({whole(axis["ploidy"]), whole(axis["ideal"]), whole(axis["size"]),
                              column("called"), column("depths")});
     }
-    observers.emplace_back(std::move(populations), rule, calling);
+    classes.push_back({shares[i], std::move(populations)});
   }
-  return observers;
+  return new Observer(std::move(classes), rule, calling);
 }
 
 Cells as_cells(const Rcpp::NumericVector& counts, const Rcpp::LogicalVector& mask) {
@@ -58,19 +56,15 @@ Rcpp::NumericMatrix cpp_observe_calls(const Rcpp::NumericMatrix& values,
                                       const Rcpp::List& design, const Rcpp::Environment& cache) {
   SEXP kept = cache.get("observer");
   if (TYPEOF(kept) != EXTPTRSXP || R_ExternalPtrAddr(kept) == nullptr) {
-    cache.assign("observer", Rcpp::XPtr<Observers>(new Observers(observers_of(design))));
+    cache.assign("observer", Rcpp::XPtr<Observer>(new_observer(design)));
   }
-  Observers& observers = *Rcpp::XPtr<Observers>(cache.get("observer"));
-  const auto shares = Rcpp::as<Numbers>(design["shares"]);
-  require(!observers.empty() && shares.size() == observers.size() &&
-          static_cast<std::size_t>(values.nrow()) == observers[0].ideal_cells() &&
+  Observer& observer = *Rcpp::XPtr<Observer>(cache.get("observer"));
+  require(static_cast<std::size_t>(values.nrow()) == observer.ideal_cells() &&
           inbreeding.ncol() == values.ncol() && inbreeding.nrow() == Rf_length(design["axes"]));
-  Rcpp::NumericMatrix observed(static_cast<int>(observers[0].observed_cells()), values.ncol());
+  Rcpp::NumericMatrix observed(
+      Rcpp::no_init(static_cast<int>(observer.observed_cells()), values.ncol()));
   demefit::interruptibly([&] {
-    for (std::size_t i = 0; i < shares.size(); ++i) {
-      observers[i].observe(values.ncol(), values.begin(), inbreeding.begin(), shares[i],
-                           observed.begin());
-    }
+    observer.observe(values.ncol(), values.begin(), inbreeding.begin(), observed.begin());
   });
   return observed;
 }

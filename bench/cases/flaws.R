@@ -33,6 +33,21 @@ bench_case(
 )
 
 bench_case(
+  "uneven depth",
+  setup = function() {
+    for (helper in c("calls", "flaws", "depths")) {
+      source(sprintf("tests/testthat/helper-%s.R", helper), local = TRUE)
+    }
+    `%||%` <- rlang::`%||%` # nolint: object_usage_linter.
+    calls <- simulated_calls()
+    resequence(calls$file, list(depth = 6, spread = 0.8)) # nolint: object_usage_linter.
+    counts <- count_alleles(calls$file, calls$popmap, ancestral = "AA")
+    list(data = as_sfs(counts, sample_sizes = c(24, 20)))
+  },
+  run = fit_calls
+)
+
+bench_case(
   "all flaws",
   setup = function() simulated_calls(depth = 4, min_count = 3, inbreeding = c(0.3, 0.5)),
   run = fit_calls

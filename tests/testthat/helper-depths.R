@@ -1,4 +1,4 @@
-# Shallow calls as real callers make them. bench/calls_calibration.R uses these too.
+# Shallow calls as real callers make them. The scripts in bench/ use these too.
 
 # As drawn_reads(), but samples differ in depth by about a third, and sites by the share `spread`.
 # A call is the likeliest genotype, under a `prior` from the site's frequency or else a flat one.
@@ -22,4 +22,14 @@ sequenced_calls <- function(genotypes, depth, spread = 0, quality = 0, prior = F
   reads$genotypes[] <- replace(max.col(fits, "first") - 1, lost, NA)
   reads$alt[lost] <- reads$ref[lost] <- 0
   reads
+}
+
+# Writes the perfect calls of field_calls() again, as sequenced_calls() makes them from `reads`.
+resequence <- function(file, reads, fields = c("AD", "DP")) {
+  columns <- utils::read.delim(file, skip = 5, colClasses = "character")[-(1:9)]
+  genotypes <- vapply(columns, match, integer(nrow(columns)), c("0/0", "0/1", "1/1")) - 1
+  calls <- do.call("sequenced_calls", c(list(genotypes), reads))
+  loci <- paste0("locus", seq_len(nrow(calls$ref)))
+  fixed <- list(contig = loci, info = "AA=A", samples = names(columns))
+  writeLines(do.call("reads_vcf", c(list(calls, fields), fixed)), file)
 }

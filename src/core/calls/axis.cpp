@@ -46,8 +46,8 @@ Individual single_copy(const Individual& diploid) {
 Table diploid_table(const Population& population, const Individual& pair) {
   const Individual single = single_copy(pair);
   const std::vector<double> chances = pair_chances(population);
-  Table pairs;
-  Table sum;
+  Table pairs(population.negligible() / 100);
+  Table sum(population.negligible() / 100);
   sum.scale(chances[0]);
   for (std::size_t q = 1; q < chances.size(); ++q) {
     pairs.add_individual(pair);
@@ -64,7 +64,7 @@ Table diploid_table(const Population& population, const Individual& pair) {
 template <class Visit>
 void for_each_called(const Population& population, const Individual& individual,
                      const Table::Transition& next, const Visit& visit) {
-  Table table;
+  Table table(population.negligible() / 100);
   for (std::size_t k = 1; k < population.called.size(); ++k) {
     table.add_individual(individual, next);
     if (population.called[k] == 0) continue;
@@ -96,16 +96,16 @@ Tally Loss::sum(const Tally& a, const Tally& b) const {
   return {add(a.derived, b.derived), both ? add(a.ancestral, b.ancestral) : Evidence{}};
 }
 
-void add_matrix(Matrix& sum, const Matrix& matrix) {
+void add_matrix(Matrix& sum, const Matrix& matrix, double factor) {
   sum.resize(std::max(sum.size(), matrix.size()));
-  for (std::size_t j = 0; j < matrix.size(); ++j) add_band(sum[j], matrix[j], 1);
+  for (std::size_t j = 0; j < matrix.size(); ++j) add_band(sum[j], matrix[j], factor);
 }
 
 Matrix whole_matrix(const Population& population, const Individual& individual) {
   const Individual calls = capped(individual, {});
   if (population.ploidy == 2) return diploid_table(population, calls).rows_among(population.ideal);
   if (population.ploidy == 1) {
-    Table table;
+    Table table(population.negligible() / 100);
     for (std::size_t i = 0; i < population.size; ++i) table.add_individual(calls);
     return table.rows_among(population.ideal);
   }

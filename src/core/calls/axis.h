@@ -16,6 +16,10 @@ struct Population {
   std::size_t size;            // and in the observed one
   std::vector<double> called;  // the chances of 0, 1, ... called individuals at a site
   std::vector<double> depths;  // the chances of 1, 2, ... reads; empty for perfect calls
+
+  // The weights that its matrices may leave out. Reads give them long tails, which halve their
+  // speed, and depths are never known so exactly.
+  [[nodiscard]] double negligible() const { return depths.empty() ? 1e-15 : 1e-10; }
 };
 
 // Called copies and reads of one allele. As a rule, it is the least that a site must have of both.
@@ -53,7 +57,7 @@ struct Loss {
 // A row for each observed count, up to the last that is not empty, and a column for each ideal one.
 using Matrix = std::vector<Band>;
 
-void add_matrix(Matrix& sum, const Matrix& matrix);
+void add_matrix(Matrix& sum, const Matrix& matrix, double factor);
 
 // The matrix for the sites to whose tally this population adds `tally`.
 struct Part {

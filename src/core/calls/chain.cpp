@@ -1,6 +1,7 @@
 #include "core/calls/chain.h"
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <utility>
 
@@ -8,8 +9,74 @@
 #include "core/spectra/add_rows.h"
 
 namespace demefit::calls {
+namespace {
 
-Chain::Chain(const std::vector<const std::vector<Part>*>& parts, const Loss& loss,
+std::size_t padded(std::size_t count) { return (count + kLanes - 1) / kLanes * kLanes; }
+
+// Adds `matrix` times `source` to `target`. Both have rows of `width` values, which is 1 or else a
+// whole number of packs.
+struct AddProduct {
+  template <int W, std::size_t Packs>
+  DEMEFIT_INLINE static void add_columns(const Matrix& matrix, const double* source,
+                                         std::size_t width, double* target) {
+    for (const Band& row : matrix) {
+      std::array<Pack<W>, Packs> sums;
+      DEMEFIT_UNROLL for (std::size_t i = 0; i < Packs; ++i) sums[i] =
+          Pack<W>::load(target + i * kLanes);
+      const double* values = source + row.first * width;
+      for (const double weight : row.weights) {
+        DEMEFIT_UNROLL for (std::size_t i = 0; i < Packs; ++i) {
+          sums[i] = sums[i] + weight * Pack<W>::load(values + i * kLanes);
+        }
+        values += width;
+      }
+      DEMEFIT_UNROLL for (std::size_t i = 0; i < Packs; ++i) sums[i].store(target + i * kLanes);
+      target += width;
+    }
+  }
+
+  template <int W>
+  DEMEFIT_INLINE static void run(const Matrix* matrix, const double* source, std::size_t width,
+                                 double* target) {
+    for (std::size_t j = 0; width == 1 && j < matrix->size(); ++j) {
+      const Band& row = (*matrix)[j];
+      double sum = 0;
+      spectra::AddRows::run<W>(source + row.first, 1, 1, row.weights.data(), row.weights.size(),
+                               &sum);
+      target[j] += sum;
+    }
+    // As many packs at once as hide the latency of the additions, and fit in the registers.
+    constexpr std::size_t most = W / 2;
+    constexpr std::size_t lanes = kLanes;
+    std::size_t at = 0;
+    for (; at + most * lanes <= width; at += most * lanes) {
+      add_columns<W, most>(*matrix, source + at, width, target + at);
+    }
+    for (; at + 2 * lanes <= width; at += 2 * lanes) {
+      add_columns<W, 2>(*matrix, source + at, width, target + at);
+    }
+    if (at + lanes <= width) add_columns<W, 1>(*matrix, source + at, width, target + at);
+  }
+};
+
+// Makes the slowest axis of each of `arrays` the fastest. It has `rows`, and the next has `extent`.
+Slices turn(const Slices& source, std::size_t arrays, std::size_t rows, std::size_t extent) {
+  const std::size_t rest = source.length / extent;
+  Slices turned(arrays * extent, rest * rows);
+  const std::size_t width = turned.width;
+  for (std::size_t row = 0; row < arrays * rows; ++row) {
+    for (std::size_t j = 0; j < rest; ++j) {
+      const double* from = &source.values[row * source.width + j];
+      double* to = &turned.values[row / rows * extent * width + j * rows + row % rows];
+      for (std::size_t i = 0; i < extent; ++i) to[i * width] = from[i * rest];
+    }
+  }
+  return turned;
+}
+
+}  // namespace
+
+Chain::Chain(const std::vector<const std::vector<Part>*>& parts, const Loss& loss, double factor,
              spectra::Shape from, spectra::Shape to)
     : from_(std::move(from)), to_(std::move(to)), stages_(parts.size()) {
   std::map<Tally, std::size_t> tallies{{Tally{}, 0}};
@@ -26,7 +93,7 @@ Chain::Chain(const std::vector<const std::vector<Part>*>& parts, const Loss& los
         const Tally after = loss.sum(before, own[i].tally);
         if (!loss.holds(after)) continue;
         if (summed) {
-          add_matrix(stage.matrices[index], own[i].matrix);
+          add_matrix(stage.matrices[index], own[i].matrix, factor);
         } else {
           stage.links.push_back({index, reached.emplace(after, reached.size()).first->second, i});
         }
@@ -39,59 +106,52 @@ Chain::Chain(const std::vector<const std::vector<Part>*>& parts, const Loss& los
   }
 }
 
-void Chain::add_to(const double* cells, double* sum) const {
+Slices::Slices(std::size_t count, std::size_t length)
+    : length(length), width(length == 1 ? 1 : padded(length)), values(count * width) {}
+
+Slices::Slices(const double* cells, const spectra::Shape& shape)
+    : Slices(shape.back(), spectra::cell_count(shape) / shape.back()) {
+  for (std::size_t i = 0; i < shape.back(); ++i) {
+    std::copy_n(cells + i * length, length, &values[i * width]);
+  }
+}
+
+// A matrix acts on the slowest axis, which then becomes the fastest. So it always adds whole
+// slices, and after the last one the axes are in their order again.
+void Chain::add_to(const Slices& cells, double* sum) const {
   const Simd simd = widest_simd();
-  // Each tally has an array of inner x extent x outer, whose slabs beyond `filled` are empty.
-  std::vector<double> current;
-  std::vector<std::size_t> filled{1};
-  std::vector<double> line;
-  std::size_t inner = spectra::cell_count(from_);
-  std::size_t outer = 1;
+  Slices turned(0, 1);
+  const Slices* source = &cells;
   for (std::size_t axis = stages_.size(); axis-- > 0;) {
     const Stage& stage = stages_[axis];
-    const std::size_t extent = from_[axis];
-    inner /= extent;
-    line.resize(inner);
-    std::vector<double> next(stage.tallies * outer * stage.rows * inner);
-    std::vector<std::size_t> next_filled(stage.tallies);
+    if (stage.tallies * stage.rows == 0) return;
+    const std::size_t width = source->width;
+    Slices product(stage.tallies * stage.rows, source->length);
     for (const Link& link : stage.links) {
-      if (inner > 256) check_interrupt();
-      const Matrix& matrix = stage.matrices[link.matrix];
-      for (std::size_t slab = 0; slab < filled[link.from] && !matrix.empty(); ++slab) {
-        const double* source = cells + (link.from * outer + slab) * extent * inner;
-        double* target = next.data() + (link.to * outer + slab) * stage.rows * inner;
-        for (const Band& row : matrix) {
-          if (!row.weights.empty()) {
-            run_kernel<spectra::AddRows>(simd, source + row.first * inner, inner, inner,
-                                         row.weights.data(), row.weights.size(), line.data());
-            for (std::size_t i = 0; i < inner; ++i) target[i] += line[i];
-          }
-          target += inner;
-        }
-        next_filled[link.to] = std::max(next_filled[link.to], slab * stage.rows + matrix.size());
-      }
+      if (width > 256) check_interrupt();
+      run_kernel<AddProduct>(simd, &stage.matrices[link.matrix],
+                             &source->values[link.from * from_[axis] * width], width,
+                             &product.values[link.to * stage.rows * width]);
     }
-    current.swap(next);
-    filled.swap(next_filled);
-    cells = current.data();
-    outer *= stage.rows;
+    if (axis == 0) return scatter(product, sum);
+    turned = turn(product, stage.tallies, stage.rows, from_[axis - 1]);
+    source = &turned;
   }
-  scatter(current, sum);
 }
 
 // The result fills only the corner of the spectrum that the matrices' rows reach.
-void Chain::scatter(const std::vector<double>& corner, double* sum) const {
-  const std::size_t run = stages_[0].rows;
-  for (std::size_t start = 0; start < corner.size(); start += run) {
+void Chain::scatter(const Slices& corner, double* sum) const {
+  for (std::size_t place = 0; place < corner.length; ++place) {
     std::size_t cell = 0;
-    std::size_t stride = 1;
-    std::size_t rest = start;
-    for (std::size_t axis = 0; axis < stages_.size(); ++axis) {
+    std::size_t stride = to_[0];
+    std::size_t rest = place;
+    for (std::size_t axis = 1; axis < stages_.size(); ++axis) {
       cell += rest % stages_[axis].rows * stride;
       rest /= stages_[axis].rows;
       stride *= to_[axis];
     }
-    for (std::size_t i = 0; i < run; ++i) sum[cell + i] += corner[start + i];
+    const double* values = &corner.values[place];
+    for (std::size_t i = 0; i < stages_[0].rows; ++i) sum[cell + i] += values[i * corner.width];
   }
 }
 

@@ -5,18 +5,30 @@
 #include <vector>
 
 #include "core/calls/axis.h"
+#include "core/runtime/simd.h"
 #include "core/spectra/transform.h"
 
 namespace demefit::calls {
 
+// An array as its slices along the slowest axis, each of `length` values and padded to `width`.
+struct Slices {
+  Slices(std::size_t count, std::size_t length);
+  Slices(const double* cells, const spectra::Shape& shape);
+
+  std::size_t length;
+  std::size_t width;
+  AlignedVector values;
+};
+
 class Chain {
  public:
-  // The sum over every choice of one of each axis's `parts` whose tallies add up to a `loss`.
-  Chain(const std::vector<const std::vector<Part>*>& parts, const Loss& loss, spectra::Shape from,
-        spectra::Shape to);
+  // `factor` times the sum over every choice of one of each axis's `parts` whose tallies add up to
+  // a `loss`.
+  Chain(const std::vector<const std::vector<Part>*>& parts, const Loss& loss, double factor,
+        spectra::Shape from, spectra::Shape to);
 
   // Adds the image of `cells` to `sum`.
-  void add_to(const double* cells, double* sum) const;
+  void add_to(const Slices& cells, double* sum) const;
 
  private:
   // A matrix that takes the partial sum of one tally to that of another.
@@ -32,7 +44,7 @@ class Chain {
     std::size_t rows = 0;     // the most in any matrix
   };
 
-  void scatter(const std::vector<double>& corner, double* sum) const;
+  void scatter(const Slices& corner, double* sum) const;
 
   spectra::Shape from_;
   spectra::Shape to_;

@@ -37,20 +37,28 @@ std::size_t settle(Population& population, bool screened) {
 
 }  // namespace
 
-Observer::Observer(std::vector<Population> populations, Evidence rule, const Calling& calling)
-    : populations_(std::move(populations)), recent_axes_(populations_.size()) {
+Observer::Observer(std::vector<SiteClass> classes, Evidence rule, const Calling& calling)
+    : classes_(std::move(classes)), recent_axes_(classes_.at(0).populations.size()) {
   // Sites with no call of an allele fall in the corners, where nothing is counted.
   if (rule.calls == 1) rule.calls = 0;
   const bool screened = !Evidence{}.meets(rule);
   std::size_t individuals = 0;
   std::size_t copies = 0;
-  for (Population& population : populations_) {
-    const std::size_t fewest = settle(population, screened);
+  individuals_.resize(classes_.size());
+  for (std::size_t p = 0; p < recent_axes_.size(); ++p) {
+    const Population& first = classes_[0].populations[p];
+    std::size_t fewest = first.called.size();
+    for (std::size_t s = 0; s < classes_.size(); ++s) {
+      Population& own = classes_[s].populations[p];
+      fewest = std::min(fewest, settle(own, screened));
+      individuals_[s].push_back(sequenced(own.ploidy, own.depths, calling, rule.reads));
+    }
     individuals += fewest;
-    copies += fewest * population.ploidy;
-    individuals_.push_back(sequenced(population.ploidy, population.depths, calling, rule.reads));
-    from_.push_back(population.ideal + 1);
-    to_.push_back(population.size + 1);
+    copies += fewest * first.ploidy;
+    from_.push_back(first.ideal + 1);
+    to_.push_back(first.size + 1);
+    drawn_.push_back(classes_.size() > 1 && first.ploidy <= 2 ? to_[p] : from_[p]);
+    negligible_ = std::max(negligible_, first.negligible());
   }
   losses_.push_back({{1, 0}, false});  // which an empty tally fails
   if (screened) losses_.push_back({rule, false});
@@ -58,6 +66,24 @@ Observer::Observer(std::vector<Population> populations, Evidence rule, const Cal
   const bool few_reads =
       rule.reads > 0 && individuals + 1 < rule.reads + std::max(rule.reads, rule.calls);
   if (few_reads || copies + 1 < 2 * rule.calls) losses_.push_back({rule, true});
+  if (drawn_ != from_) share_projection();
+}
+
+// Each class's map of all sites begins with the same projection, which is most of its cost.
+void Observer::share_projection() {
+  std::vector<std::vector<Part>> parts;
+  for (std::size_t p = 0; p < from_.size(); ++p) {
+    Matrix matrix;
+    for (std::size_t j = 0; j < drawn_[p]; ++j) {
+      matrix.push_back(spectra::hypergeometric_sources(from_[p] - 1, j, drawn_[p] - 1));
+      trim(matrix.back(), negligible_);
+    }
+    parts.push_back({{{}, std::move(matrix)}});
+  }
+  std::vector<const std::vector<Part>*> axes;
+  axes.reserve(parts.size());
+  for (const std::vector<Part>& own : parts) axes.push_back(&own);
+  projection_.emplace(axes, losses_[0], 1, from_, drawn_);
 }
 
 const Observer::Axis& Observer::axis_at(std::size_t population, double inbreeding) {
@@ -68,10 +94,21 @@ const Observer::Axis& Observer::axis_at(std::size_t population, double inbreedin
     std::rotate(found, found + 1, recent.end());
     return recent.back();
   }
-  const Individual individual = inbred(individuals_[population], inbreeding);
-  Axis axis{inbreeding, {{Part{{}, whole_matrix(populations_[population], individual)}}}};
-  for (std::size_t i = 1; i < losses_.size(); ++i) {
-    axis.parts.push_back(lost_parts(populations_[population], individual, losses_[i]));
+  Axis axis{inbreeding, {}};
+  for (std::size_t s = 0; s < classes_.size(); ++s) {
+    const Individual individual = inbred(individuals_[s][population], inbreeding);
+    const Population& own = classes_[s].populations[population];
+    Population drawn = own;
+    drawn.ideal = drawn_[population] - 1;
+    axis.parts.push_back({Part{{}, whole_matrix(drawn, individual)}});
+    for (std::size_t i = 1; i < losses_.size(); ++i) {
+      axis.parts.push_back(lost_parts(own, individual, losses_[i]));
+    }
+  }
+  for (std::vector<Part>& parts : axis.parts) {
+    for (Part& part : parts) {
+      for (Band& row : part.matrix) trim(row, negligible_);
+    }
   }
   if (recent.size() == remembered_axes) recent.erase(recent.begin());
   recent.push_back(std::move(axis));
@@ -81,42 +118,56 @@ const Observer::Axis& Observer::axis_at(std::size_t population, double inbreedin
 std::shared_ptr<const Observer::Map> Observer::map_at(const std::vector<double>& inbreeding) {
   if (recent_map_ && recent_map_->inbreeding == inbreeding) return recent_map_;
   Map map{inbreeding, {}};
-  for (std::size_t i = 0; i < losses_.size(); ++i) {
-    std::vector<const std::vector<Part>*> parts(populations_.size());
+  for (std::size_t i = 0; i < classes_.size() * losses_.size(); ++i) {
+    std::vector<const std::vector<Part>*> parts(from_.size());
     for (std::size_t p = 0; p < parts.size(); ++p) parts[p] = &axis_at(p, inbreeding[p]).parts[i];
-    map.chains.emplace_back(parts, losses_[i], from_, to_);
+    const std::size_t loss = i % losses_.size();
+    map.chains.emplace_back(parts, losses_[loss], classes_[i / losses_.size()].share,
+                            loss == 0 ? drawn_ : from_, to_);
   }
   return recent_map_ = std::make_shared<const Map>(std::move(map));
 }
 
-void Observer::apply(const Map& map, const double* ideal, double share, double* sum) const {
+void Observer::apply(const Map& map, const double* ideal, double* observed) const {
+  const auto add = [&](std::size_t loss, const Slices& source, double* sum) {
+    for (std::size_t i = loss; i < map.chains.size(); i += losses_.size()) {
+      map.chains[i].add_to(source, sum);
+    }
+  };
   const std::size_t count = observed_cells();
   std::vector<double> cells(ideal, ideal + ideal_cells());
   cells.front() = cells.back() = 0;
-  std::vector<double> observed(count);
-  map.chains[0].add_to(cells.data(), observed.data());
-  if (map.chains.size() > 1) {
+  const Slices source(cells.data(), from_);
+  std::fill_n(observed, count, 0.0);
+  if (projection_) {
+    std::vector<double> drawn(spectra::cell_count(drawn_));
+    projection_->add_to(source, drawn.data());
+    add(0, Slices(drawn.data(), drawn_), observed);
+  } else {
+    add(0, source, observed);
+  }
+  if (losses_.size() > 1) {
     std::vector<double> lost(count);
     std::vector<double> twice(count);
-    map.chains[1].add_to(cells.data(), lost.data());
-    if (map.chains.size() > 2) map.chains[2].add_to(cells.data(), twice.data());
+    add(1, source, lost.data());
+    if (losses_.size() > 2) add(2, source, twice.data());
     // The ancestral allele fails as the derived one does in the mirror image.
     std::reverse(cells.begin(), cells.end());
     std::reverse(lost.begin(), lost.end());
-    map.chains[1].add_to(cells.data(), lost.data());
+    add(1, Slices(cells.data(), from_), lost.data());
+    const double least = std::max(least_share, 100 * negligible_);
     for (std::size_t i = 0; i < count; ++i) {
-      observed[i] =
-          std::max(observed[i] - lost[count - 1 - i] + twice[i], least_share * observed[i]);
+      observed[i] = std::max(observed[i] - lost[count - 1 - i] + twice[i], least * observed[i]);
     }
   }
-  for (std::size_t i = 1; i + 1 < count; ++i) sum[i] += share * observed[i];
+  observed[0] = observed[count - 1] = 0;
 }
 
 void Observer::observe(std::size_t stacked, const double* ideal, const double* inbreeding,
-                       double share, double* observed) {
+                       double* observed) {
   const std::size_t from = ideal_cells();
   const std::size_t to = observed_cells();
-  const std::size_t axes = populations_.size();
+  const std::size_t axes = from_.size();
   // An impossible point has no map, and stays impossible.
   std::vector<std::shared_ptr<const Map>> maps(stacked);
   for (std::size_t k = 0; k < stacked; ++k) {
@@ -125,7 +176,7 @@ void Observer::observe(std::size_t stacked, const double* ideal, const double* i
     if (std::isfinite(probe)) maps[k] = map_at(values);
   }
   const auto task = [&](std::size_t k) {
-    if (maps[k]) return apply(*maps[k], ideal + k * from, share, observed + k * to);
+    if (maps[k]) return apply(*maps[k], ideal + k * from, observed + k * to);
     std::fill_n(observed + k * to, to, std::numeric_limits<double>::quiet_NaN());
   };
   if (stacked * from >= least_parallel_cells) return parallel_for(stacked, task);

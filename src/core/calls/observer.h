@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "core/calls/axis.h"
@@ -12,39 +13,50 @@
 
 namespace demefit::calls {
 
+// Sites that are alike in depth, and their share of all sites.
+struct SiteClass {
+  double share;
+  std::vector<Population> populations;
+};
+
 class Observer {
  public:
-  // Throws if the ideal samples are too small for the rest.
-  Observer(std::vector<Population> populations, Evidence rule, const Calling& calling);
+  // The classes differ only in `called` and `depths`. Throws if the ideal samples are too small.
+  Observer(std::vector<SiteClass> classes, Evidence rule, const Calling& calling);
 
   [[nodiscard]] std::size_t ideal_cells() const { return spectra::cell_count(from_); }
   [[nodiscard]] std::size_t observed_cells() const { return spectra::cell_count(to_); }
 
-  // Adds `share` times the images of a stack of spectra to `observed`. `inbreeding` has each
-  // population's coefficient for each of them in turn. The monomorphic corners are passed over.
-  void observe(std::size_t stacked, const double* ideal, const double* inbreeding, double share,
+  // Maps a stack of spectra. `inbreeding` has each population's coefficient for each of them in
+  // turn. The monomorphic corners are not read, and are set to 0.
+  void observe(std::size_t stacked, const double* ideal, const double* inbreeding,
                double* observed);
 
  private:
-  // One population's parts of each of `losses_`, at one value of its inbreeding.
+  // One population's parts of each of `losses_` in each class, at one value of its inbreeding.
   struct Axis {
     double inbreeding;
     std::vector<std::vector<Part>> parts;
   };
-  // A chain for each of `losses_`.
+  // A chain for each of `losses_` in each class.
   struct Map {
     std::vector<double> inbreeding;
     std::vector<Chain> chains;
   };
 
+  void share_projection();
   const Axis& axis_at(std::size_t population, double inbreeding);
   std::shared_ptr<const Map> map_at(const std::vector<double>& inbreeding);
-  void apply(const Map& map, const double* ideal, double share, double* sum) const;
+  void apply(const Map& map, const double* ideal, double* observed) const;
 
-  std::vector<Population> populations_;
-  std::vector<Individual> individuals_;
+  std::vector<SiteClass> classes_;
+  std::vector<std::vector<Individual>> individuals_;  // by class and population
   spectra::Shape from_;
   spectra::Shape to_;
+  // The maps of all sites start from a sample of this shape, which any `projection_` draws.
+  spectra::Shape drawn_;
+  std::optional<Chain> projection_;
+  double negligible_ = 0;  // weights that the matrices leave out
   // All sites; then any at which the derived allele fails; then any at which both do.
   std::vector<Loss> losses_;
   // A search asks again and again for the few values that it last used.

@@ -5,21 +5,10 @@
 #include <utility>
 
 #include "core/runtime/interrupt.h"
+#include "core/runtime/simd.h"
 
 namespace demefit::calls {
 namespace {
-
-// Chances below this are lost in the rounding of the others.
-constexpr double negligible = 1e-17;
-
-void trim(Band& band) {
-  auto& weights = band.weights;
-  const auto matters = [](double weight) { return std::abs(weight) > negligible; };
-  weights.erase(std::find_if(weights.rbegin(), weights.rend(), matters).base(), weights.end());
-  const auto first = std::find_if(weights.begin(), weights.end(), matters);
-  band.first += first - weights.begin();
-  weights.erase(weights.begin(), first);
-}
 
 // shares[u][t] is the chance that `added` copies hold u, and `copies` others t, of t + u derived.
 std::vector<std::vector<double>> shares_of(std::size_t copies, std::size_t added) {
@@ -41,6 +30,15 @@ std::vector<std::vector<double>> shares_of(std::size_t copies, std::size_t added
 
 }  // namespace
 
+void trim(Band& band, double least) {
+  auto& weights = band.weights;
+  const auto matters = [=](double weight) { return std::abs(weight) > least; };
+  weights.erase(std::find_if(weights.rbegin(), weights.rend(), matters).base(), weights.end());
+  const auto first = std::find_if(weights.begin(), weights.end(), matters);
+  band.first += first - weights.begin();
+  weights.erase(weights.begin(), first);
+}
+
 void add_band(Band& sum, const Band& band, double weight) {
   if (band.weights.empty()) return;
   if (sum.weights.empty()) {
@@ -56,7 +54,11 @@ void add_band(Band& sum, const Band& band, double weight) {
   if (offset + count > sum.weights.size()) sum.weights.resize(offset + count);
   double* target = sum.weights.data() + offset;
   const double* source = band.weights.data();
-  for (std::size_t i = 0; i < count; ++i) target[i] += weight * source[i];
+  std::size_t i = 0;
+  for (; i + kLanes <= count; i += kLanes) {
+    (Pack<2>::load(target + i) + weight * Pack<2>::load(source + i)).store(target + i);
+  }
+  for (; i < count; ++i) target[i] += weight * source[i];
 }
 
 void Table::add_individual(const Individual& individual, const Transition& next) {
@@ -79,11 +81,11 @@ void Table::add_individual(const Individual& individual, const Transition& next)
       if (target == dropped) continue;
       if (target >= rows.size()) rows.resize(target + 1);
       for (std::size_t u = 0; u <= ploidy; ++u) {
-        if (std::abs(chances[u]) > negligible) add_band(rows[target], shared[u], chances[u]);
+        if (std::abs(chances[u]) > negligible_) add_band(rows[target], shared[u], chances[u]);
       }
     }
   }
-  for (Band& row : rows) trim(row);
+  for (Band& row : rows) trim(row, negligible_);
   rows_ = std::move(rows);
   copies_ += ploidy;
 }
@@ -113,11 +115,11 @@ std::vector<Band> Table::rows_among(std::size_t copies) const {
       Band& source = sources[row.first + i];
       if (source.weights.empty()) {
         source = spectra::hypergeometric_sources(copies, row.first + i, copies_);
-        trim(source);
+        trim(source, negligible_);
       }
       add_band(rows[state], source, row.weights[i]);
     }
-    trim(rows[state]);
+    trim(rows[state], negligible_);
   }
   return rows;
 }
