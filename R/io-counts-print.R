@@ -33,7 +33,7 @@ describe_calls <- function(calls) {
       )
     },
     if (isTRUE(calls$least_count > 1L)) {
-      unsure <- isTRUE(calls$thinned) || (length(depths) && calls$least_reads == 0L)
+      unsure <- lacks_reads(calls)
       paste(
         if (unsure) "Rare alleles may have been lost." else "Rare alleles were filtered out.",
         "Spectra keep the SNPs with at least", calls$least_count,

@@ -41,6 +41,11 @@ is_calls <- function(calls, populations) {
 # Whether sites were lost for their rare alleles.
 has_rule <- function(calls) !is.null(calls) && (calls$least_count > 1 || calls$least_reads > 0)
 
+# Whether the calls are shallow, and did not give the reads of each allele.
+lacks_reads <- function(calls) {
+  isTRUE(calls$thinned) || (!is.null(calls$depths) && calls$least_reads == 0)
+}
+
 # Whether the sites are known to be just those that pass the rule.
 is_screened <- function(calls) has_rule(calls) && !isTRUE(calls$noticed)
 

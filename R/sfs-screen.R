@@ -98,9 +98,8 @@ rule_chances <- function(rule, units, sizes, powers) {
 
 check_correctable <- function(calls, copies, any_passed, call) {
   least <- calls$least_count
-  unread <- isTRUE(calls$thinned) || (!is.null(calls$depths) && calls$least_reads == 0)
   remedy <- paste(
-    "Use more of the file's samples, or calls that", if (unread) "have AD or PL and",
+    "Use more of the file's samples, or calls that", if (lacks_reads(calls)) "have AD or PL and",
     "were not filtered on frequency."
   )
   # With only one or two minor counts left, a spectrum has no shape.

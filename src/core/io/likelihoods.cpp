@@ -15,6 +15,9 @@ constexpr float per_read = 3.0103F;
 constexpr int ceiling = 255;  // bcftools writes no larger PL
 constexpr float usual_quality = 30;
 
+// For numbers that are not negative, and far quicker than std::lround().
+int rounded(float value) { return (static_cast<int>(2 * value) + 1) / 2; }
+
 // How many undiscounted reads a number of reads is worth, and the reverse.
 class Discount {
  public:
@@ -31,7 +34,7 @@ class Discount {
 
   [[nodiscard]] float worth(int reads) const { return worth_[std::min(reads, most)]; }
   [[nodiscard]] float reads(float worth) const {
-    return reads_[std::clamp(static_cast<int>(steps * worth + 0.5F), 0, places - 1)];
+    return reads_[std::clamp(rounded(steps * worth), 0, places - 1)];
   }
 
  private:
@@ -44,9 +47,6 @@ class Discount {
 constexpr Discount unmixed(0.915F);
 constexpr Discount lopsided(0.922F);
 constexpr Discount mixed(0.93F);
-
-// For numbers that are not negative, and far quicker than std::lround().
-int rounded(float reads) { return (static_cast<int>(2 * reads) + 1) / 2; }
 
 int reads_costing(int cost) { return rounded(static_cast<float>(cost) * (1 / per_read)); }
 
