@@ -79,7 +79,8 @@ bound_notes <- function(fit, space) {
   values <- fit$objective$values[space$rows]
   z <- to_search(space, values)
   side <- ifelse(z - space$lower < space$upper - z, "lower", "upper")
-  natural <- values == 0 | (space$linear & values == 1)
+  of_class <- space$names %in% if (is.list(fit[["model"]])) names(class_descriptions(fit$model))
+  natural <- values == 0 | values == 1 & (space$linear | of_class)
   notes <- paste0(
     space$names, " is at its ", side, " bound, ", signif(values, 3L), ".",
     ifelse(natural, "", paste0(" Widen `", side, "`, or simplify the model."))

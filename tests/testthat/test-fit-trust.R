@@ -25,3 +25,13 @@ test_that("each reason for doubt is printed", {
   )
   expect_match(printed(apart), "all but rules out")
 })
+
+test_that("a class of sites that the data do not need is not told to widen its bound", {
+  model <- demography("a") |>
+    add_epoch(0.05, size = 3) |>
+    add_site_class(share = 0.5, size = ~B)
+  data <- expected_sfs("two_epoch", c(a = 12), c(nu = 2, T = 0.05), 1e4)
+  text <- printed(plain_fit(data, model, starts = 1))
+  expect_match(text, "B is at its upper bound, 1.")
+  expect_no_match(text, "Widen")
+})
