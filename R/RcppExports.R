@@ -9,8 +9,8 @@ cpp_assumed_error <- function() {
     .Call(`_demefit_cpp_assumed_error`)
 }
 
-cpp_kept_shares <- function(first, second, least_depth) {
-    .Call(`_demefit_cpp_kept_shares`, first, second, least_depth)
+cpp_kept_shares <- function(first, second, least_depth, least_balance = 0) {
+    .Call(`_demefit_cpp_kept_shares`, first, second, least_depth, least_balance)
 }
 
 cpp_flatten_prior <- function(counts, level, seed, depths, inbreeding) {
@@ -177,8 +177,8 @@ cpp_call_header <- function(path) {
     .Call(`_demefit_cpp_call_header`, path)
 }
 
-cpp_scan_calls <- function(inputs, populations, bed, imputed, limit, progress, least_depth = 1L) {
-    .Call(`_demefit_cpp_scan_calls`, inputs, populations, bed, imputed, limit, progress, least_depth)
+cpp_scan_calls <- function(inputs, populations, bed, imputed, limit, progress, least_depth = 1L, least_balance = 0) {
+    .Call(`_demefit_cpp_scan_calls`, inputs, populations, bed, imputed, limit, progress, least_depth, least_balance)
 }
 
 cpp_sum_genotypes <- function(genotypes, snps, ploidy, haploid) {
@@ -217,8 +217,8 @@ cpp_sum_pairs <- function(survey, sites, genotypes) {
     .Call(`_demefit_cpp_sum_pairs`, survey, sites, genotypes)
 }
 
-cpp_scan_genotypes <- function(inputs, populations, bed, imputed, limit, progress, least_depth, most, take) {
-    .Call(`_demefit_cpp_scan_genotypes`, inputs, populations, bed, imputed, limit, progress, least_depth, most, take)
+cpp_scan_genotypes <- function(inputs, populations, bed, imputed, limit, progress, least_depth, least_balance, most, take) {
+    .Call(`_demefit_cpp_scan_genotypes`, inputs, populations, bed, imputed, limit, progress, least_depth, least_balance, most, take)
 }
 
 cpp_solve_spectra <- function(solver, copies, points, tolerance, plan, memory_limit) {

@@ -29,9 +29,9 @@ call_source <- function(files, callable, ploidy, imputed, call) {
       )
     })
   }
-  count <- function(groups, haploid, least_depth = 1L, scan = cpp_scan_calls) {
+  count <- function(groups, haploid, strictness = c(1, 0), scan = cpp_scan_calls) {
     scanned <- scan_calls(
-      inputs(groups, haploid), nlevels(groups), callable, imputed, least_depth, call, scan
+      inputs(groups, haploid), nlevels(groups), callable, imputed, strictness, call, scan
     )
     sums <- rowsum(do.call(rbind, scanned$by_sample), unlist(rows))
     scanned$by_sample <- matrix(0, length(samples), ncol(sums), FALSE, list(NULL, sample_columns()))
@@ -56,7 +56,8 @@ call_header <- function(file, call) {
   )
 }
 
-scan_calls <- function(inputs, populations, callable, imputed, least_depth, call, scan) {
+# `strictness` is from fair_calls().
+scan_calls <- function(inputs, populations, callable, imputed, strictness, call, scan) {
   files <- vapply(inputs, `[[`, "", "path")
   reading <- callable
   report <- file_progress(files, "Counting alleles", environment())
@@ -67,7 +68,9 @@ scan_calls <- function(inputs, populations, callable, imputed, least_depth, call
   # The counts are copied as they grow, when they reach R, and when they are sorted.
   regions <- native_path(callable %||% character())
   limit <- memory_limit() / 4
-  scanned <- scan(inputs, populations, regions, imputed, limit, progress, least_depth)
+  scanned <- scan(
+    inputs, populations, regions, imputed, limit, progress, strictness[1L], strictness[2L]
+  )
   if (inherits(scanned, "demefit_problem")) abort_reading(reading, scanned, call)
   scanned <- c(scanned, as.list(scanned$totals))
   if (scanned$ungenotyped > 0 && !any(scanned$called > 0L)) {

@@ -14,11 +14,12 @@ record_fates <- function() {
     outside = "dropped: outside the callable regions", filtered = "dropped: filtered",
     star = "dropped: star allele (under a deletion)", multiallelic = "dropped: multiallelic",
     indel = "dropped: indel or symbolic allele", no_ancestral = "dropped: no ancestral allele",
-    paralog = "dropped: nearly everyone is heterozygous, as at collapsed paralogs"
+    paralog = "dropped: nearly everyone is heterozygous, as at collapsed paralogs",
+    unsure = "dropped: fewer calls are left than the file's filter on missing calls asked"
   )
 }
 
-scanned_fates <- function() setdiff(names(record_fates()), c("no_ancestral", "paralog"))
+scanned_fates <- function() utils::head(names(record_fates()), -3L)
 
 # Sentences on what was found in the calls, and what is done about it. `calls` is as in counts.
 describe_calls <- function(calls) {
@@ -58,13 +59,16 @@ describe_depth <- function(calls, means) {
   c(
     paste0(
       "Depth ", if (guessed) "seems" else "is", " low enough to hide heterozygotes or rare alleles",
-      " (a mean of ", means, if (guessed) ", to judge by missing and heterozygous calls",
+      " (a mean of ", means, if (guessed) ", to judge by the heterozygotes",
       "), and fits allow for that.",
       if (length(calls$classes)) " They also allow for its differing from site to site.",
       if (calls$least_reads == 0L) " A VCF with AD or PL would keep more of the rare alleles."
     ),
     if (isTRUE(calls$flattened)) {
-      "The caller took rare homozygotes with few reads for heterozygotes, and that was undone."
+      paste(
+        "Rare homozygotes are few, as when a caller takes those with few reads for heterozygotes,",
+        "and that was undone. A population that is a mix of several can look the same."
+      )
     },
     if (calls$least_reads > 0L) {
       paste0(
@@ -98,10 +102,11 @@ finding_lines <- function(x) {
   depth <- stats::median(as.double(x$survey$samples$depth), na.rm = TRUE)
   found <- c(
     if (!is.null(x[["least_depth"]])) {
-      paste(
-        "Shallow calls lack homozygotes, as after a filter on genotype quality. Calls less sure",
-        "than a homozygote with", x$least_depth, "reads were dropped, and then others at random,",
-        "until all genotypes lost alike."
+      paste0(
+        "Calls were filtered on genotype quality or allele balance. Those less sure than a ",
+        "homozygote with ", x$least_depth, " reads were dropped",
+        sprintf(", as were heterozygotes with up to %.0f%% of one allele", 100 * x$least_balance),
+        ", and then others at random, until all genotypes lost alike."
       )
     },
     if (!is.null(x[["calls"]])) describe_calls(x$calls), cut_sentence(x),

@@ -10,6 +10,7 @@ review_depth <- function(scanned, design) {
   if (!known) {
     return(review_bare(use_recalled(scanned, NULL, study), study))
   }
+  if (!is.null(scanned$least_depth)) scanned$sure_copies <- scanned$reads$all$called
   level <- scanned$reads$level
   reads <- if (sum(level > 0L) >= 200L && any(scanned$reads$depths[, , study] > 0)) {
     level[level == 0L] <- which.max(tabulate(level))
@@ -47,15 +48,15 @@ review_reads <- function(scanned, depths, populations, calls) {
   by_allele <- totals$with_alleles >= 0.9 * calls && totals$contradicted < 0.005 * calls
   reads <- new_reads(
     lapply(counts, proportions, 2L), shares, if (by_allele) least_reads(totals) else 0L, 0,
-    least_depth = scanned$least_depth
+    least_depth = scanned$least_depth, least_balance = scanned$least_balance
   )
   if (!depth_matters(reads)) {
     return(NULL)
   }
   # PL cannot show a stray read among many others, and a filter on GQ removes calls that have one.
   deepest <- if (totals$inferred > 0.1 * calls) 12L else 20L
-  if (!by_allele) reads$error <- usual_error
-  if (by_allele && is.null(reads$least_depth)) reads$error <- read_error(totals$balance, deepest)
+  measurable <- by_allele && is.null(reads$least_depth)
+  reads$error <- if (measurable) read_error(totals$balance, deepest) else usual_error
   reads
 }
 
@@ -70,6 +71,39 @@ new_reads <- function(levels, shares, least, error, ...) {
 }
 
 mixed_depths <- function(levels, shares) lapply(levels, \(own) c(own %*% proportions(shares)))
+
+# The depth and the balance of a Strictness, as in src/core/calls/quality.h, that no call passes
+# which the file's own filters would have removed. `balance` is NULL if there are no reads.
+fair_calls <- function(balance) {
+  if (is.null(balance)) {
+    return(c(1, 0))
+  }
+  depth <- fair_depth(balance)
+  share <- balance_edge(balance, max(depth, 2L))
+  c(max(depth, if (share > 0) 2L), share)
+}
+
+# The greatest share of reads at which a filter on allele balance removed heterozygotes, or 0. They
+# are compared with a binomial through those of even reads, among calls as sure as `least_depth`.
+balance_edge <- function(balance, least_depth) {
+  depth <- rep(4:40, 4:40 %/% 2L)
+  minor <- sequence(4:40 %/% 2L)
+  share <- minor / depth
+  twice <- 2 * minor < depth
+  cells <- cbind(minor, depth - minor) + 1L
+  calls <- balance[cells] + twice * balance[cells[, 2:1]]
+  chances <- (1 + twice) * stats::dbinom(minor, depth, 0.5)
+  even <- share >= 1 / 3 & share >= 0.5 - 1.5 / depth
+  due <- chances * (rowsum(calls * even, depth) / rowsum(chances * even, depth))[depth - 3L]
+  sure <- which(share > 0.12 & cpp_kept_shares(minor, depth - minor, least_depth) > 0)
+  sums <- apply(rowsum(cbind(calls, due)[sure, ], share[sure]), 2L, cumsum)
+  last <- which.max(sums[, 2L] / 2 - sums[, 1L])
+  edge <- sort(unique(share[sure]))[last]
+  # Simulators may split reads evenly, but a filter in use leaves a binomial above its edge.
+  above <- share > edge & share <= edge + 0.08
+  binomial <- edge <= 0.36 && isTRUE(abs(log(sum(calls[above]) / sum(due[above]))) < 0.5)
+  if (binomial && sums[last, 2L] >= 25 && sums[last, 1L] < 0.2 * sums[last, 2L]) edge else 0
+}
 
 # The depth from which a call's being in the file says little about its genotype. A filter on GQ
 # passes a heterozygote with two reads, but a homozygote only with about GQ / 3. So below that depth
@@ -149,7 +183,8 @@ read_outcomes <- function(deepest, reads) {
     if (is.null(reads$least_depth)) {
       return(chances)
     }
-    chances <- chances * cpp_kept_shares(seen, depth - seen, reads$least_depth)
+    kept <- cpp_kept_shares(seen, depth - seen, reads$least_depth, reads$least_balance %||% 0)
+    chances <- chances * kept
     chances / (rowsum(chances, depth)[depth] + 1e-300)
   })
   call <- (seen > least) + (depth - seen <= least)

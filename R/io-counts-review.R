@@ -18,7 +18,7 @@ review_calls <- function(scanned, design, correct) {
   scanned <- reviewed$scanned %||% use_recalled(scanned, NULL, study)
   reads <- reviewed$reads
   paralogs <- if (all(ploidy %in% 2L)) find_paralogs(scanned, study, reads)
-  scanned <- drop_paralogs(scanned, paralogs)
+  scanned <- drop_unsure(drop_paralogs(scanned, paralogs))
   least_count <- find_filter(scanned, design, reads)
   # Three heterozygotes that passed a filter on GQ have reads enough for any caller.
   if (isTRUE(scanned$thinned)) least_count <- max(least_count, 3L)
@@ -31,7 +31,8 @@ review_calls <- function(scanned, design, correct) {
       error = reads$error %||% 0, assumed_error = reads$assumed_error %||% 0,
       inbreeding = inbreeding$estimate, inbreeding_se = inbreeding$se, ploidy = ploidy
     )
-    noted <- Filter(length, reads[c("levels", "least_depth", "guessed", "flattened")])
+    noted <- c("levels", "least_depth", "least_balance", "guessed", "flattened")
+    noted <- Filter(length, reads[noted])
     scanned$calls[names(noted)] <- noted
     scanned$calls$thinned <- scanned$thinned
   }
@@ -142,14 +143,43 @@ drop_paralogs <- function(scanned, rows) {
   if (!length(rows)) {
     return(scanned)
   }
+  replace(drop_snps(scanned, rows), "paralogs", list(rows))
+}
+
+# A filter on missing calls that follows one on GQ prefers sites with many heterozygotes, whose
+# calls pass more often. Our calls are among the file's, and go missing whatever their genotype.
+# A site with as many of ours as that filter asked surely passed it.
+drop_unsure <- function(scanned) {
+  if (is.null(scanned$least_depth) && is.null(scanned$thinned)) {
+    return(scanned)
+  }
+  called <- scanned$written$called
+  least <- min(called)
+  rows <- which((scanned$sure_copies %||% scanned$all$called) < least)
+  if (mean(called <= 1.05 * least) < 0.03 || !length(rows)) {
+    return(scanned)
+  }
+  if (length(rows) > 0.98 * length(called)) {
+    abort(c(
+      "The calls were filtered on their quality, and then the sites on their missing calls. That
+       favours common alleles, and too few sites are sure to have passed for it to be undone.",
+      i = "Count the calls from before either filter: fits allow for unsure and missing calls.",
+      i = "{.code count_alleles(correct = FALSE)} gives the plain counts, which bias a fit."
+    ), "uncorrectable", NULL)
+  }
+  scanned$unsure <- length(rows)
+  scanned$lost_snps <- scanned$lost_snps + length(rows)
+  drop_snps(scanned, rows)
+}
+
+drop_snps <- function(scanned, rows) {
   columns <- intersect(names(scanned)[lengths(scanned) > 0L], c(
     "contig", "position", "offset", "ref_base", "alt_base", "tag_base", "alt", "called",
-    "heterozygotes", "ref_reads", "alt_reads", "level"
+    "heterozygotes", "ref_reads", "alt_reads", "level", "sure_copies"
   ))
   scanned[columns] <- snp_rows(scanned[columns], -rows)
   for (part in c("written", "all")) scanned[[part]] <- snp_rows(scanned[[part]], -rows)
   scanned$sites <- sorted_sites(scanned)
-  scanned$paralogs <- rows
   scanned
 }
 

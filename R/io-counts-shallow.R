@@ -20,20 +20,24 @@ review_shallow <- function(scanned, reads, study) {
 # As review_depth(), for bare genotypes. They are left alone unless there is a sign of low depth.
 review_bare <- function(scanned, study) {
   samples <- scanned$survey$samples
-  told <- records_look_shallow(scanned$site_depths, samples$missing)
+  depth <- records_depth(scanned$site_depths, samples$missing)
+  told <- depth < 20
   if (nrow(scanned$alt) < 200L || !any(told, samples$missing > 0)) {
     return(list(scanned = scanned))
   }
   limits <- called_limits(scanned$all$called[sampled_snps(scanned, 2e4)], nrow(scanned$by_sample))
   trend <- sample_trend(samples)
-  if (!any(told, trend != 0) && (is.null(limits) || !sites_look_shallow(scanned, study))) {
+  shown <- trend != 0 || (!is.null(limits) && sites_look_shallow(scanned, study))
+  if (!any(told, shown)) {
     return(list(scanned = scanned))
   }
   scanned$level <- findInterval(scanned$all$called, limits, left.open = TRUE) + 1L
   if (trend > 0) {
     return(list(scanned = undo_quality(scanned, study) %||% replace(scanned, "level", NULL)))
   }
-  found <- weigh_prior(scanned, study, \(sums) guessed_depths(sums, samples))
+  # INFO counts reads that were not used, and samples that have gone, so it may be too high.
+  most <- if (shown) 0.9 else dropout(usual_depths(0.7 * depth))
+  found <- weigh_prior(scanned, study, \(sums) guessed_depths(sums, samples, most))
   reads <- new_reads(
     found$levels, tabulate(scanned$level), 0L, usual_error,
     guessed = TRUE, flattened = found$prior
@@ -41,8 +45,21 @@ review_bare <- function(scanned, study) {
   list(scanned = undo_prior(scanned, found, study), reads = reads)
 }
 
+# Whether the SNPs at `rows` have far more heterozygotes than chance gives, as paralogs do. Those
+# are dropped later, and must neither sway what is found here nor be hidden by it.
+looks_collapsed <- function(scanned, rows) {
+  diploids <- scanned$all$called[rows] %/% 2L
+  most <- stats::qbinom(0.999, 0:max(diploids), 0.5)
+  scanned$all$heterozygotes[rows] > most[diploids + 1L]
+}
+
+plain_snps <- function(scanned) {
+  rows <- sampled_snps(scanned, 2e4)
+  rows[!looks_collapsed(scanned, rows)]
+}
+
 # Matrices of the SNPs at `rows`, with a column for each of `study` and a last one for all samples.
-site_genotypes <- function(scanned, study, rows = sampled_snps(scanned, 2e4)) {
+site_genotypes <- function(scanned, study, rows = plain_snps(scanned)) {
   part <- \(name) cbind(scanned[[name]][rows, study, drop = FALSE], scanned$all[[name]][rows])
   sapply(c("alt", "called", "heterozygotes"), part, simplify = FALSE)
 }
@@ -58,15 +75,15 @@ called_limits <- function(called, samples) {
   unique(limits[limits < max(called)])
 }
 
-# Whether INFO gives under 20 reads for each sample; `sums` are SiteTable's `site_depths`. SLiM
+# The reads that INFO gives for each sample, or Inf; `sums` are SiteTable's `site_depths`. SLiM
 # writes one depth throughout, and imputed calls are `missing` far too seldom for theirs.
-records_look_shallow <- function(sums, missing) {
+records_depth <- function(sums, missing) {
   if (!isTRUE(sums[1L] >= 200)) {
-    return(FALSE)
+    return(Inf)
   }
   depth <- sums[3L] / sums[2L]
   varies <- sums[4L] / sums[3L] - sums[3L] / sums[1L] > 0.5
-  depth < 20 && varies && mean(missing) > 0.1 * exp(-depth) - 1 / sums[2L]
+  if (varies && mean(missing) > 0.1 * exp(-depth) - 1 / sums[2L]) depth else Inf
 }
 
 # -1 if the samples that lack more calls plainly have fewer heterozygotes, 1 if more, and else 0.
@@ -118,7 +135,7 @@ pair_sums <- function(sites, group, groups, frequency) {
 # Drops heterozygotes at random until they are as often missing as homozygotes, or gives NULL if
 # they are. Random mating gives twice as many pairs of heterozygotes as of unlike homozygotes.
 undo_quality <- function(scanned, study) {
-  level <- scanned$level[sampled_snps(scanned, 2e4)]
+  level <- scanned$level[plain_snps(scanned)]
   pairs <- site_pairs(site_genotypes(scanned, study), level, max(scanned$level), 0)
   usual <- sum(pairs[4L, ]) / sum(pairs[3L, ])
   if (!is.finite(usual) || sqrt(usual / 2) < 1.03) {
@@ -126,10 +143,11 @@ undo_quality <- function(scanned, study) {
   }
   odds <- matrix(sqrt((pairs[4L, ] + 20 * usual) / (pairs[3L, ] + 20) / 2), length(study))
   ranks <- order(scanned$sites$order)
+  plain <- !looks_collapsed(scanned, seq_along(ranks))
   for (p in study) {
     # Multiples of a square root are spread evenly, and need no seed.
     draws <- (ranks * sqrt(4 * p - 2)) %% 1
-    chance <- pmax(1 - 1 / odds[p, ], 0)[scanned$level]
+    chance <- plain * pmax(1 - 1 / odds[p, ], 0)[scanned$level]
     lost <- as.integer(stats::qbinom(draws, pmax.int(scanned$heterozygotes[, p], 0L), chance))
     for (part in c("alt", "called", "heterozygotes")) {
       copies <- lost * (1L + (part == "called"))
@@ -147,7 +165,7 @@ undo_quality <- function(scanned, study) {
 # site's frequency turns rare homozygotes into heterozygotes, so that the deficit grows with it.
 weigh_prior <- function(scanned, study, explain) {
   sites <- site_genotypes(scanned, study)
-  level <- scanned$level[sampled_snps(scanned, 2e4)]
+  level <- scanned$level[plain_snps(scanned)]
   levels <- max(scanned$level)
   measure <- function(sites, prior) {
     all <- pair_sums(sites, level, levels, 0)
@@ -194,10 +212,10 @@ known_depths <- function(sums, reads) {
 
 # The depths that would give the deficit of heterozygotes, as far as missing calls allow. Poisson
 # reads that leave a share m of calls missing hide 2 sqrt(m) / (1 + sqrt(m)) of the heterozygotes.
-guessed_depths <- function(sums, samples) {
+guessed_depths <- function(sums, samples, most_lost) {
   root <- sqrt(samples$missing)
   most <- c(tapply(2 * root / (1 + root), samples$population, mean))
-  inbreeding <- pmin(further_deficit(sums, pmin(1.1 * most, 0.9)), 0.99)
+  inbreeding <- pmin(further_deficit(sums, pmin(1.1 * most, most_lost)), 0.99)
   # A population with few pairs borrows from the rest.
   usual <- rep((colSums(sums$within) + 1) / (colSums(sums$between) + 1), each = length(most))
   lost <- 1 - (sums$within + 20 * usual) / (sums$between + 20) / (1 - inbreeding)

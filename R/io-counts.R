@@ -25,6 +25,7 @@
 #' | the same, without those | `DP`, or missing calls | the caller's prior is undone |
 #' | the caller's loss of rare alleles | too few SNPs with few reads | SNPs are screened by reads |
 #' | a filter on `GQ` | shallow calls lack homozygotes | all genotypes are made to lose alike |
+#' | a filter on allele balance | no heterozygote has uneven reads | the same |
 #' | inbreeding | too few heterozygotes for the depth | F is measured in each population |
 #' | collapsed paralogs | nearly everyone is heterozygous | those SNPs are dropped |
 #'
@@ -212,6 +213,7 @@ new_counts <- function(scanned, design, ancestral, call) {
   share <- polarised_share(scanned, rows, study, design$method)
   invariant <- invariant_sites(scanned, study, design$method, share)
   records <- c(replace(records, "snp", length(rows)), no_ancestral = snps - length(rows))
+  if (length(scanned$unsure)) records[["unsure"]] <- scanned$unsure
   if (length(scanned$paralogs)) records[["paralog"]] <- length(scanned$paralogs)
   counts <- list(
     populations = design$populations, derived = derived, called = called,
@@ -221,6 +223,7 @@ new_counts <- function(scanned, design, ancestral, call) {
     invariant = invariant, ancestral = design$method, records = records,
     all_snps = (snps + scanned$lost_snps) * (length(rows) / snps / share),
     repeats = scanned$repeats, unread = scanned$unread, least_depth = scanned[["least_depth"]],
+    least_balance = scanned[["least_balance"]],
     haploid = scanned$haploid, unmapped = design$unmapped,
     calls = scanned[["calls"]], survey = scanned$survey,
     level = if (!is.null(scanned[["calls"]]$levels)) kept(scanned$level),

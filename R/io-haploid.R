@@ -12,9 +12,11 @@ count_source <- function(source, groups, pseudo_haploid, correct = FALSE) {
       i = "To count two, give {.code pseudo_haploid = FALSE}."
     ), class = "demefit_message_haploid")
   }
-  least_depth <- if (correct && !is.null(scanned$reads)) fair_depth(scanned$reads$balance) else 1L
-  if (any(haploid) || least_depth > 1L) scanned <- source$count(groups, haploid, least_depth)
-  if (least_depth > 1L) scanned$least_depth <- least_depth
+  strictness <- fair_calls(if (correct) scanned$reads$balance)
+  if (any(haploid) || strictness[1L] > 1) scanned <- source$count(groups, haploid, strictness)
+  scanned$strictness <- strictness
+  if (strictness[1L] > 1) scanned$least_depth <- as.integer(strictness[1L])
+  if (strictness[2L] > 0) scanned$least_balance <- strictness[2L]
   if (scanned$unread > 0) {
     # Such calls are common, and cli takes longer over its markup than a small file takes to read.
     calls <- if (scanned$unread == 1) "call with a DP of 0 was" else "calls with a DP of 0 were"

@@ -133,10 +133,10 @@ holding <- function(source, design, most, take = NULL) {
   samples <- seq_along(design$groups)
   members <- unname(split(samples - 1L, design$groups))
   own <- suppressWarnings(source$inputs(factor(samples), logical(length(samples))))
-  scan <- function(inputs, populations, regions, imputed, limit, progress, least_depth) {
+  scan <- function(inputs, populations, regions, imputed, limit, progress, depth, balance) {
     inputs <- Map(\(x, own) c(x, list(members = lapply(members, match, own$groups))), inputs, own)
     cpp_scan_genotypes(
-      inputs, populations, regions, imputed, limit, progress, least_depth, most, take
+      inputs, populations, regions, imputed, limit, progress, depth, balance, most, take
     )
   }
   count <- source$count

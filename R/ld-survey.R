@@ -150,7 +150,7 @@ sum_batches <- function(survey, source, design, first, paralogs, call) {
   source <- holding(source, design, if (first$sorted) held_snps(call) else Inf, take)
   # The first reading has warned of any samples that a file lacks.
   haploid <- logical(length(design$groups))
-  rest <- suppressWarnings(source$count(design$groups, haploid, first[["least_depth"]] %||% 1L))
+  rest <- suppressWarnings(source$count(design$groups, haploid, first$strictness))
   take(rest, last = TRUE)
   totals
 }

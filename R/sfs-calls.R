@@ -28,7 +28,8 @@ is_calls <- function(calls, populations) {
   one <- \(x, least, most) length(x) == 1L && within(x, least, most) && !is.na(x)
   chances <- \(x) length(x) > 0L && within(x, 0, Inf) && is.finite(sum(x)) && sum(x) > 0
   is.list(calls) && all(
-    one(calls$least_depth %||% 1, 1, 255), has_whole_classes(calls),
+    one(calls$least_depth %||% 1, 1, 255), one(calls$least_balance %||% 0, 0, 0.5),
+    has_whole_classes(calls),
     one(calls$least_count, 1, 2^24), one(calls$least_reads, 0, 255 * !is.null(calls$depths)),
     one(calls$error %||% 0, 0, 0.5), one(calls$assumed_error %||% 0, 0, 0.5),
     within(calls$inbreeding, 0, 1), within(calls$ploidy + 0, 1, 1000),

@@ -138,7 +138,8 @@ calls_design <- function(calls, sizes, screened, inbred) {
   list(
     axes = axes, shares = classes$shares, least_count = if (screened) calls$least_count else 1L,
     least_reads = calls$least_reads, least_depth = calls$least_depth %||% 1L,
-    error = calls$error %||% 0, assumed_error = calls$assumed_error %||% 0
+    least_balance = calls$least_balance %||% 0, error = calls$error %||% 0,
+    assumed_error = calls$assumed_error %||% 0
   )
 }
 

@@ -92,6 +92,7 @@ and so does a file too small to tell.\tabular{lll}{
    the same, without those \tab \code{DP}, or missing calls \tab the caller's prior is undone \cr
    the caller's loss of rare alleles \tab too few SNPs with few reads \tab SNPs are screened by reads \cr
    a filter on \code{GQ} \tab shallow calls lack homozygotes \tab all genotypes are made to lose alike \cr
+   a filter on allele balance \tab no heterozygote has uneven reads \tab the same \cr
    inbreeding \tab too few heterozygotes for the depth \tab F is measured in each population \cr
    collapsed paralogs \tab nearly everyone is heterozygous \tab those SNPs are dropped \cr
 }

@@ -34,14 +34,15 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_kept_shares
-std::vector<double> cpp_kept_shares(const std::vector<int>& first, const std::vector<int>& second, int least_depth);
-RcppExport SEXP _demefit_cpp_kept_shares(SEXP firstSEXP, SEXP secondSEXP, SEXP least_depthSEXP) {
+std::vector<double> cpp_kept_shares(const std::vector<int>& first, const std::vector<int>& second, int least_depth, double least_balance);
+RcppExport SEXP _demefit_cpp_kept_shares(SEXP firstSEXP, SEXP secondSEXP, SEXP least_depthSEXP, SEXP least_balanceSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< const std::vector<int>& >::type first(firstSEXP);
     Rcpp::traits::input_parameter< const std::vector<int>& >::type second(secondSEXP);
     Rcpp::traits::input_parameter< int >::type least_depth(least_depthSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_kept_shares(first, second, least_depth));
+    Rcpp::traits::input_parameter< double >::type least_balance(least_balanceSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_kept_shares(first, second, least_depth, least_balance));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -548,8 +549,8 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_scan_calls
-SEXP cpp_scan_calls(const Rcpp::List& inputs, int populations, const std::vector<std::string>& bed, bool imputed, double limit, const Rcpp::Function& progress, int least_depth);
-RcppExport SEXP _demefit_cpp_scan_calls(SEXP inputsSEXP, SEXP populationsSEXP, SEXP bedSEXP, SEXP imputedSEXP, SEXP limitSEXP, SEXP progressSEXP, SEXP least_depthSEXP) {
+SEXP cpp_scan_calls(const Rcpp::List& inputs, int populations, const std::vector<std::string>& bed, bool imputed, double limit, const Rcpp::Function& progress, int least_depth, double least_balance);
+RcppExport SEXP _demefit_cpp_scan_calls(SEXP inputsSEXP, SEXP populationsSEXP, SEXP bedSEXP, SEXP imputedSEXP, SEXP limitSEXP, SEXP progressSEXP, SEXP least_depthSEXP, SEXP least_balanceSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< const Rcpp::List& >::type inputs(inputsSEXP);
@@ -559,7 +560,8 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< double >::type limit(limitSEXP);
     Rcpp::traits::input_parameter< const Rcpp::Function& >::type progress(progressSEXP);
     Rcpp::traits::input_parameter< int >::type least_depth(least_depthSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_scan_calls(inputs, populations, bed, imputed, limit, progress, least_depth));
+    Rcpp::traits::input_parameter< double >::type least_balance(least_balanceSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_scan_calls(inputs, populations, bed, imputed, limit, progress, least_depth, least_balance));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -679,8 +681,8 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_scan_genotypes
-SEXP cpp_scan_genotypes(const Rcpp::List& inputs, int populations, const std::vector<std::string>& bed, bool imputed, double limit, const Rcpp::Function& progress, int least_depth, double most, SEXP take);
-RcppExport SEXP _demefit_cpp_scan_genotypes(SEXP inputsSEXP, SEXP populationsSEXP, SEXP bedSEXP, SEXP imputedSEXP, SEXP limitSEXP, SEXP progressSEXP, SEXP least_depthSEXP, SEXP mostSEXP, SEXP takeSEXP) {
+SEXP cpp_scan_genotypes(const Rcpp::List& inputs, int populations, const std::vector<std::string>& bed, bool imputed, double limit, const Rcpp::Function& progress, int least_depth, double least_balance, double most, SEXP take);
+RcppExport SEXP _demefit_cpp_scan_genotypes(SEXP inputsSEXP, SEXP populationsSEXP, SEXP bedSEXP, SEXP imputedSEXP, SEXP limitSEXP, SEXP progressSEXP, SEXP least_depthSEXP, SEXP least_balanceSEXP, SEXP mostSEXP, SEXP takeSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< const Rcpp::List& >::type inputs(inputsSEXP);
@@ -690,9 +692,10 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< double >::type limit(limitSEXP);
     Rcpp::traits::input_parameter< const Rcpp::Function& >::type progress(progressSEXP);
     Rcpp::traits::input_parameter< int >::type least_depth(least_depthSEXP);
+    Rcpp::traits::input_parameter< double >::type least_balance(least_balanceSEXP);
     Rcpp::traits::input_parameter< double >::type most(mostSEXP);
     Rcpp::traits::input_parameter< SEXP >::type take(takeSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_scan_genotypes(inputs, populations, bed, imputed, limit, progress, least_depth, most, take));
+    rcpp_result_gen = Rcpp::wrap(cpp_scan_genotypes(inputs, populations, bed, imputed, limit, progress, least_depth, least_balance, most, take));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -1114,7 +1117,7 @@ END_RCPP
 static const R_CallMethodDef CallEntries[] = {
     {"_demefit_cpp_observe_calls", (DL_FUNC) &_demefit_cpp_observe_calls, 4},
     {"_demefit_cpp_assumed_error", (DL_FUNC) &_demefit_cpp_assumed_error, 0},
-    {"_demefit_cpp_kept_shares", (DL_FUNC) &_demefit_cpp_kept_shares, 3},
+    {"_demefit_cpp_kept_shares", (DL_FUNC) &_demefit_cpp_kept_shares, 4},
     {"_demefit_cpp_flatten_prior", (DL_FUNC) &_demefit_cpp_flatten_prior, 5},
     {"_demefit_cpp_minor_counts", (DL_FUNC) &_demefit_cpp_minor_counts, 3},
     {"_demefit_cpp_inbred_fit", (DL_FUNC) &_demefit_cpp_inbred_fit, 3},
@@ -1156,7 +1159,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_demefit_cpp_read_fasta", (DL_FUNC) &_demefit_cpp_read_fasta, 2},
     {"_demefit_cpp_fasta_bases", (DL_FUNC) &_demefit_cpp_fasta_bases, 4},
     {"_demefit_cpp_call_header", (DL_FUNC) &_demefit_cpp_call_header, 1},
-    {"_demefit_cpp_scan_calls", (DL_FUNC) &_demefit_cpp_scan_calls, 7},
+    {"_demefit_cpp_scan_calls", (DL_FUNC) &_demefit_cpp_scan_calls, 8},
     {"_demefit_cpp_sum_genotypes", (DL_FUNC) &_demefit_cpp_sum_genotypes, 4},
     {"_demefit_cpp_genotype_pairs", (DL_FUNC) &_demefit_cpp_genotype_pairs, 8},
     {"_demefit_cpp_read_spectra", (DL_FUNC) &_demefit_cpp_read_spectra, 4},
@@ -1166,7 +1169,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_demefit_cpp_count_pairs", (DL_FUNC) &_demefit_cpp_count_pairs, 2},
     {"_demefit_cpp_pack_genotypes", (DL_FUNC) &_demefit_cpp_pack_genotypes, 2},
     {"_demefit_cpp_sum_pairs", (DL_FUNC) &_demefit_cpp_sum_pairs, 3},
-    {"_demefit_cpp_scan_genotypes", (DL_FUNC) &_demefit_cpp_scan_genotypes, 9},
+    {"_demefit_cpp_scan_genotypes", (DL_FUNC) &_demefit_cpp_scan_genotypes, 10},
     {"_demefit_cpp_solve_spectra", (DL_FUNC) &_demefit_cpp_solve_spectra, 6},
     {"_demefit_cpp_solver_cost", (DL_FUNC) &_demefit_cpp_solver_cost, 5},
     {"_demefit_cpp_floor_cells", (DL_FUNC) &_demefit_cpp_floor_cells, 1},

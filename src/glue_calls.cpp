@@ -21,7 +21,7 @@ Observer* new_observer(const Rcpp::List& design) {
   const demefit::calls::Evidence rule{whole(design["least_count"]), whole(design["least_reads"])};
   const demefit::calls::Calling calling{
       design["error"], design["assumed_error"],
-      demefit::calls::QualityFilter(whole(design["least_depth"]))};
+      demefit::calls::QualityFilter({design["least_depth"], design["least_balance"]})};
   const Rcpp::NumericVector shares = design["shares"];
   std::vector<demefit::calls::SiteClass> classes;
   for (int i = 0; i < shares.size(); ++i) {
@@ -75,9 +75,9 @@ double cpp_assumed_error() { return demefit::calls::assumed_error; }
 // The share that a QualityFilter keeps of the calls with `first` and `second` reads of the alleles.
 // [[Rcpp::export(rng = false)]]
 std::vector<double> cpp_kept_shares(const std::vector<int>& first, const std::vector<int>& second,
-                                    int least_depth) {
+                                    int least_depth, double least_balance = 0) {
   require(first.size() == second.size() && least_depth >= 0);
-  const demefit::calls::QualityFilter filter(least_depth);
+  const demefit::calls::QualityFilter filter({least_depth, least_balance});
   Numbers shares(first.size());
   for (std::size_t i = 0; i < shares.size(); ++i) {
     require(first[i] >= 0 && second[i] >= 0);

@@ -293,8 +293,8 @@ SEXP cpp_call_header(const std::string& path) {
 // one. `progress` is called with a file's number when it is opened, and again with the bytes read.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_scan_calls(const Rcpp::List& inputs, int populations, const std::vector<std::string>& bed,
-                    bool imputed, double limit, const Rcpp::Function& progress,
-                    int least_depth = 1) {
+                    bool imputed, double limit, const Rcpp::Function& progress, int least_depth = 1,
+                    double least_balance = 0) {
   require(populations > 0 && static_cast<std::size_t>(populations) <= io::max_samples,
           "The number of populations is out of range.");
   std::vector<io::CallFile> files;
@@ -303,7 +303,7 @@ SEXP cpp_scan_calls(const Rcpp::List& inputs, int populations, const std::vector
     const auto regions = bed.empty() ? io::Regions() : io::parse_bed(io::read_text(bed[0], limit));
     io::SiteTable table(populations, bed.empty() ? nullptr : &regions);
     table.options.imputed = imputed;
-    table.options.least_depth = least_depth;
+    table.options.strictness = {least_depth, least_balance};
     const auto report = [&](std::size_t file, double bytes) {
       progress(static_cast<int>(file) + 1, bytes);
     };

@@ -127,7 +127,8 @@ Rcpp::NumericMatrix cpp_sum_pairs(const Rcpp::List& survey, const Rcpp::List& si
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_scan_genotypes(const Rcpp::List& inputs, int populations,
                         const std::vector<std::string>& bed, bool imputed, double limit,
-                        const Rcpp::Function& progress, int least_depth, double most, SEXP take) {
+                        const Rcpp::Function& progress, int least_depth, double least_balance,
+                        double most, SEXP take) {
   require(most >= 1 && inputs.size() > 0);
   std::vector<io::CallFile> files;
   std::vector<linkage::Members> members;
@@ -151,7 +152,7 @@ SEXP cpp_scan_genotypes(const Rcpp::List& inputs, int populations,
     }
     io::SiteTable table(populations, bed.empty() ? nullptr : &regions);
     table.options.imputed = imputed;
-    table.options.least_depth = least_depth;
+    table.options.strictness = {least_depth, least_balance};
     linkage::Feed feed(std::move(table), static_cast<std::size_t>(std::min(most, 0x1p53)),
                        hand_over);
     for (std::size_t i = 0; i < files.size(); ++i) {

@@ -136,3 +136,46 @@ test_that("PL alone shows the rate of errors", {
   calls <- count_alleles(local_text(reads_vcf(reads, "PL")))$calls
   expect_equal(calls$error / 0.001, 1, tolerance = 0.2)
 })
+
+# The mean minor allele frequency in the spectrum of `reads`, over what its record expects.
+frequency_ratio <- function(counts, genotypes) {
+  data <- as_sfs(counts, sample_sizes = 16)
+  truth <- as_sfs(tabulate(rowSums(genotypes) + 1L, 2L * ncol(genotypes) + 1L))
+  means <- observed_means(data, \(sizes) project_sfs(truth, sizes)$counts)
+  average <- \(cells) stats::weighted.mean(pmin(1:15, 15:1), cells[2:16])
+  average(data$counts) / average(means)
+}
+
+test_that("a filter on allele balance is found, and all genotypes are made to lose alike", {
+  set.seed(13)
+  genotypes <- drawn_genotypes(10000, 16)
+  reads <- sequenced_calls(genotypes, 10)
+  expect_null(count_alleles(local_text(reads_vcf(reads)))$least_balance)
+  halved <- reads
+  halved$alt <- ((reads$ref + reads$alt) * reads$genotypes) %/% 2
+  halved$ref <- reads$ref + reads$alt - halved$alt
+  expect_null(count_alleles(local_text(reads_vcf(halved)))$least_balance)
+  uneven <- pmin(reads$ref, reads$alt) < 0.25 * (reads$ref + reads$alt)
+  reads$genotypes[which(reads$genotypes == 1 & uneven)] <- NA
+  counts <- count_alleles(local_text(reads_vcf(reads)), ancestral = "REF")
+  expect_equal(counts$least_balance, 0.24, tolerance = 0.06)
+  expect_equal(counts$calls$inbreeding, c(pop1 = 0))
+  expect_equal(frequency_ratio(counts, genotypes), 1, tolerance = 0.015)
+})
+
+test_that("a filter on missing calls after one on quality is applied again to our own calls", {
+  set.seed(14)
+  genotypes <- drawn_genotypes(20000, 16)
+  reads <- sequenced_calls(genotypes, 14, quality = 30)
+  missing <- rowSums(is.na(reads$genotypes))
+  most <- stats::median(missing)
+  reads <- lapply(reads, \(x) x[missing <= most, ])
+  # Depth then matters only if the caller needed many reads.
+  for (least in c(0, 7)) {
+    own <- lapply(reads, \(x) x[pmin(rowSums(reads$ref), rowSums(reads$alt)) >= least, ])
+    counts <- count_alleles(local_text(reads_vcf(own)), ancestral = "REF")
+    expect_equal(min(counts$called), 2 * (16 - most))
+    expect_equal(sum(counts$records), nrow(own$ref))
+    expect_equal(frequency_ratio(counts, genotypes), 1, tolerance = 0.03)
+  }
+})

@@ -80,3 +80,22 @@ test_that("INFO's depth shows what the genotypes cannot, unless constant or impu
   expect_identical(count(reads(15))$least_count, 2L)
   for (depths in list(reads(30), 180, reads(3))) expect_null(count(depths))
 })
+
+test_that("a high depth in INFO keeps inbreeding from being taken for a low one", {
+  withr::local_seed(7)
+  genotypes <- without_calls(drawn_genotypes(3000, 16, 0.6), 0.15)
+  info <- paste0("DP=", stats::rpois(nrow(genotypes), 16 * 16))
+  calls <- count_alleles(local_vcf(as_calls(genotypes), info = info))$calls
+  expect_gt(mean_depths(calls), 10)
+  expect_lte(calls$least_count, 4L)
+  expect_equal(calls$inbreeding, c(pop1 = 0.6), tolerance = 0.06)
+})
+
+test_that("paralogs do not pass for heterozygotes that a filter on quality favoured", {
+  withr::local_seed(8)
+  genotypes <- sequenced_calls(drawn_genotypes(8000, 20), 12, quality = 20)$genotypes
+  with_paralogs <- rbind(genotypes, matrix(1, 200, 20))[sample(nrow(genotypes) + 200), ]
+  counts <- count_alleles(with_paralogs)
+  expect_equal(counts$calls$inbreeding, c(pop1 = 0))
+  expect_equal(counts$records[["paralog"]], 200, tolerance = 0.1)
+})

@@ -123,7 +123,7 @@ void SiteTable::start_site(bool thorough) {
 
 void SiteTable::add_marked() {
   if (!marked_totals_.roster) marked_totals_ = Tally(totals.roster);
-  marked_totals_.add(site_, least_depth());
+  marked_totals_.add(site_, strictness());
   const auto minor = [](const Genotypes& all) { return std::min(all.alt, all.called - all.alt); };
   const int written = minor(marked_totals_.written);
   const Recalled& all = marked_totals_.recalled.back();

@@ -66,9 +66,9 @@ struct Spacing {
 class SiteTable {
  public:
   struct Options {
-    bool imputed = false;                // whether a call with a depth of 0 stands
-    int least_depth = 1;                 // otherwise, the depth below which calls are set aside
-    bool keep_calls = false;             // whether to fill `calls`, for two-locus statistics
+    bool imputed = false;                   // whether a call with a depth of 0 stands
+    demefit::calls::Strictness strictness;  // otherwise, which calls are set aside
+    bool keep_calls = false;                // whether to fill `calls`, for two-locus statistics
     const Regions* contested = nullptr;  // invariant records that touch these are held, not tallied
   };
 
@@ -87,7 +87,7 @@ class SiteTable {
     for (std::size_t i = 0; i < sites; ++i) {
       start_site(!used_.empty());
       decode(alleles_.roles(used_.empty() ? 0 : used_[i].offset), site_);
-      if (record.genotyped) totals.add(site_, least_depth());
+      if (record.genotyped) totals.add(site_, strictness());
       counted_ = record.genotyped;
       used_.empty() ? add_invariant(record) : add_snp(record, used_[i], Fate::snp);
     }
@@ -137,7 +137,9 @@ class SiteTable {
  private:
   using Window = std::pair<int, std::uint64_t>;
 
-  [[nodiscard]] int least_depth() const { return options.imputed ? 0 : options.least_depth; }
+  [[nodiscard]] demefit::calls::Strictness strictness() const {
+    return options.imputed ? demefit::calls::Strictness{0, 0} : options.strictness;
+  }
 
   // Tallies what needs no calls, and returns the number of sites that do.
   std::size_t classify(const Record& record);

@@ -144,13 +144,13 @@ Tally::Tally(std::shared_ptr<const Roster> roster)
       recalled(copies.size()),
       odd_(copies.size()) {}
 
-void Tally::add(SiteCalls& calls, int least_depth) {
+void Tally::add(SiteCalls& calls, calls::Strictness strictness) {
   written = {};
   unread = 0;
   samples.snps += static_cast<double>(calls.thorough);
   if (calls.has_likelihoods) infer_reads(calls);
-  if (calls.has_reads && least_depth > 0) set_aside_shallow(calls, least_depth);
-  if (calls.has_reads && least_depth > 1) set_aside_unsure(calls, least_depth);
+  if (calls.has_reads && strictness.depth > 0) set_aside_shallow(calls, strictness.depth);
+  if (calls.has_reads && strictness.depth > 1) set_aside_unsure(calls, strictness);
   if (calls.thorough) samples.genotypes.add(calls.codes);
   if (calls.thorough && calls.has_reads) make_room_for_reads(calls.codes.size());
   const std::size_t groups = copies.size() - (calls.thorough ? 0 : 1);
@@ -207,8 +207,8 @@ void Tally::set_aside_shallow(SiteCalls& calls, int least_depth) {
 }
 
 // A call that gives only its depth, as at an invariant site, is taken to be a plain homozygote.
-void Tally::set_aside_unsure(SiteCalls& calls, int least_depth) {
-  if (!quality_) quality_.emplace(least_depth);
+void Tally::set_aside_unsure(SiteCalls& calls, calls::Strictness strictness) {
+  if (!quality_) quality_.emplace(strictness);
   const auto reads_of = [&](std::size_t sample) -> std::array<int, 2> {
     const int ref = calls.ref_reads[sample];
     return {ref < 0 ? calls.depths[sample] : ref, std::max(calls.alt_reads[sample], 0)};

@@ -109,9 +109,9 @@ class Tally {
   Tally() = default;
   explicit Tally(std::shared_ptr<const Roster> roster);
 
-  // Sums the `calls` into `copies`, less those known to have under `least_depth` reads or to fail
-  // its QualityFilter. If they are `thorough`, so is the rest of what follows.
-  void add(SiteCalls& calls, int least_depth);
+  // Sums the `calls` into `copies`, less those known to have too few reads for the `strictness` or
+  // to fail its QualityFilter. If they are `thorough`, so is the rest of what follows.
+  void add(SiteCalls& calls, calls::Strictness strictness);
 
   std::shared_ptr<const Roster> roster;
   // About the site in hand, for each population.
@@ -133,7 +133,7 @@ class Tally {
   };
 
   void set_aside_shallow(SiteCalls& calls, int least_depth);
-  void set_aside_unsure(SiteCalls& calls, int least_depth);
+  void set_aside_unsure(SiteCalls& calls, calls::Strictness strictness);
   void set_aside(const Copies& call, CallCode code);
   void sum_group(const SiteCalls& calls, std::size_t group);
   void add_others(const SiteCalls& calls);
