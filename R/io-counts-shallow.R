@@ -13,7 +13,7 @@ review_shallow <- function(scanned, reads, study) {
   if (!is.null(thinned)) {
     return(list(scanned = thinned))
   }
-  found <- weigh_prior(scanned, study, \(sums) known_depths(sums, reads))
+  found <- weigh_prior(scanned, study, 1L, \(sums) known_depths(sums, reads))
   list(scanned = undo_prior(scanned, found, study), reads = c(reads, flattened = found$prior))
 }
 
@@ -37,7 +37,7 @@ review_bare <- function(scanned, study) {
   }
   # INFO counts reads that were not used, and samples that have gone, so it may be too high.
   most <- if (shown) 0.9 else dropout(usual_depths(0.7 * depth))
-  found <- weigh_prior(scanned, study, \(sums) guessed_depths(sums, samples, most))
+  found <- weigh_prior(scanned, study, 4L, \(sums) guessed_depths(sums, samples, most))
   reads <- new_reads(
     found$levels, tabulate(scanned$level), 0L, usual_error,
     guessed = TRUE, flattened = found$prior
@@ -163,7 +163,7 @@ undo_quality <- function(scanned, study) {
 #
 # Under a flat prior, the deficit of heterozygotes is the same at every frequency. A prior from the
 # site's frequency turns rare homozygotes into heterozygotes, so that the deficit grows with it.
-weigh_prior <- function(scanned, study, explain) {
+weigh_prior <- function(scanned, study, rounds, explain) {
   sites <- site_genotypes(scanned, study)
   level <- scanned$level[plain_snps(scanned)]
   levels <- max(scanned$level)
@@ -178,9 +178,10 @@ weigh_prior <- function(scanned, study, explain) {
   if (!isTRUE(flat$trend > 0)) {
     return(flat)
   }
-  # What is undone shows more of the depth and inbreeding, which in turn say what to undo.
+  # What is undone shows more of the depth and inbreeding, which in turn say what to undo. Known
+  # depths leave little for further `rounds` to find.
   found <- measure(sites, TRUE)
-  for (round in 1:4) {
+  for (round in seq_len(rounds)) {
     flattened <- cpp_flatten_prior(sites, level, seq_along(level), found$levels, found$inbreeding)
     found <- measure(flattened, TRUE)
   }
