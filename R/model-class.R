@@ -68,6 +68,9 @@ as_model <- function(model, populations = NULL, call = caller_env()) {
   if (inherits(model, "demefit_model")) {
     model <- open_model(model, call)
     if (!is.null(.subset2(model, "template"))) check_outbred(model, call)
+    if (!is.null(.subset2(model, "builtin"))) {
+      model <- with_builtin_populations(model, populations, call)
+    }
     from_demes <- !is.null(.subset2(model, "graph"))
     return(if (from_demes) ready_demes_model(model, populations, call) else model)
   }

@@ -17,7 +17,7 @@
 #' class, give the fits with and without it to [likelihood_ratio_test()].
 #'
 #' @param model A model from [demography()], [read_demes()] or [read_fastsimcoal()], or the name of
-#'   a [built-in model][builtin_models].
+#'   a [built-in model][builtin_models], which will take the data's populations in order.
 #' @param share The share of the sequence: a number from 0 to 1, or a one-sided formula.
 #' @param size,migration The factors: each a number or a one-sided formula. By default a new
 #'   parameter stays at or below 1, since otherwise the class and the rest could change places.
@@ -32,7 +32,9 @@
 add_site_class <- function(model, share, size = 1, migration = 1) {
   call <- environment()
   if (is.function(model)) abort("A function has no history for a class to change.", "model", call)
+  builtin <- if (rlang::is_string(model)) model
   model <- history_model(model, call)
+  if (!is.null(builtin)) model$builtin <- builtin
   rlang::check_required(share)
   class <- list(
     share = as_value(share, "proportion", "share", call),
@@ -57,6 +59,15 @@ add_site_class <- function(model, share, size = 1, migration = 1) {
 }
 
 most_classes <- 64L
+
+# Classes on a built-in model's name take the data's `populations`, as the name does.
+with_builtin_populations <- function(model, populations, call) {
+  if (all(populations %in% model$all_populations)) {
+    return(model)
+  }
+  named <- with_classes(find_builtin(model$builtin, populations, call), model$classes)
+  replace(named, "name", model["name"])
+}
 
 # 1 for a class that changes sizes, 2 for migration and 3 for both.
 class_kind <- function(class) {

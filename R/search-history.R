@@ -30,26 +30,30 @@
 #'
 #' @inheritParams fit_demography
 #' @param start `NULL` to start from nothing, for up to four populations. Or any model but a
-#'   function, or a fit of one, which lends its model and estimates. Parameters that `fixed`,
-#'   `lower` or `upper` name are never removed. A model from [read_demes()] or [read_fastsimcoal()]
-#'   lends only its history: each of its values becomes a new parameter in scaled units.
+#'   function, or a fit of one, which lends its model, its estimates, and the arguments that are
+#'   not given here. Parameters that `fixed`, `lower` or `upper` name are never removed. A model
+#'   from [read_demes()] or [read_fastsimcoal()] lends only its history: each of its values becomes
+#'   a new parameter in scaled units.
 #'   Data with no names take its populations in order, and the result's `data` keep those names.
 #' @param ... Named arguments for [fit_demography()], such as `mutation_rate` or `control`.
 #' @param moves `NULL`, or a character vector of the kinds of move to make. `NULL` makes all, but
 #'   for one population only `"sizes"`.
 #' @param width The number of models to keep alive. More take longer, and miss less.
-#' @param time_limit `NULL`, or the seconds after which no further model has its turn. The best so
-#'   far is then fitted in full, which takes a little longer. Results then depend on the machine.
+#' @param time_limit `NULL`, or the seconds after which no further model has its turn. The first
+#'   models are fitted whatever the limit, and the best is fitted in full after it, which for four
+#'   populations takes some seconds. Results then depend on the machine.
 #' @return The winner's [fit][fit_demography], with class `demefit_search` too, and these elements:
 #' * `candidates`: a data frame of the models that were fitted, best first, with each one's
 #'   `history` in words, `parameters`, `log_likelihood`, `criterion`, its `delta` from the best, its
 #'   `paired_delta`, and the `code` that builds it. Those fitted only to a projection come last,
 #'   with `NA`.
 #' * `features`: a data frame with each `feature` of the good candidates, whose `paired_delta` is
-#'   under 6, the `share` of them that have it, and whether the `winner` does.
+#'   under 6, the `share` of them that have it, and whether the `winner` does. Features that the
+#'   `moves` cannot change are left out.
 #' * `sizes`, for one population: see [autoplot.demefit_search()].
 #'
 #' Intervals and tests of the fit take the winner as given, and so leave out the doubt about it.
+#' So does [update()], which gives a plain fit of the winner, with none of these elements.
 #' @examples
 #' data <- read_sfs(system.file("extdata", "simulated_one_population.fs", package = "demefit"))
 #' found <- find_history(data)
@@ -64,12 +68,11 @@ find_history <- function(data, start = NULL, ..., moves = NULL, width = 3, time_
   deadline <- clock_seconds() + time_limit %||% Inf
   arguments <- search_arguments(rlang::list2(...), call)
   start <- search_start(start, data, arguments, call)
-  if (is_from_file(start$model)) {
-    spectra <- inherits(data, "demefit_sfs") || is_set(data)
-    if (spectra) data <- with_counted_length(data, start$model)
-    arguments <- outline_arguments(arguments, start$model, start$values)
-    arguments$inbreeding <- arguments$inbreeding %||% start$inbreeding
+  if (!is.null(start)) {
+    data <- start$data
+    arguments <- start$arguments
   }
+  arguments$control <- arguments[["control"]] %||% fit_control()
   seeds <- first_outlines(data, start, arguments, call)
   moves <- chosen_moves(moves, seeds[[1L]], call)
   # Sample sizes must suit the costliest models that the search is likely to meet.
@@ -109,85 +112,11 @@ search_arguments <- function(arguments, call) {
       i = if ("model" %in% names(arguments)) "Give a model as {.arg start}."
     ), "argument", call)
   }
-  arguments$control <- arguments[["control"]] %||% fit_control()
-  check_class(arguments$control, "demefit_control", "the result of fit_control()", "control", call)
+  control <- arguments[["control"]] %||% fit_control()
+  check_class(control, "demefit_control", "the result of fit_control()", "control", call)
   starts <- arguments[["starts"]]
   check_number(starts, min = 1, max = 1e6, whole = TRUE, null = TRUE, call = call)
   arguments
-}
-
-first_outlines <- function(data, start, arguments, call) {
-  named <- named_parameters(arguments)
-  if (!is.null(start)) {
-    return(list(user_outline(start, named, call)))
-  }
-  populations <- unique(data_labels(data))
-  if (length(populations) > most_searched) {
-    abort(c(
-      "A search from nothing takes up to {most_searched} populations, not {length(populations)}.",
-      i = "Give a model as {.arg start}, or keep fewer populations."
-    ), "populations", call)
-  }
-  outlines <- tree_outlines(populations)
-  check_not_named(named, outlines[[1L]], call)
-  outlines
-}
-
-# NULL, or the `model` that the user gave, its `values`, and any `inbreeding` of a template.
-search_start <- function(start, data, arguments, call) {
-  if (is.null(start)) {
-    return(NULL)
-  }
-  fit <- if (inherits(start, "demefit_fit")) check_fit(start, "start", call)
-  if (is.numeric(start)) abort_argument(start, "a model, its name, or a fit", "start", call)
-  given <- fit$model %||% start
-  model <- as_model(without_inbreeding(given), data_populations(data), call)
-  if (is.function(model)) {
-    abort(c(
-      "A model that is a function has no history, and so cannot be extended.",
-      i = "Build {.arg start} with {.fn demography}, or leave it out."
-    ), "model", call)
-  }
-  named <- intersect(model$parameters$name, named_parameters(arguments))
-  if (is_from_file(model) && length(named)) {
-    abort(c(
-      "A file lends only its history, so its {.val {named}} cannot be fixed or bounded.",
-      i = "To keep parameters of your own, build {.arg start} with {.fn demography}."
-    ), "parameter", call)
-  }
-  values <- fit$values %||% stats::setNames(model$parameters$start, model$parameters$name)
-  inbreeding <- template_inbreeding(given, data_populations(data))
-  list(model = model, values = values, inbreeding = inbreeding)
-}
-
-named_parameters <- function(arguments) {
-  unlist(lapply(arguments[intersect(setdiff(settings, "start"), names(arguments))], names))
-}
-
-user_outline <- function(start, named, call) {
-  model <- start$model
-  if (is_from_file(model)) {
-    outline <- file_outline(model, start$values)
-    if (is.null(outline)) {
-      abort("A search needs a model whose populations all descend from one.", "model", call)
-    }
-    check_not_named(named, settle_outline(outline), call)
-  } else {
-    outline <- model_outline(model, start$values)
-    outline$kept <- intersect(model$parameters$name, named)
-    outline$sampled <- model$populations
-  }
-  settle_outline(outline)
-}
-
-check_not_named <- function(named, outline, call) {
-  shifting <- intersect(named, outline_uses(connect_outline(outline)))
-  if (length(shifting)) {
-    abort(c(
-      "The search names its own parameters, so {.val {shifting}} cannot be fixed or bounded.",
-      i = "To name them yourself, give a model from {.fn demography} as {.arg start}."
-    ), "parameter", call)
-  }
 }
 
 # Candidates list their populations in any order, so data that would be matched in order are named.
@@ -223,7 +152,9 @@ search_in_levels <- function(base, seeds, moves, width, deadline, call) {
   coarse <- cheaper(search_budgets[["wide"]])
   search <- model_search(coarse %||% base, moves, width, 8L, 2L, deadline, call = call)
   seeds <- lapply(seeds, \(outline) list(outline = outline))
-  pool <- refit_candidates(search, list(), seeds, 2L, "Fitting the first histories")
+  # The deadline cannot stop these, and each that lives is restarted in its turn.
+  restarts <- if (is.finite(deadline)) 0L else 2L
+  pool <- refit_candidates(search, list(), seeds, restarts, "Fitting the first histories")
   if (!length(pool)) abort("No first model is a possible history for these data.", "start", call)
   search <- run_search(search, pool)
   if (is.null(coarse)) {

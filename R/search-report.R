@@ -3,6 +3,15 @@
 # A criterion this far behind is odds of 20 to 1.
 good_delta <- 6
 
+# The features that each kind of move can change. The data were never asked about others.
+feature_patterns <- c(
+  sizes = "^a (rise|fall|constant) ", migration = "^(gene flow|no gene flow|migration between)",
+  pulses = "^a pulse ", tree = "^(an ancestor|a hybrid) ",
+  linked_selection = "^a class .*smaller sizes", barriers = "^a class .*less migration"
+)
+
+absences <- c("no gene flow" = "gene flow", "a constant size" = "a change of size")
+
 # The winner's `fit`, with what the `search` found.
 report_search <- function(fit, search) {
   all <- unname(c(search$pool, search$screened))
@@ -17,6 +26,7 @@ report_search <- function(fit, search) {
   )
   good <- lapply(accounts[which(fit$candidates$paired_delta < good_delta)], `[[`, "features")
   feature <- as.character(unique(unlist(good)))
+  feature <- feature[grepl(paste(feature_patterns[search$kinds], collapse = "|"), feature)]
   share <- tabulate(match(unlist(good), feature), length(feature)) / length(good)
   fit$features <- data.frame(feature = feature, share = share, winner = feature %in% good[[1L]])
   fit$selection <- list(
@@ -44,16 +54,28 @@ search_notes <- function(fit) {
   others <- sum(fit$candidates$paired_delta[-1L] < good_delta, na.rm = TRUE)
   rivals <- c("no other is", "1 other is", paste(others, "others are"))[min(others, 2L) + 1L]
   shared <- fit$features$share == 1
+  # With no evidence either way the smaller model wins, so an absence is never a finding.
+  absent <- fit$features$feature %in% names(absences)
+  unseen <- absences[fit$features$feature[shared & absent]]
   listed <- \(rows) paste0(paste(fit$features$feature[rows], collapse = "; "), ".")
   about <- fit$selection
   c(
-    i = paste0(
-      "Of ", nrow(fit$candidates), " histories that were fitted, ", rivals,
-      " about as good. See `candidates`."
-    ),
-    v = if (any(shared)) paste("Every good candidate has:", listed(shared)),
+    i = if (nrow(fit$candidates) > 1L) {
+      paste0(
+        "Of ", nrow(fit$candidates), " histories that were fitted, ", rivals,
+        " about as good. See `candidates`."
+      )
+    },
+    v = if (any(shared & !absent) && about$finished) {
+      paste("Every good candidate has:", listed(shared & !absent))
+    },
+    i = if (length(unseen)) {
+      paste0("No good candidate has ", and_list(unseen), ", but it may be too weak to see.")
+    },
     "!" = if (!all(shared)) paste("The data leave open:", listed(!shared)),
-    "!" = if (!about$finished) "The search reached `time_limit`, so there may be a better history.",
+    "!" = if (!about$finished) {
+      "The search reached `time_limit`, so a better history may exist, and no feature is settled."
+    },
     "!" = if (!about$linked) {
       "With no blocks the search took sites to be unlinked. In linked ones it finds too much."
     },

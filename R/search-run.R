@@ -7,7 +7,7 @@
 # A `search` has the `fit` that lends its data and settings, the `moves`, the `width` that is kept
 # alive, the number of moves to `try` for each, the `restarts` that each gets, the `deadline`, and
 # any parameters that are `held`. Twice the log-likelihood is divided by its `inflation`, and each
-# parameter then costs its `price`.
+# parameter then costs its `price`. One that `only_grows` keeps each model within the next.
 model_search <- function(fit, moves, width, try, restarts, deadline = Inf, held = NULL,
                          price = NULL, call = caller_env()) {
   fit$objective <- NULL
@@ -130,6 +130,10 @@ take_turn <- function(search, pool, key) {
   pool[[key]]$done <- TRUE
   parent <- pool[[key]]
   moves <- neighbours(parent$outline, search$moves)
+  if (isTRUE(search$only_grows)) {
+    count <- \(outline) length(unique(outline_uses(outline)))
+    moves <- Filter(\(starts) count(starts[[1L]]) > count(parent$outline), moves)
+  }
   moves <- moves[!vapply(pool[names(moves)], \(known) isTRUE(known$done), NA)]
   if (!length(moves)) {
     return(pool)

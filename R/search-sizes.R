@@ -44,9 +44,11 @@ weighed_models <- function(fit, search, times) {
   pool <- unname(search$pool)
   akaike <- field_of(pool, "count") - field_of(pool, "log_likelihood") / search$inflation
   found <- lapply(pool[utils::head(order(akaike), most_averaged)], with_prior, stats::median(times))
-  # A staircase would drop what the user has fixed.
-  unbound <- "sizes" %in% search$kinds && !length(pool[[1L]]$outline$kept)
-  stairs <- if (unbound) staircases(fit, pool[[1L]]$outline, range(times))
+  # A staircase would drop what the user has fixed, and any ancient sample.
+  outline <- pool[[1L]]$outline
+  events <- join_lists(lapply(outline$stages, `[[`, "events"))
+  unbound <- "sizes" %in% search$kinds && !length(c(outline$kept, events))
+  stairs <- if (unbound) staircases(fit, outline, range(times))
   weigh <- function(models, share) {
     models <- search_tasks(search, models, weigh_model, search$inflation, label = "Weighing models")
     evidence <- field_of(models, "evidence")
@@ -162,10 +164,12 @@ scaled_sizes <- function(model, values, times, reference) {
 informed_times <- function(fit, recent = NULL) {
   copies <- max(most_copies(fit$data), 3L)
   grid <- exp(seq(log(1e-10), log(1e5), length.out = 7000L))
-  drift <- cumsum(diff(c(0, grid)) / scaled_sizes(fit$model, fit$values, grid, fit$values))
+  age <- min(pmax(fit$arguments[["sample_times"]] %||% 0, 0, na.rm = TRUE))
+  drift <- cumsum(diff(c(0, grid)) / scaled_sizes(fit$model, fit$values, age + grid, fit$values))
   expected <- c(first = 1 / choose(copies, 2), last = 2 - 2 / copies)
   ends <- stats::approx(drift, log(grid), expected, rule = 2L, ties = "ordered")$y
-  exp(seq(min(ends[1L], log(recent %||% Inf)), ends[2L], length.out = 100L))
+  ends <- age + exp(c(min(ends[1L], log(recent %||% Inf)), ends[2L]))
+  exp(seq(log(ends[1L]), log(ends[2L]), length.out = 100L))
 }
 
 size_table <- function(times, best, draws, level) {

@@ -3,11 +3,11 @@
 # Whatever a model lacks, migration will stand in for if it can. So the null first gains the changes
 # of size and the class of sites that the data ask for, and the alternative is that model with the
 # rates set free. Only the null's shape decides whether the test keeps its level, so only the null
-# is searched.
+# is searched. It only gains, so the user's model stays within the alternative.
 
 # What a parameter of the null must gain. It is less than in find_history(), because a change that
 # is too weak to report can still pass for migration. bench/search.R measures the level and power.
-null_price <- 4
+null_price <- 3
 
 # The `plain` test of the open `fit` against its `null`, made again with both extended. `...` is for
 # nested_test().
@@ -21,8 +21,10 @@ robust_test <- function(plain, fit, null, zeros, ..., call) {
   given <- null_outline(null, zeros)
   search <- model_search(
     fit, c("sizes", "linked_selection"),
-    width = 1L, try = 3L, restarts = 0L, held = zeros, price = null_price, call = call
+    width = 1L, try = 3L * (length(outline_populations(given)) - 1L), restarts = 0L, held = zeros,
+    price = null_price, call = call
   )
+  search$only_grows <- TRUE
   first <- as_candidate(given, null)
   # A null that is far behind the user's model, and closing slowly, will not change the verdict.
   hopeless <- function(search, before, after) {

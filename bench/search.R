@@ -3,10 +3,11 @@
 #   PEER_PYTHON=/path/to/python Rscript bench/search.R FOLDER PART [sets] [first set] [gene copies]
 #
 # It uses the installed demefit, prints a line for each data set and then a summary. A run can be
-# cut into pieces. In even sets of the first five parts the sites are linked: msprime simulates
+# cut into pieces. In even sets of the first six parts the sites are linked: msprime simulates
 # them, and FOLDER keeps them for the next run.
 #
 #   level      tests of a split_mig fit to isolated histories with size changes and linked selection
+#   level3     the same for three populations, fitted with one rate between all
 #   power      the same where split_mig is true, with little enough migration to be missed
 #   random     find_history() against the true model, on histories of up to ten parameters
 #   split_mig  how often find_history() adds to split_mig where that is true
@@ -20,7 +21,12 @@ given <- \(i, default) if (length(arguments) >= i) as.integer(arguments[i]) else
 folder <- arguments[1]
 part <- arguments[2]
 sets <- given(4, 1L) - 1L + seq_len(given(3, if (part %in% c("level", "class")) 200L else 100L))
-copies <- given(5, if (part %in% c("three", "class")) 10L else 20L)
+copies <- given(5, switch(part,
+  level3 = 4L,
+  three = ,
+  class = 10L,
+  20L
+))
 dir.create(folder, showWarnings = FALSE)
 
 half_linked <- function(truth, set) {
@@ -28,8 +34,8 @@ half_linked <- function(truth, set) {
   draw_data(truth, copies, file) # nolint: object_usage_linter.
 }
 
-test_both <- function(truth, set) {
-  fit <- fit_demography(half_linked(truth, set), "split_mig")
+test_both <- function(truth, set, model = "split_mig") {
+  fit <- fit_demography(half_linked(truth, set), model)
   seconds <- cpu(test <- test_migration(fit)) # nolint: object_usage_linter.
   c(
     plain_p = test$plain$p.value, robust_p = test$p.value, seconds = seconds,
@@ -47,15 +53,39 @@ against_truth <- function(truth, set) {
   c(behind = behind, as_good = behind < 0.1, seconds = seconds)
 }
 
+two_splits <- function(model, durations, early, late, migration = NULL) {
+  add_split(model, "ancestral", c("A", "BC")) |>
+    add_epoch(durations[[1]], early, migration) |>
+    add_split("BC", c("B", "C")) |>
+    add_epoch(durations[[2]], late, migration)
+}
+
 parts <- list(
   level = \(set) test_both(random_history(FALSE), set),
+  level3 = function(set) {
+    size <- \() between(0.3, 3)
+    truth <- add_epoch(demography("ancestral"), between(0.1, 1), size()) |>
+      two_splits(
+        c(between(0.06, 0.6), between(0.03, 0.3)), list(A = size(), BC = size()),
+        list(A = size(), B = size(), C = exponential(to = size()))
+      ) |>
+      add_site_class(0.3, size = 0.2)
+    model <- two_splits(
+      demography("ancestral"), c(~T1, ~T2), list(A = ~a, BC = ~bc), list(B = ~b, C = ~c), ~m
+    )
+    test_both(list(model = truth), set, model)
+  },
   power = \(set) test_both(random_split(between(0.02, 0.5)), set),
   random = \(set) against_truth(random_history(TRUE), set),
   three = \(set) against_truth(random_triple(), set),
   split_mig = function(set) {
     data <- half_linked(random_split(between(0.3, 3)), set)
     seconds <- cpu(found <- find_history(data))
-    c(adds_nothing = length(found$params) <= 4, seconds = seconds)
+    code <- found$candidates$code[1]
+    plain <- length(found$params) <= 4 && !grepl("pulse|class|add_epoch.*add_epoch", code)
+    # The data may be too few to ask for all that split_mig has, or to tell a step from a curve.
+    same <- plain && length(found$params) == 4 && !grepl("exponential|->", code)
+    c(adds_nothing = plain, same = same, seconds = seconds)
   },
   sizes = function(set) {
     data <- size_data(set, copies)

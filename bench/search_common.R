@@ -1,4 +1,4 @@
-# Histories and data for search.R and search_peers.R.
+# Histories and data for the scripts search*.R.
 library(demefit)
 options(cli.progress_show_after = Inf)
 

@@ -8,7 +8,7 @@ add_site_class(model, share, size = 1, migration = 1)
 }
 \arguments{
 \item{model}{A model from \code{\link[=demography]{demography()}}, \code{\link[=read_demes]{read_demes()}} or \code{\link[=read_fastsimcoal]{read_fastsimcoal()}}, or the name of
-a \link[=builtin_models]{built-in model}.}
+a \link[=builtin_models]{built-in model}, which will take the data's populations in order.}
 
 \item{share}{The share of the sequence: a number from 0 to 1, or a one-sided formula.}
 

@@ -21,9 +21,10 @@ and tests allow for linkage. Or two-locus statistics from \code{\link[=measure_l
 with any of those from the same calls.}
 
 \item{start}{\code{NULL} to start from nothing, for up to four populations. Or any model but a
-function, or a fit of one, which lends its model and estimates. Parameters that \code{fixed},
-\code{lower} or \code{upper} name are never removed. A model from \code{\link[=read_demes]{read_demes()}} or \code{\link[=read_fastsimcoal]{read_fastsimcoal()}}
-lends only its history: each of its values becomes a new parameter in scaled units.
+function, or a fit of one, which lends its model, its estimates, and the arguments that are
+not given here. Parameters that \code{fixed}, \code{lower} or \code{upper} name are never removed. A model
+from \code{\link[=read_demes]{read_demes()}} or \code{\link[=read_fastsimcoal]{read_fastsimcoal()}} lends only its history: each of its values becomes
+a new parameter in scaled units.
 Data with no names take its populations in order, and the result's \code{data} keep those names.}
 
 \item{...}{Named arguments for \code{\link[=fit_demography]{fit_demography()}}, such as \code{mutation_rate} or \code{control}.}
@@ -33,8 +34,9 @@ for one population only \code{"sizes"}.}
 
 \item{width}{The number of models to keep alive. More take longer, and miss less.}
 
-\item{time_limit}{\code{NULL}, or the seconds after which no further model has its turn. The best so
-far is then fitted in full, which takes a little longer. Results then depend on the machine.}
+\item{time_limit}{\code{NULL}, or the seconds after which no further model has its turn. The first
+models are fitted whatever the limit, and the best is fitted in full after it, which for four
+populations takes some seconds. Results then depend on the machine.}
 }
 \value{
 The winner's \link[=fit_demography]{fit}, with class \code{demefit_search} too, and these elements:
@@ -44,11 +46,13 @@ The winner's \link[=fit_demography]{fit}, with class \code{demefit_search} too, 
 \code{paired_delta}, and the \code{code} that builds it. Those fitted only to a projection come last,
 with \code{NA}.
 \item \code{features}: a data frame with each \code{feature} of the good candidates, whose \code{paired_delta} is
-under 6, the \code{share} of them that have it, and whether the \code{winner} does.
+under 6, the \code{share} of them that have it, and whether the \code{winner} does. Features that the
+\code{moves} cannot change are left out.
 \item \code{sizes}, for one population: see \code{\link[=autoplot.demefit_search]{autoplot.demefit_search()}}.
 }
 
 Intervals and tests of the fit take the winner as given, and so leave out the doubt about it.
+So does \code{\link[=update]{update()}}, which gives a plain fit of the winner, with none of these elements.
 }
 \description{
 Grows and prunes a model by small moves, and returns the fit of the best one that it meets, with

@@ -53,3 +53,10 @@ test_that("a class leaves a long model's steps piled up", {
   after <- add_site_class(grow(demography("a")), ~Q, size = 0.2)
   expect_identical(expected_sfs(before, 6, c(Q = 0.4)), expected_sfs(after, 6, c(Q = 0.4)))
 })
+
+test_that("classes on a built-in model's name take the data's populations", {
+  model <- add_site_class(add_site_class("split_mig", 0.2, size = 0.5), 0.3, migration = 0)
+  named <- expected_sfs(model, c(north = 4, south = 3), divergence, theta = 1000)
+  expect_equal(c(named$counts), c(expected_sfs(model, c(4, 3), divergence, theta = 1000)$counts))
+  expect_ratio(plain_fit(named, model, starts = 1)$params, divergence, 0.02)
+})

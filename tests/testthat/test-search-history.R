@@ -12,7 +12,8 @@ test_that("a search finds an ancestor's growth, and no migration", {
   expect_equal(found$candidates$criterion[1], criterion(found))
   shared <- found$features$feature[found$features$share == 1]
   expect_true(all(c("a rise in the size of ancestral", "no gene flow") %in% shared))
-  expect_match(printed(found), "Every good candidate has.*unlinked")
+  expect_match(printed(found), "Every good candidate has.*No good candidate has gene.*unlinked")
+  expect_no_match(printed(found), "no gene flow")
 
   # It is an ordinary fit, of the model that it prints.
   pasted <- seeded_fit(data, eval(str2lang(found$candidates$code[1])))
@@ -122,4 +123,26 @@ test_that("a rival is judged by the linkage that bears on it, as in a test", {
   # With the mean inflation, the data would seem not to need migration.
   expect_lt(isolated$delta, 0)
   expect_false("no gene flow" %in% found$features$feature)
+})
+
+test_that("a search says nothing of what it never tried", {
+  data <- noisy(exact_divergence())
+  features <- seeded_search(data, moves = "sizes")$features$feature
+  expect_true("a fall in the size of south" %in% features)
+  expect_false("no gene flow" %in% features)
+  expect_no_match(printed(seeded_search(data, time_limit = 0)), "Every good candidate")
+})
+
+test_that("a fit lends its settings to a search, unless they are given", {
+  data <- linked(exact_divergence(), blocks = 40)
+  bootstraps <- withr::with_seed(1, bootstrap_sfs(data, 30))
+  data <- as_sfs(data$counts, data$populations, sequence_length = 1e7)
+  fit <- seeded_fit(
+    data, "split_mig",
+    fixed = c(T = 0.2), bootstraps = bootstraps, mutation_rate = 1e-8, generation_time = 2
+  )
+  found <- withr::with_seed(1, find_history(data, fit, moves = "pulses", generation_time = 3))
+  expect_identical(c(found$params[["T"]], found$misid), c(0.2, 0))
+  expect_identical(c(found$mutation_rate, found$generation_time), c(1e-8, 3))
+  expect_ratio(found$selection$inflation, 4, 0.5)
 })

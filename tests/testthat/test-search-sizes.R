@@ -34,3 +34,18 @@ test_that("bands hold a zigzag that is too intricate for the search to report", 
   expect_gt(mean(sizes$lower <= true & true <= sizes$upper), 0.85)
   expect_lt(max(sizes$upper / sizes$lower), 1000)
 })
+
+test_that("no size is given for times after an ancient sample", {
+  fit <- list(data = exact_expansion(), model = demography("A"), values = c(theta = 1))
+  fit$arguments$sample_times <- 0.1
+  expect_ratio(range(informed_times(fit)), 0.1 + c(1 / 190, 1.9), 0.01)
+})
+
+test_that("a lineage with an ancient sample has sizes too", {
+  model <- demography("A") |>
+    add_sample("A", "old") |>
+    add_epoch(~T1, ~nu)
+  data <- expected_sfs(model, c(A = 6, old = 4), c(T1 = 0.1, nu = 0.5), theta = 1e4)
+  sizes <- seeded_search(data, model)$sizes
+  expect_ratio(sizes$size[c(1, 100)], c(0.5, 1), 0.2)
+})

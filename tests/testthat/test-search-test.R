@@ -28,3 +28,9 @@ test_that("a model that needs nothing more, or cannot be extended, keeps its p-v
   fit <- plain_fit(data, model, start = divergence, lower = c(m = 0), starts = 1)
   expect_match(printed(robustly(fit, "m")), "rests on that model")
 })
+
+test_that("the extended model keeps all that the user's has", {
+  test <- robustly(seeded_fit(noisy(grown_ancestor()), "im"))
+  expect_match(test$model, "A = exponential(from = ~s,", fixed = TRUE)
+  expect_match(test$model, "B = exponential(from = ~1 - s,", fixed = TRUE)
+})
