@@ -18,13 +18,13 @@ new_survey <- function(counts, stride, recombination, bins, wanted, max_pairs, c
   cells <- bin_cells(bins)
   in_cells <- cpp_count_pairs(sites, cells$edges)
   pairs <- stride^2 * group_sums(in_cells, cells$bin, length(bins) - 1L)
-  if (!any(pairs > 0) && stride == 1) {
+  if (!any(pairs > 0)) {
     abort(c(
       "No two SNPs of a contig are from {bins[1]} to {max(bins)} Morgans apart.",
       i = "The longest contig spans {signif(max(contig_spans(sites)), 2)} Morgans."
     ), "bins", call)
   }
-  blocks <- ld_blocks(counts, stride, sites, bins[max(which(pairs > 0), 1L) + 1L], wanted, call)
+  blocks <- ld_blocks(counts, stride, sites, bins[max(which(pairs > 0)) + 1L], wanted, call)
   # The sums are copied three times, and each thread takes 64 bytes for each of about two products.
   products <- (length(counts$populations) + 2)^4 / 8
   bytes <- products * (32 * length(cells$bin) * (blocks$count + 1) + 4000)

@@ -130,22 +130,27 @@ bin_means <- function(values, nodes, bins, populations) {
 }
 
 # The `term` of `ld`, weighted so that it overstates its information as much as the `spectrum`'s
-# term does. Errors are right under any weight, but a term that counts for too much widens them.
+# term does at worst. Errors are right under any weight, but a term that counts for too much widens
+# them. Bins stray together, so the level of a curve varies far more than its slope and its bend.
+# One population's history shows in all three, and how several are related shows in the levels.
 balanced_term <- function(term, ld, spectrum) {
   rows <- lapply(ld_rows(ld), `[`, term$predictor$rows)
-  distant <- rows$bin > stats::median(rows$bin, na.rm = TRUE)
-  own <- group_dispersion(term, paste(rows$statistic, distant))
+  bins <- unique(stats::na.omit(rows$bin))
+  along <- (match(rows$bin, bins, 1L) - 0.5) / length(bins)
+  waves <- seq_len(if (length(ld$populations) > 1L) 1L else min(length(bins), 3L)) - 1L
+  own <- vapply(waves, \(k) mean(dispersions(term, rows$statistic, cospi(k * along))), 0)
   shares <- cumsum(spectrum$observed) / sum(spectrum$observed)
-  ratio <- own / group_dispersion(spectrum, ceiling(8 * shares))
+  ratio <- 1 / mean(1 / own) / max(dispersions(spectrum, ceiling(8 * shares), 1))
   term$family <- normal_family(rep(min(max(ratio, 1e-3), 1e3), length(term$observed)))
   observing(term, term$observed)
 }
 
-# How much more the sums of these `groups` of a term's observations vary than its family says.
-group_dispersion <- function(term, groups) {
+# How much more the sum of a term's observations times `weights` varies than its family says, in each
+# of the `groups` that has any variance.
+dispersions <- function(term, groups, weights) {
   replicates <- term$replicates
-  stack <- rowsum(replicates$stack[replicates$rows, , drop = FALSE], groups)
+  stack <- rowsum(weights * replicates$stack[replicates$rows, , drop = FALSE], groups)
   stack <- level_blocks(keep_places(stack, replicates$stack))
-  stated <- rowsum(family_variance(term$family, term$observed), groups)
-  mean(rowSums((stack - rowMeans(stack))^2) / stated, na.rm = TRUE)
+  stated <- drop(rowsum(weights^2 * family_variance(term$family, term$observed), groups))
+  (rowSums((stack - rowMeans(stack))^2) / stated)[stated > 0]
 }

@@ -3,7 +3,7 @@
 #   PEER_PYTHON=/path/to/python Rscript bench/linkage_biases.R [FOLDER]
 #
 # Three sets of simulated genotypes, taken together, are spoilt in each way. The table has the change
-# in percent of DD / pi2 and Dz / pi2 at short and long distances, and of the fitted present size if
+# in percent of DD / pi2 and Dz / pi2 at short and long distances, and of the two fitted sizes if
 # the flaw is ignored and by default. NA is a refusal. FOLDER keeps the simulations.
 
 source("bench/linkage_common.R")
@@ -52,14 +52,14 @@ figures <- function(calls) {
   ld <- suppressWarnings(suppressMessages(measure_ld(file, recombination = 1e-8)))
   frame <- as.data.frame(ld, normalize = "pop1")
   ratio <- \(name, from) frame$ratio[frame$statistic == name & frame$from %in% from]
-  size <- function(correct) {
-    fit <- fit_demography(ld, "two_epoch", correct = correct)
-    prod(coef(fit)[c("nu", "N_ref")])
+  sizes <- function(correct) {
+    values <- coef(fit_demography(ld, "two_epoch", correct = correct))
+    c(past = 1, now = values[["nu"]]) * values[["N_ref"]]
   }
   c(
     DD_short = ratio("DD_0_0", 1e-5), DD_long = ratio("DD_0_0", 1e-3),
     Dz_short = ratio("Dz_0_0_0", 1e-5), Dz_long = ratio("Dz_0_0_0", 1e-3),
-    ignored = size(FALSE), default = tryCatch(size(TRUE), demefit_error_calls = \(error) NA)
+    ignored = sizes(FALSE), default = tryCatch(sizes(TRUE), demefit_error_calls = \(x) c(NA, NA))
   )
 }
 

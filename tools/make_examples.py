@@ -106,6 +106,16 @@ def records(name, contig, random, missing):
         ]
 
 
+def write_map(name, count=100, length=20_000):
+    """The map of write_calls(), in HapMap's format."""
+    rows = ["Chromosome\tPosition(bp)\tRate(cM/Mb)\tMap(cM)\n"]
+    for i in range(count):
+        for position in (0, length):
+            rate, distance = 1e8 * RECOMBINATION_RATE, 100 * RECOMBINATION_RATE * position
+            rows.append(f"scaffold{i + 1}\t{position}\t{rate:g}\t{distance:g}\n")
+    (OUT / name).write_text("".join(rows))
+
+
 def write_calls(name, popmap, history, individuals, seed, count=100, length=20_000, missing=0.1):
     samples = [(f"{group}{i + 1}", group) for group, n in individuals.items() for i in range(n)]
     (OUT / popmap).write_text("".join(f"{s}\t{p}\n" for s, p in samples))
@@ -132,6 +142,7 @@ write_calls(
     "simulated_calls.vcf.gz", "simulated_popmap.txt", split_with_migration,
     {"north": 10, "south": 8}, seed=3,
 )
+write_map("simulated_map.txt")
 write_calls(
     "simulated_six.vcf.gz", "simulated_six_popmap.txt", six_populations,
     dict.fromkeys(["ash", "birch", "cedar", "elm", "fir", "oak"], 3), seed=5, missing=0.05,

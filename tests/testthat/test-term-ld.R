@@ -71,3 +71,15 @@ test_that("bins whose pairs lie in one block are refused", {
   ld$blocks[, -1] <- 0
   expect_error(example_term(data = ld), "enough genome blocks")
 })
+
+test_that("the term counts for less beside a spectrum whose sites are less linked", {
+  withr::local_seed(1)
+  variance <- function(together) {
+    stack <- together * matrix(rpois(4000, 40 / together), 20)
+    spectrum <- new_term(NULL, NULL, poisson_family(1:20), rowSums(stack))
+    spectrum$replicates <- new_replicates(stack)
+    expect_equal(mean(dispersions(spectrum, rep(1:5, 4), 1)), together, tolerance = 0.15)
+    balanced_term(example_term(), ld, spectrum)$family$variance[1]
+  }
+  expect_equal(variance(1) / variance(10), 10, tolerance = 0.25)
+})

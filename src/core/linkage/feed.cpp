@@ -66,9 +66,12 @@ void Feed::read(io::CallFile& file, const Members& members, double memory_limit,
           "The genotypes outgrow the memory limit. Sort the calls by position, choose fewer "
           "samples, or raise options(demefit.memory_limit = ).");
     }
+    // These grow with the genome, and are needed only in part or not at all.
     table.stretches.clear();
     table.invariant.clear();
     table.marked.resize(std::min(table.marked.size(), most_));
+    std::vector<int>& carriers = table.totals.samples.doubletons;
+    carriers.resize(std::min(carriers.size(), 2 * most_));
     if (take_) {
       hand_over();
     } else if (table.snps.size() / 3 > most_ / 2) {
