@@ -89,7 +89,7 @@ measure_ld <- function(x, popmap = NULL, populations = NULL, recombination, bins
   check_individuals(source, design, call)
   scanned <- first_reading(source, design, sites, imputed, correct, call)
   reviewed <- if (correct) review_calls(scanned, design, correct)
-  counts <- placed_counts(drop_paralogs(scanned, reviewed$paralogs), source, design, call)
+  counts <- located_counts(drop_paralogs(scanned, reviewed$paralogs), source, design, call)
   survey <- new_survey(counts, scanned$stride, recombination, bins, blocks, max_pairs, call)
   totals <- if (scanned$stride == 1) {
     snps <- scanned_snps(scanned, counts$contigs, reviewed$paralogs)
@@ -155,7 +155,7 @@ packed_genotypes <- function(table, design, call) {
   cpp_pack_genotypes(calls, unname(split(seq_along(samples), design$groups[samples])))
 }
 
-placed_counts <- function(scanned, source, design, call) {
+located_counts <- function(scanned, source, design, call) {
   counts <- unclass(new_counts(scanned, design, NULL, call))
   if (is.null(counts$position)) {
     abort(c(

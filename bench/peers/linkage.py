@@ -95,7 +95,7 @@ def fit(model, path, count, *numbers):
     def work():
         data = Parsing.bootstrap_data(blocks)
         best, _ = Inference.optimize_log_lbfgsb(start, [data["means"], data["varcovs"]], [function], rs=edges)
-        replicates = Parsing.get_bootstrap_sets(blocks)
+        replicates = Parsing.get_bootstrap_sets(blocks, remove_norm_stats=False)
         errors = Godambe.GIM_uncert(function, replicates, best, data["means"], data["varcovs"], r_edges=edges)
         print(best, errors)
 
