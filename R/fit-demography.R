@@ -68,8 +68,8 @@
 #' @param sample_sizes The gene copies to fit, as in [marginal_sfs()]. `NULL` lets the fit choose.
 #' @param sequence_length For allele counts, as in [as_sfs.demefit_counts()].
 #' @param correct A flag: whether to look for filters and inbreeding in a spectrum that has no
-#'   record of its calls. `FALSE` fits its cells, and any two-locus statistics, as they are, as other
-#'   tools do.
+#'   record of its calls. `FALSE` fits its cells, and any two-locus statistics, as they are, as
+#'   other tools do.
 #' @return A fit, of class `demefit_fit`: a plain list that survives [saveRDS()]. See [demefit_fit]
 #'   for its estimates and residuals, and [confint.demefit_fit()] for intervals.
 #' @examples

@@ -175,9 +175,9 @@ update.demefit_fit <- function(object, ...) {
     object$data <- with_populations(object$data, object$origin$populations)
   }
   arguments <- kept_arguments(object, changes, "fit_demography")
-  if (!is.null(changes[["model"]])) {
+  if (!is.null(changes[["model"]]) || is_ld_fit(object)) {
     data <- check_data(changes[["data"]] %||% object$data, environment())
-    arguments <- for_model(arguments, changes[["model"]], data, environment())
+    arguments <- for_model(arguments, changes[["model"]] %||% arguments$model, data, environment())
   }
   arguments[names(changes)] <- changes
   fit <- call_fit(arguments)

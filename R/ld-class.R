@@ -5,7 +5,7 @@
 #'
 #' | element | holds |
 #' |---|---|
-#' | `populations`, `samples`, `copies` | the populations from 0 up, their diploids and gene copies |
+#' | `populations`, `samples`, `copies` | the populations from 0, their diploids and copies |
 #' | `bins` | the edges, in Morgans |
 #' | `blocks` | the sums, with a column for each block and the rows of `as.data.frame()` |
 #' | `pairs`, `all_pairs` | for each bin, the pairs that were used and that there are |

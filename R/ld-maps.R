@@ -32,7 +32,8 @@ read_maps <- function(files, call) {
     # The name of a path says which contig it is of, or else the file's own name may.
     own <- rlang::names2(files)[i]
     if (!nzchar(own) && identical(names(map), "")) {
-      own <- regmatches(basename(files[[i]]), regexpr("(?i)chr[0-9a-z]+", basename(files[[i]])))
+      contig <- "(?i)chr(om(osome)?)?_?([0-9]+[a-z]?|[ivxyzw]+)(?![a-z0-9])"
+      own <- regmatches(basename(files[[i]]), regexpr(contig, basename(files[[i]]), perl = TRUE))
     }
     if (length(map) == 1L && any(nzchar(own))) names(map) <- own
     map
@@ -51,7 +52,7 @@ read_maps <- function(files, call) {
 
 read_map <- function(file, call) {
   complain <- \(problem) abort_reading(file, problem, call)
-  lines <- read_lines(file, call)
+  lines <- trimws(read_lines(file, call), "right")
   used <- which(grepl("[^[:space:],;\"]", lines, perl = TRUE))
   # The table starts at the first line with two numbers, and its header is the line before.
   start <- utils::head(used, 1000L)
@@ -80,6 +81,9 @@ read_map <- function(file, call) {
   if (length(header) == length(columns) - 1L && any(grepl("(?i)pos|bp", header))) {
     header <- c("", header)
   }
+  if (!length(above) && grepl("[.]snp([.]gz)?$", file)) {
+    header <- c("id", "chr", "Morgans", "pos", character(length(columns)))[seq_along(columns)]
+  }
   if (length(header) == length(columns)) names(columns) <- header
   table_map(columns, \(i) paste("Line", used[i]), complain)
 }
@@ -92,12 +96,14 @@ as_number <- function(text) {
 map_columns <- function(columns, complain) {
   names <- tolower(trimws(rlang::names2(columns)))
   find <- \(pattern, unless = FALSE) which(grepl(pattern, names, perl = TRUE) & !unless)
-  rate <- grepl("rate|cm.{0,5}mb", names)
-  distance <- find("(^|[^a-z])cm($|[^a-z])|morgan|^map|genetic", rate)
-  position <- setdiff(find("^(pos|phys|bp|base)|[^a-z](pos|bp)"), c(distance, which(rate)))
+  rate <- grepl("rate|cm.{0,5}[km]b", names)
+  distance <- find("(^|[^a-z])cm($|[^a-z])|morgan|^map|^gpos|genetic", rate)
+  position <- setdiff(find("^(p?pos|phys|bp|base)|[^a-z](pos|bp)"), c(distance, which(rate)))
   # deCODE's maps give the distance at the end of each interval.
   if (!length(position) && length(distance)) position <- find("^end$")
-  contig <- find("^(#?chr|contig|scaffold)", seq_along(names) %in% c(position, distance))
+  # A bedGraph's rate holds from the start of each interval.
+  if (!length(position) && !length(distance) && any(rate)) position <- find("start$|^begin|^left")
+  contig <- find("^(#?chr|contig|scaffold|lg$|linkage)", seq_along(names) %in% c(position, distance))
   if (length(position) != 1L) {
     return(unnamed_map_columns(columns, complain))
   }
@@ -112,10 +118,10 @@ map_columns <- function(columns, complain) {
       "- keep one, and name it Map(cM)."
     ))
   }
-  in_morgans <- any(grepl("(?<!centi)morgan|[(._]m[).]?$", names[distance], perl = TRUE))
+  in_morgans <- intersect(distance, find("(?<!centi)morgan|^(?!.*cm).*[(._]m[).]?$"))
   list(
     contig = utils::head(contig, 1L), position = position, distance = distance, rate = which(rate),
-    unit = if (in_morgans) 1 else 0.01
+    unit = if (length(in_morgans)) 1 else 0.01
   )
 }
 
@@ -150,12 +156,13 @@ table_map <- function(columns, place, complain) {
   values <- if (by_rate) numbers(roles$rate, "a rate") else numbers(roles$distance, "a distance")
   contig <- if (length(roles$contig)) trimws(columns[[roles$contig]]) else character(length(values))
   if (!length(values)) complain("It has no rows.")
+  if (by_rate) values <- values * rate_unit(names(columns)[roles$rate], values)
   rows <- order(position, values, method = "radix")
   map <- lapply(split(rows, factor(contig[rows], unique(contig))), function(own) {
     steps <- diff(position[own])
     morgans <- values[own] * roles$unit
-    # A rate in cM/Mb holds up to the next position.
-    if (by_rate) morgans <- cumsum(c(0, 1e-8 * values[own[-length(own)]] * steps))
+    # A rate holds up to the next position.
+    if (by_rate) morgans <- cumsum(c(0, values[own[-length(own)]] * steps))
     back <- which(diff(morgans) < 0)[1L]
     if (!is.na(back)) {
       complain(paste(place(own[back + !by_rate]), "takes the genetic distance backwards."))
@@ -167,6 +174,12 @@ table_map <- function(columns, place, complain) {
     complain("Its genetic distances are all the same, so it is no genetic map.")
   }
   map
+}
+
+# The Morgans for each base in one unit of the column with this `name`. No map stays under 1e-4
+# cM/Mb, nor reaches 1e-4 Morgans a base.
+rate_unit <- function(name, rates) {
+  if (grepl("(?i)cm.{0,5}kb", name)) 1e-5 else if (max(rates) < 1e-4) 1 else 1e-8
 }
 
 # A rate for each base, or the map of each contig of the allele `counts`, which may be NULL.
@@ -231,6 +244,12 @@ warn_of_units <- function(map) {
     warn(c(
       "The map has only {signif(rate, 2)} cM/Mb, if its distances are in centimorgans.",
       i = "If they are in Morgans, give their column the name {.code Morgans}."
+    ), "map")
+  }
+  if (rate > 50) {
+    warn(c(
+      "The map has {signif(rate, 2)} cM/Mb, which is more than nearly any plant or animal.",
+      i = "If its distances are in centimorgans, give their column the name {.code cM}."
     ), "map")
   }
 }

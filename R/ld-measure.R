@@ -11,9 +11,9 @@
 #'
 #' Memory does not grow with the genome. Files of more than 131,072 SNPs, or
 #' `options(demefit.held_snps = )`, are read twice. A random sample of up to so many gives the bins,
-#' the blocks and any flaws of the calls. Then so many are held at a time, with those that lie within
-#' the longest distance before them. That needs each contig's records together and in order, or else
-#' all are held at once. The result has sums, and no genotypes.
+#' the blocks and any flaws of the calls. Then so many are held at a time, with those that lie
+#' within the longest distance before them. That needs each contig's records together and in order,
+#' or else all are held at once. The result has sums, and no genotypes.
 #'
 #' @section Maps:
 #' A map is a table, plain or gzipped, whose columns are told by their header. Distances between
@@ -24,10 +24,13 @@
 #' | HapMap, Eagle, IMPUTE | `Chromosome`, `Position(bp)`, `Rate(cM/Mb)`, `Map(cM)`, or the like |
 #' | moments | a position, and one map in centimorgans under any name |
 #' | SHAPEIT | `pos`, `chr`, `cM` |
+#' | bedGraph | `chrom`, `start`, `end`, `rate` |
 #' | PLINK's `.map` or `.bim` | no header: contig, name, centimorgans, position |
+#' | EIGENSTRAT's `.snp` | no header: name, contig, Morgans, position |
 #'
-#' A column of rates is used only if there is none of distances, and one named `Morgans` is in
-#' those. If a map has no column of contigs, name its path by its contig. That is not needed for
+#' A column of rates is used only if there is none of distances. It is in cM/Mb, unless it is named
+#' for cM/kb, or is all under 1e-4 and so in Morgans a base. A column named `Morgans` is in those.
+#' If a map has no column of contigs, name its path by its contig. That is not needed for
 #' calls of one contig, or if the name of the file has it, as in `map_chr7.txt`.
 #'
 #' @section Default bins and blocks:
@@ -38,10 +41,14 @@
 #'
 #' @section What biases the statistics:
 #' They assume random mating, and that every SNP was kept and rightly called. If the calls show a
-#' filter on allele frequency, low depth or inbreeding, there is a warning, which is printed with
-#' the result too. `vignette("linkage")` says how large the biases are, and which of them a fit allows
-#' for. Haploid, polyploid and pseudo-haploid samples are refused, and so are sex chromosomes with
-#' haploid calls.
+#' filter on allele frequency, low depth, or too few or too many heterozygotes, there is a warning,
+#' which is printed with the result too.
+#' `vignette("linkage")` says how large the biases are, and which of them a fit
+#' allows for. Haploid, polyploid and pseudo-haploid samples are refused, and so are sex chromosomes
+#' with haploid calls.
+#'
+#' The samples must be drawn at random. Relatives that were collected together look like a recent
+#' fall in size, so remove them first. One that is entered twice is refused where that matters.
 #'
 #' @param x Genotypes, in any form that [count_alleles()] takes but dadi's table, which has none.
 #' @param recombination A number: the Morgans for each base, such as `1e-8`. Or the paths of maps,
@@ -56,9 +63,9 @@
 #' @param sites For a matrix or `genind` object, or a `genlight` object without positions: a data
 #'   frame with each SNP's contig in its first column and its position in its second.
 #' @param ploidy `2`, for a `genlight` object whose ploidy adegenet has guessed wrongly.
-#' @param correct `TRUE` to leave out collapsed paralogs and to undo a filter on genotype quality, as
-#'   [count_alleles()] does, and to look for flaws in the calls.
-#'   `FALSE` takes the calls as they are.
+#' @param correct `TRUE` to leave out collapsed paralogs and to undo a filter on genotype quality,
+#'   as [count_alleles()] does, and to look for flaws in the calls. `FALSE` takes the calls as they
+#'   are.
 #' @inheritParams count_alleles
 #' @return A list of class [demefit_ld].
 #' @examples
@@ -89,7 +96,8 @@ measure_ld <- function(x, popmap = NULL, populations = NULL, recombination, bins
   check_individuals(source, design, call)
   scanned <- first_reading(source, design, sites, imputed, correct, call)
   reviewed <- if (correct) review_calls(scanned, design, correct)
-  counts <- located_counts(drop_paralogs(scanned, reviewed$paralogs), source, design, call)
+  kept <- drop_paralogs(scanned, reviewed$paralogs)
+  counts <- located_counts(kept, source, design, call)
   survey <- new_survey(counts, scanned$stride, recombination, bins, blocks, max_pairs, call)
   totals <- if (scanned$stride == 1) {
     snps <- scanned_snps(scanned, counts$contigs, reviewed$paralogs)
@@ -98,7 +106,9 @@ measure_ld <- function(x, popmap = NULL, populations = NULL, recombination, bins
     sum_batches(survey, source, design, scanned, length(reviewed$paralogs) > 0L, call)
   }
   check_totals(totals, counts$contigs, call)
+  if (correct) check_no_twins(totals$twins, design, call)
   ld <- new_ld(totals, survey, counts, reviewed[["calls"]])
+  if (correct) ld$excess <- heterozygote_excess(kept)
   for (flaw in ld_flaws(ld)) warn("{flaw}", "calls")
   ld
 }
@@ -228,9 +238,11 @@ with_sites <- function(scanned, source, sites, call) {
   places <- if (fits && is.numeric(sites[[2L]])) {
     genotype_sites(list(contig = sites[[1L]], position = sites[[2L]], snps = snps))
   }
-  if (is.null(places$position)) {
-    expected <- paste("a data frame with a contig and a position for each of the", snps, "SNPs")
-    abort_argument(sites, expected, "sites", call)
+  if (is.null(places$position) || any(places$position %% 1 != 0)) {
+    abort(c(
+      "{.arg sites} must be a data frame with a row for each of the {snps} SNPs.",
+      i = "Each needs its contig and then its position in whole bases, and neither may be missing."
+    ), "argument", call)
   }
   scanned[names(places)] <- places
   scanned$sites <- sorted_sites(scanned)

@@ -34,7 +34,8 @@ new_survey <- function(counts, stride, recombination, bins, wanted, max_pairs, c
     members = lapply(counts$samples, seq_len), blocks = blocks$count, bins = bins, cells = cells,
     map = map, contigs = counts$contigs, short = blocks$short,
     places = if (blocks$count > 1L) site_places(counts, blocks),
-    all_pairs = if (stride == 1) in_cells
+    all_pairs = if (stride == 1) in_cells,
+    twin_step = twin_step(stride * length(sites$contig), bins)
   )
 }
 
@@ -64,9 +65,10 @@ usable_sites <- function(snps, map) {
   structure(if (all(usable)) snps else snp_rows(snps, usable), unmapped = sum(varies) - sum(usable))
 }
 
-# Totals that can be added to those of other `sites`: the `blocks` of a demefit_ld; for each cell its
-# three sums of `distances`, and `all_pairs`; for each contig its `snps`, and those `not_diploid`;
-# and the number `unmapped`. Sites that are `waiting` count only as the right one of a pair.
+# Totals that can be added to those of other `sites`: the `blocks` of a demefit_ld; for each cell
+# its three sums of `distances`, and `all_pairs`; for each contig its `snps`, and those
+# `not_diploid`; the number `unmapped`; and twin_sums() as `twins`. Sites that are `waiting` count
+# only as the right one of a pair.
 sum_sites <- function(survey, sites, genotypes, call, waiting = logical(length(sites$contig))) {
   bytes <- (3 * nrow(genotypes) + 16 * length(survey$members)) * length(sites$contig)
   check_memory(bytes, "The genotypes held at once", "Use shorter `bins` or fewer samples", call)
@@ -93,7 +95,13 @@ sum_sites <- function(survey, sites, genotypes, call, waiting = logical(length(s
     all_pairs = survey$all_pairs %||% (pairs_among(sites) - pairs_among(snp_rows(sites, waiting))),
     snps = as.double(tabulate(own$contig, length(survey$contigs))),
     not_diploid = as.double(tabulate(own$contig[own$not_diploid], length(survey$contigs))),
-    unmapped = as.double(attr(sites, "unmapped"))
+    unmapped = as.double(attr(sites, "unmapped")),
+    twins = if (is.null(survey$twin_step)) {
+      matrix(0, 0L, 2L)
+    } else {
+      compared <- own$column[seq_along(own$column) %% survey$twin_step == 0]
+      twin_sums(genotypes[, compared, drop = FALSE], lengths(survey$members))
+    }
   )
 }
 
@@ -114,8 +122,9 @@ heterozygosity_sums <- function(sites, blocks) {
   sums
 }
 
-# As sum_sites(), from a second reading of the `source`, whose `first` kept only a sample. Each batch
-# is searched for `paralogs` if that had any. Sites that may pair with later ones wait for those.
+# As sum_sites(), from a second reading of the `source`, whose `first` kept only a sample. Each
+# batch is searched for `paralogs` if that had any. Sites that may pair with later ones wait for
+# those.
 sum_batches <- function(survey, source, design, first, paralogs, call) {
   totals <- held <- held_genotypes <- NULL
   take <- function(scanned, last = FALSE) {

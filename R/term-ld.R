@@ -38,7 +38,7 @@ ld_term <- function(ld, solver, inbreeding, without_dz, call) {
   predictor <- list(
     history = solver, nodes = ld$nodes, bins = length(ld$pairs), rows = used,
     divisors = divisor[used], factors = (factors / factors[divisor])[used],
-    outcrossing = 1 - mean(inbreeding)
+    outcrossing = 1 - max(mean(inbreeding), 0)
   )
   new_term(
     structure(predictor, class = "demefit_ld_ratios"), union(solver$parameters$name, "N_ref"),
@@ -145,8 +145,8 @@ balanced_term <- function(term, ld, spectrum) {
   observing(term, term$observed)
 }
 
-# How much more the sum of a term's observations times `weights` varies than its family says, in each
-# of the `groups` that has any variance.
+# How much more the sum of a term's observations times `weights` varies than its family says, in
+# each of the `groups` that has any variance.
 dispersions <- function(term, groups, weights) {
   replicates <- term$replicates
   stack <- rowsum(weights * replicates$stack[replicates$rows, , drop = FALSE], groups)

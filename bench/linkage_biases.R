@@ -2,9 +2,9 @@
 #
 #   PEER_PYTHON=/path/to/python Rscript bench/linkage_biases.R [FOLDER]
 #
-# Three sets of simulated genotypes, taken together, are spoilt in each way. The table has the change
-# in percent of DD / pi2 and Dz / pi2 at short and long distances, and of the two fitted sizes if
-# the flaw is ignored and by default. NA is a refusal. FOLDER keeps the simulations.
+# Three sets of simulated genotypes, taken together, are spoilt in each way. The table has the
+# change in percent of DD / pi2 and Dz / pi2 at short and long distances, and of the two fitted
+# sizes if the flaw is ignored and by default. NA is a refusal. FOLDER keeps the simulations.
 
 source("bench/linkage_common.R")
 folder <- c(commandArgs(trailingOnly = TRUE), tempdir())[1]

@@ -1,4 +1,4 @@
-# Simulated genotypes for the checks of two-locus statistics. PEER_PYTHON needs msprime 1.4 or later.
+# Simulated genotypes to check two-locus statistics. PEER_PYTHON needs msprime 1.4 or later.
 
 library(demefit)
 
@@ -12,7 +12,7 @@ simulated_calls <- function(model, seed, folder) {
   }
   diploids <- if (model %in% c("decline", "constant")) 50 else 20
   bytes <- memDecompress(readBin(file, "raw", file.size(file)), "gzip")
-  rows <- matrix(readBin(bytes, "integer", length(bytes) / 4), ncol = 2 + 2 * diploids, byrow = TRUE)
+  rows <- t(matrix(readBin(bytes, "integer", length(bytes) / 4), 2 + 2 * diploids))
   first <- rows[, 2 * seq_len(diploids) + 1]
   genotypes <- first + rows[, 2 * seq_len(diploids) + 2]
   colnames(genotypes) <- paste0("s", seq_len(diploids))

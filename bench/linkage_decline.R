@@ -56,7 +56,7 @@ for (model in names(truths)) {
     if (!length(found)) next
     sizes <- vapply(found, `[[`, truths[[model]], "sizes")
     cat(sprintf(
-      "%s, %s, %d sets: median error %.3f in %.1f s; sizes at 10 and 80 generations %.0f and %.0f\n",
+      "%s, %s, %d sets: median error %.3f in %.1f s; at 10 and 80 generations %.0f and %.0f\n",
       model, tool, length(found), median(sqrt(colMeans(log(sizes / truths[[model]])^2))),
       median(vapply(found, `[[`, 0, "seconds")), median(sizes[10, ]), median(sizes[80, ])
     ))

@@ -43,7 +43,7 @@ What \code{\link[=measure_ld]{measure_ld()}} returns. Printing shows the decay o
 \details{
 \tabular{ll}{
    element \tab holds \cr
-   \code{populations}, \code{samples}, \code{copies} \tab the populations from 0 up, their diploids and gene copies \cr
+   \code{populations}, \code{samples}, \code{copies} \tab the populations from 0, their diploids and copies \cr
    \code{bins} \tab the edges, in Morgans \cr
    \code{blocks} \tab the sums, with a column for each block and the rows of \code{as.data.frame()} \cr
    \code{pairs}, \code{all_pairs} \tab for each bin, the pairs that were used and that there are \cr

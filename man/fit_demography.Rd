@@ -74,8 +74,8 @@ for each, or a named vector for some.}
 \item{sequence_length}{For allele counts, as in \code{\link[=as_sfs.demefit_counts]{as_sfs.demefit_counts()}}.}
 
 \item{correct}{A flag: whether to look for filters and inbreeding in a spectrum that has no
-record of its calls. \code{FALSE} fits its cells, and any two-locus statistics, as they are, as other
-tools do.}
+record of its calls. \code{FALSE} fits its cells, and any two-locus statistics, as they are, as
+other tools do.}
 }
 \value{
 A fit, of class \code{demefit_fit}: a plain list that survives \code{\link[=saveRDS]{saveRDS()}}. See \link{demefit_fit}

@@ -52,9 +52,9 @@ frame with each SNP's contig in its first column and its position in its second.
 \item{imputed}{\code{TRUE} to keep calls whose \code{DP} is 0. By default they are missing, since GATK
 writes \code{0/0} for a sample with no reads. Imputed genotypes are never called again.}
 
-\item{correct}{\code{TRUE} to leave out collapsed paralogs and to undo a filter on genotype quality, as
-\code{\link[=count_alleles]{count_alleles()}} does, and to look for flaws in the calls.
-\code{FALSE} takes the calls as they are.}
+\item{correct}{\code{TRUE} to leave out collapsed paralogs and to undo a filter on genotype quality,
+as \code{\link[=count_alleles]{count_alleles()}} does, and to look for flaws in the calls. \code{FALSE} takes the calls as they
+are.}
 }
 \value{
 A list of class \link{demefit_ld}.
@@ -72,9 +72,9 @@ out. A pair belongs to the block of its left SNP.
 
 Memory does not grow with the genome. Files of more than 131,072 SNPs, or
 \code{options(demefit.held_snps = )}, are read twice. A random sample of up to so many gives the bins,
-the blocks and any flaws of the calls. Then so many are held at a time, with those that lie within
-the longest distance before them. That needs each contig's records together and in order, or else
-all are held at once. The result has sums, and no genotypes.
+the blocks and any flaws of the calls. Then so many are held at a time, with those that lie
+within the longest distance before them. That needs each contig's records together and in order,
+or else all are held at once. The result has sums, and no genotypes.
 }
 \section{Maps}{
 
@@ -84,12 +84,15 @@ its rows are interpolated. \code{chr1} and \code{1} are one contig.\tabular{ll}{
    HapMap, Eagle, IMPUTE \tab \code{Chromosome}, \code{Position(bp)}, \code{Rate(cM/Mb)}, \code{Map(cM)}, or the like \cr
    moments \tab a position, and one map in centimorgans under any name \cr
    SHAPEIT \tab \code{pos}, \code{chr}, \code{cM} \cr
+   bedGraph \tab \code{chrom}, \code{start}, \code{end}, \code{rate} \cr
    PLINK's \code{.map} or \code{.bim} \tab no header: contig, name, centimorgans, position \cr
+   EIGENSTRAT's \code{.snp} \tab no header: name, contig, Morgans, position \cr
 }
 
 
-A column of rates is used only if there is none of distances, and one named \code{Morgans} is in
-those. If a map has no column of contigs, name its path by its contig. That is not needed for
+A column of rates is used only if there is none of distances. It is in cM/Mb, unless it is named
+for cM/kb, or is all under 1e-4 and so in Morgans a base. A column named \code{Morgans} is in those.
+If a map has no column of contigs, name its path by its contig. That is not needed for
 calls of one contig, or if the name of the file has it, as in \code{map_chr7.txt}.
 }
 
@@ -104,10 +107,14 @@ five times as long as the longest distance.
 \section{What biases the statistics}{
 
 They assume random mating, and that every SNP was kept and rightly called. If the calls show a
-filter on allele frequency, low depth or inbreeding, there is a warning, which is printed with
-the result too. \code{vignette("linkage")} says how large the biases are, and which of them a fit allows
-for. Haploid, polyploid and pseudo-haploid samples are refused, and so are sex chromosomes with
-haploid calls.
+filter on allele frequency, low depth, or too few or too many heterozygotes, there is a warning,
+which is printed with the result too.
+\code{vignette("linkage")} says how large the biases are, and which of them a fit
+allows for. Haploid, polyploid and pseudo-haploid samples are refused, and so are sex chromosomes
+with haploid calls.
+
+The samples must be drawn at random. One that is entered twice, or relatives that were collected
+together, look like a recent fall in size. They are not detected, so remove them first.
 }
 
 \examples{

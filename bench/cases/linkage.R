@@ -46,8 +46,8 @@ Map(names(models), models, f = function(name, make) {
 })
 
 # Islands with so many diploids each, over so many bases, in moments' usual bins or in ones that
-# are `far` times as long. The error is the largest relative distance from moments' sums. Its version
-# 1.5.0 has a wrong sign in pi2_i_i_i_i.
+# are `far` times as long. The error is the largest relative distance from moments' sums. Its
+# version 1.5.0 has a wrong sign in pi2_i_i_i_i.
 measuring_case <- function(populations, diploids, bases, far = 1) {
   force(bases)
   edges <- far * edges
@@ -118,7 +118,7 @@ genome_case <- function(copies) {
     paste0("measure_genome_", copies),
     setup = function() {
       calls <- simulated_calls("two_epoch", 1, tempdir())
-      calls$sites <- with(calls$sites, data.frame(1, 200000L * contig + position))
+      calls$sites <- data.frame(1, 200000L * calls$sites$contig + calls$sites$position)
       file <- tempfile()
       write_vcf(calls, file)
       lines <- readLines(file)

@@ -44,6 +44,7 @@ test_that("a joint fit reports the mutation rate, or is tied by one that is give
 test_that("N_ref takes settings, also for another model", {
   held <- update(alone, fixed = c(N_ref = 2e4), model = "split_no_mig")
   expect_equal(coef(update(held, model = "split_mig"))[["N_ref"]], 2e4)
+  expect_named(update(held, data = spectrum)$params, c("nu1", "nu2", "T"))
   expect_equal(coef(update(joint, upper = c(N_ref = 5000)))[["N_ref"]], 5000)
   model <- demography("north") |>
     add_split("north", c("north", "south")) |>

@@ -28,6 +28,17 @@ test_that("slight inbreeding is allowed for, and more only if it is stated", {
   expect_error(quick(ld, inbreeding = c(0, 0.5)), "one at a time")
 })
 
+test_that("a slight excess of heterozygotes is allowed for, unless calls are missing", {
+  with_excess <- function(inbreeding, missing) {
+    replace(ld, "excess", list(list(inbreeding = c(0, inbreeding), missing = c(0, missing))))
+  }
+  slight <- quick(with_excess(-0.04, 0))
+  expect_lt(coef(slight)[["nu2"]], 0.98 * coef(quick(ld))[["nu2"]])
+  expect_match(ld_notes(slight), "F = -0.04 in south")
+  expect_error(quick(with_excess(-0.04, 0.1)), "too many heterozygotes in south")
+  expect_error(quick(with_excess(-0.1, 0)), "too many heterozygotes in south")
+})
+
 test_that("flaws that are ignored on request are still told", {
   fit <- quick(flawed(least_count = 3L, inbreeding = c(0.3, 0.3)), correct = FALSE)
   expect_equal(coef(fit), coef(quick(ld)))

@@ -36,6 +36,23 @@ test_that("maps are read in the forms that people have", {
   expect_equal(map_of(local_text(joined)), list(chr1 = one, chr2 = one))
 })
 
+test_that("units, contigs and columns are told from names and sizes", {
+  named <- list(chr1 = one)
+  expect_equal(map_of(table_of("chr\tpos\tRate(cM/kb)", "chr1", position, rate / 1e3)), named)
+  expect_equal(map_of(table_of("chr\tpos\trate", "chr1", position, rate * 1e-8)), named)
+  expect_equal(map_of(table_of("LG\tpos\tcM_m", "chr1", position, cm)), named)
+  ends <- c(position[-1], 1e4)
+  expect_equal(map_of(table_of("chrom\tstart\tend\tcM/Mb", "chr1", position, ends, rate)), named)
+  expect_equal(map_of(chr1 = table_of("pposition\trrate\tgposition", position, rate, cm)), named)
+  expect_equal(map_of(table_of(NULL, "chr1", ".", cm, position, "")), named)
+  eigenstrat <- paste(paste0("rs", 1:4), "chr1", cm / 100, position, "A", "G")
+  expect_equal(map_of(local_text(eigenstrat, "calls.snp")), named)
+  in_file <- \(name) names(map_of(local_text(c("Pos cM", paste(position, cm)), name)))
+  expect_equal(in_file("chromosome_7.txt"), "chromosome_7")
+  expect_equal(in_file("P_ochraceus.txt"), "")
+  expect_warning(warn_of_units(list(list(position = position, morgans = 2 * cm))), "1[23]0 cM/Mb")
+})
+
 test_that("a map that is unclear or wrong is refused", {
   refused <- \(x, message) expect_error(as_recombination(x, NULL), message, class = "demefit_error")
   refused(table_of("Pos\tYRI\tCEU", position, cm, cm), "not clear which column")

@@ -218,6 +218,10 @@ test_that("flawed calls are warned of", {
   expect_output(print(ld), "fewer than 3 copies")
   lost <- genotypes == 1 & runif(length(genotypes)) < 0.3
   expect_warning(measure(replace(genotypes, lost, 2 * rbinom(sum(lost), 1, 0.5))), "heterozygotes")
+  dropped <- genotypes != 1 & runif(length(genotypes)) < 0.2
+  warnings <- capture_warnings(ld <- measure(replace(genotypes, dropped, NA)))
+  expect_match(warnings, "too many heterozygotes", all = FALSE)
+  expect_error(fit_demography(ld, "constant"), "filter on GQ")
 })
 
 test_that("what cannot be measured is refused, with the reason", {
@@ -231,6 +235,7 @@ test_that("what cannot be measured is refused, with the reason", {
   refused(genotypes, "no positions")
   refused(genotypes, "each of the 600 SNPs", sites = data.frame(1, 1:5))
   refused(genotypes, "each of the 600 SNPs", sites = data.frame(1, c(NA, 2:600)))
+  refused(genotypes, "whole bases", sites = data.frame(1, 1:600 / 1e6))
   refused(local_vcf(calls), "own positions", sites = data.frame(1, 1:600))
   refused(local_vcf(calls, position = 0), "no positions|disagree")
   refused(local_vcf(calls[, 1:3]), "four individuals")

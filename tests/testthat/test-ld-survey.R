@@ -6,7 +6,9 @@ measure <- function(x, held, ..., recombination = 1e-8) {
   suppressMessages(measure_ld(x, ..., recombination = recombination))
 }
 
-totals <- \(ld) c(ld[c("pairs", "all_pairs", "nodes", "snps", "unmapped")], list(rowSums(ld$blocks)))
+totals <- function(ld) {
+  c(ld[c("pairs", "all_pairs", "nodes", "snps", "unmapped")], list(rowSums(ld$blocks)))
+}
 
 test_that("batches give the sums of the whole, whatever the order and the files", {
   withr::local_seed(1)
@@ -55,7 +57,8 @@ test_that("no more than so many sites are held, on any number of threads", {
 })
 
 test_that("a sample of the SNPs gives about the same bins and blocks", {
-  files <- system.file("extdata", c("simulated_calls.vcf.gz", "simulated_popmap.txt"), package = "demefit")
+  names <- c("simulated_calls.vcf.gz", "simulated_popmap.txt")
+  files <- system.file("extdata", names, package = "demefit")
   whole <- measure(files[1], 1e4, files[2])
   batched <- measure(files[1], 3000, files[2])
   expect_equal(batched$bins, whole$bins)
