@@ -112,7 +112,7 @@ fit_objective.demefit_ld_fit <- function(fit, call) {
   solver <- fit_ld_solver(fit, ld, call)
   term <- ld_term(ld, solver, flaws$inbreeding, flaws$without_dz, call)
   objective <- if (is_ld(fit$data)) {
-    new_objective(solver$parameters, list(term), fit$model$constraints)
+    new_objective(solver$parameters, list(balanced_term(term, ld)), fit$model$constraints)
   } else {
     unsettled <- fit
     unsettled$arguments[settings] <- list(NULL)

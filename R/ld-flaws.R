@@ -106,6 +106,9 @@ check_ld_calls <- function(fit, call) {
     refuse("inbreeding", "If the cause is selfing or inbreeding of long standing, and not low depth
                           or a mix of populations, give its coefficient as {.arg inbreeding}.")
   }
+  if (all(allowed$inbreeding == 1)) {
+    abort("Wholly inbred lines have no effective recombination, and so no decay.", "calls", call)
+  }
   if (diff(range(allowed$inbreeding)) > widest_inbreeding) {
     abort(c(
       "Two-locus statistics need populations whose inbreeding is within {widest_inbreeding}.",
@@ -130,7 +133,7 @@ ld_notes <- function(fit) {
   ignored <- if (isFALSE(fit$arguments$correct)) flaws
   c(
     i = if (allowed$without_dz) {
-      paste(c(flaws[names(flaws) %in% c("filter", "depth")], "So Dz was not fitted."), collapse = " ")
+      paste(c(stats::na.omit(flaws[c("filter", "depth")]), "So Dz was not fitted."), collapse = " ")
     },
     i = if (any(inbred)) {
       paste0(

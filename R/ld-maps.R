@@ -99,11 +99,10 @@ map_columns <- function(columns, complain) {
   rate <- grepl("rate|cm.{0,5}[km]b", names)
   distance <- find("(^|[^a-z])cm($|[^a-z])|morgan|^map|^gpos|genetic", rate)
   position <- setdiff(find("^(p?pos|phys|bp|base)|[^a-z](pos|bp)"), c(distance, which(rate)))
-  # deCODE's maps give the distance at the end of each interval.
-  if (!length(position) && length(distance)) position <- find("^end$")
-  # A bedGraph's rate holds from the start of each interval.
-  if (!length(position) && !length(distance) && any(rate)) position <- find("start$|^begin|^left")
-  contig <- find("^(#?chr|contig|scaffold|lg$|linkage)", seq_along(names) %in% c(position, distance))
+  # deCODE's maps give the distance at the end of each interval, and a rate holds from its start.
+  if (!length(position)) position <- find(if (length(distance)) "^end$" else "start$|^begin|^left")
+  taken <- seq_along(names) %in% c(position, distance)
+  contig <- find("^(#?chr|contig|scaffold|lg$|linkage)", taken)
   if (length(position) != 1L) {
     return(unnamed_map_columns(columns, complain))
   }

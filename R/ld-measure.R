@@ -209,7 +209,7 @@ check_individuals <- function(source, design, call) {
     abort(c(
       "Two-locus statistics need four individuals of each population, and {.val {few}} ha{?s/ve}
        fewer.",
-      i = "Choose the others with {.arg populations}."
+      i = if (any(design$samples >= 4L)) "Choose the others with {.arg populations}."
     ), "populations", call)
   }
 }

@@ -129,18 +129,24 @@ bin_means <- function(values, nodes, bins, populations) {
   rbind(means, values[(paired + 1):each, , drop = FALSE])
 }
 
-# The `term` of `ld`, weighted so that it overstates its information as much as the `spectrum`'s
-# term does at worst. Errors are right under any weight, but a term that counts for too much widens
-# them. Bins stray together, so the level of a curve varies far more than its slope and its bend.
-# One population's history shows in all three, and how several are related shows in the levels.
-balanced_term <- function(term, ld, spectrum) {
+# The `term` of `ld`, weighted so that it overstates its information as much as any `spectrum`'s
+# term does at worst, or else about not at all. Errors are right under any weight, but a term that
+# counts for too much widens them, and exaggerates what a comparison of models shows.
+#
+# Bins stray together, so the level of a curve varies far more than its slope and its bend. What one
+# population adds to a spectrum shows in all three, and how several are related shows in the levels.
+balanced_term <- function(term, ld, spectrum = NULL) {
   rows <- lapply(ld_rows(ld), `[`, term$predictor$rows)
   bins <- unique(stats::na.omit(rows$bin))
   along <- (match(rows$bin, bins, 1L) - 0.5) / length(bins)
-  waves <- seq_len(if (length(ld$populations) > 1L) 1L else min(length(bins), 3L)) - 1L
+  by_shape <- length(ld$populations) == 1L && !is.null(spectrum)
+  waves <- seq_len(if (by_shape) min(length(bins), 3L) else 1L) - 1L
   own <- vapply(waves, \(k) mean(dispersions(term, rows$statistic, cospi(k * along))), 0)
-  shares <- cumsum(spectrum$observed) / sum(spectrum$observed)
-  ratio <- 1 / mean(1 / own) / max(dispersions(spectrum, ceiling(8 * shares), 1))
+  ratio <- 1 / mean(1 / own)
+  if (!is.null(spectrum)) {
+    shares <- cumsum(spectrum$observed) / sum(spectrum$observed)
+    ratio <- ratio / max(dispersions(spectrum, ceiling(8 * shares), 1))
+  }
   term$family <- normal_family(rep(min(max(ratio, 1e-3), 1e3), length(term$observed)))
   observing(term, term$observed)
 }

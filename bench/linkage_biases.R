@@ -7,6 +7,7 @@
 # sizes if the flaw is ignored and by default. NA is a refusal. FOLDER keeps the simulations.
 
 source("bench/linkage_common.R")
+# nolint start: object_usage_linter. lintr does not follow source().
 folder <- c(commandArgs(trailingOnly = TRUE), tempdir())[1]
 sets <- lapply(1:3, simulated_calls, model = "two_epoch", folder = folder)
 stacked <- \(field) do.call(rbind, lapply(sets, `[[`, field))
@@ -66,3 +67,4 @@ figures <- function(calls) {
 clean <- figures(as_calls(truth))
 print(signif(clean, 3))
 print(round(100 * (t(vapply(flawed, \(make) figures(eval(make)), clean) / clean) - 1)))
+# nolint end

@@ -7,6 +7,7 @@
 # were chosen on the seeds up to 200, which are not used here.
 
 source("bench/linkage_common.R")
+# nolint start: object_usage_linter. lintr does not follow source().
 arguments <- commandArgs(trailingOnly = TRUE)
 folder <- arguments[1]
 seeds <- 200 + seq_len(if (length(arguments) > 1) as.integer(arguments[2]) else 100)
@@ -52,3 +53,4 @@ for (model in names(cases)) {
   print(round(by_term("width", median), 2))
   cat("Percent that fail the check of fit at 5%:", 100 * by_term("poor_fit", mean)[, 1], "\n")
 }
+# nolint end

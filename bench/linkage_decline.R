@@ -8,6 +8,7 @@
 # in generations 1 to 100. Times are from the VCF to the result, on one thread.
 
 source("bench/linkage_common.R")
+# nolint start: object_usage_linter. lintr does not follow source().
 RcppParallel::setThreadOptions(1)
 arguments <- commandArgs(trailingOnly = TRUE)
 folder <- arguments[1]
@@ -63,3 +64,4 @@ for (model in names(truths)) {
     if (tool == "ours") print(table(vapply(found, \(x) toString(x$features), "")))
   }
 }
+# nolint end

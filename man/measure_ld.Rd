@@ -113,8 +113,8 @@ which is printed with the result too.
 allows for. Haploid, polyploid and pseudo-haploid samples are refused, and so are sex chromosomes
 with haploid calls.
 
-The samples must be drawn at random. One that is entered twice, or relatives that were collected
-together, look like a recent fall in size. They are not detected, so remove them first.
+The samples must be drawn at random. Relatives that were collected together look like a recent
+fall in size, so remove them first. One that is entered twice is refused where that matters.
 }
 
 \examples{

@@ -79,6 +79,7 @@ Map(measuring_case, c(1, 1, 2, 3, 4), c(10, 50, 10, 10, 10), c(1e6, 2e6, 1e6, 5e
 measuring_case(1, 50, 1.5e6, far = 10)
 
 source("bench/linkage_common.R", local = TRUE)
+# nolint start: object_usage_linter. lintr does not follow source().
 
 # One search from the same start, and Godambe errors. The error is the largest distance from the
 # truth, in those errors.
@@ -133,3 +134,4 @@ genome_case <- function(copies) {
 }
 
 lapply(c(4, 16, 64), genome_case)
+# nolint end

@@ -104,6 +104,8 @@ test_that("tests and comparisons take such fits", {
   expect_gt(test_migration(apart)$p.value, 0.4)
   table <- compare_models(list(spectrum, ld), c("split_no_mig", "split_mig"), starts = 1)
   expect_equal(table$model[1], "split_mig")
+  charged <- compare_models(alone)$effective_parameters
+  expect_true(charged > 2 && charged < 12)
   expect_error(compare_models(alone, joint), "different data")
   limits <- confint(alone, "N_ref", method = "bootstrap", replicates = 20)
   expect_true(limits[1] < 1e4 && 1e4 < limits[2])

@@ -26,6 +26,7 @@ test_that("slight inbreeding is allowed for, and more only if it is stated", {
   expect_error(quick(inbred), "give its coefficient")
   expect_match(ld_notes(quick(inbred, inbreeding = 0.3)), "0.3 in north and 0.3 in south")
   expect_error(quick(ld, inbreeding = c(0, 0.5)), "one at a time")
+  expect_error(quick(ld, inbreeding = 1), "no effective recombination")
 })
 
 test_that("a slight excess of heterozygotes is allowed for, unless calls are missing", {
