@@ -109,7 +109,11 @@ covered <- function(fit, truth, ...) {
   report <- suppressWarnings(summary(fit, ...))
   # No allele is mistaken, whether or not the fit allows for that.
   known <- tidy(update(fit, fixed = truth, misid = FALSE), "physical")
-  check <- \(table, values, ...) covers(table, c(values, misid = 0)[table$term], ...)
+  check <- function(table, values, ...) {
+    # A few spectra look inbred by chance, and their fits have one more parameter.
+    table <- table[!startsWith(table$term, "F_"), ]
+    covers(table, c(values, misid = 0)[table$term], ...)
+  }
   physical <- setNames(known$estimate, known$term)
   c(check(report$coefficients, truth), check(report$physical, physical, "physical "))
 }
