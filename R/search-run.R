@@ -6,8 +6,9 @@
 #
 # A `search` has the `fit` that lends its data and settings, the `moves`, the `width` that is kept
 # alive, the number of moves to `try` for each, the `restarts` that each gets, the `deadline`, and
-# any parameters that are `held`. Twice the log-likelihood is divided by its `inflation`, and each
-# parameter then costs its `price`. One that `only_grows` keeps each model within the next.
+# any parameters that are `held`. Twice the log-likelihood is divided by its `inflation`, up to
+# any `ceiling`, and each parameter then costs its `price`. One that `only_grows` keeps each model
+# within the next.
 model_search <- function(fit, moves, width, try, restarts, deadline = Inf, held = NULL,
                          price = NULL, call = caller_env()) {
   fit$objective <- NULL
@@ -39,7 +40,8 @@ least_price <- 7
 # the `leader`.
 calibrate_search <- function(search, leader) {
   objective <- outline_fit(search$fit, leader$outline, leader$model, search$held)$objective
-  search$inflation <- score_inflation(objective, search$fit$control$tolerance)
+  inflation <- score_inflation(objective, search$fit$control$tolerance)
+  search$inflation <- min(inflation, search$ceiling)
   search$charge <- search$price %||% max(log(data_size(objective) / search$inflation), least_price)
   search
 }

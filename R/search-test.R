@@ -25,6 +25,8 @@ robust_test <- function(plain, fit, null, zeros, ..., call) {
     price = null_price, call = call
   )
   search$only_grows <- TRUE
+  # Linkage often blurs migration less than sizes. What could pass for it is judged as it will be.
+  search$ceiling <- mean(plain$weights)
   first <- as_candidate(given, null)
   # A null that is far behind the user's model, and closing slowly, will not change the verdict.
   hopeless <- function(search, before, after) {
