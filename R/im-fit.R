@@ -78,9 +78,7 @@ fit_im <- function(loci, model = "full", upper = NULL, mutation_rates = NULL,
   )
   problem <- im_problem_of(fit)
   fit$control <- complete_im_control(control, length(loci))
-  im_progress(later = expected_joint_steps(problem, fit$control))
-  fit$posterior <- sample_posterior(problem, fit$control)
-  fit$joint <- joint_statistic(problem, fit$posterior$draws, im_kinds == "m", fit$control)
+  fit <- c(fit, sample_fit(problem, fit$control))
   class(fit) <- "demefit_im"
   failures <- im_convergence_notes(fit)
   if (length(failures) > 0L) {
@@ -91,16 +89,43 @@ fit_im <- function(loci, model = "full", upper = NULL, mutation_rates = NULL,
   fit
 }
 
+# The `posterior` and the `joint` test. Many loci get both from the same genealogies, unless no
+# cloud fits their posterior.
+sample_fit <- function(problem, control) {
+  zero <- im_kinds == "m"
+  im_progress(later = expected_joint_steps(problem, control))
+  chains <- pilot_chains(problem, control)
+  if (!suits_cloud(problem, control)) {
+    posterior <- sample_posterior(problem, control, chains)
+    joint <- joint_statistic(problem, posterior$draws, zero, control)
+    return(list(posterior = posterior, joint = joint))
+  }
+  joint <- joint_statistic(problem, as_draws_cube(problem, chains$points), zero, control, TRUE)
+  cloud <- joint$cloud
+  joint$cloud <- NULL
+  if (is.null(cloud)) {
+    im_progress("posterior", 40 * control$effective_size)
+    return(list(posterior = sample_posterior(problem, control, chains, 1), joint = joint))
+  }
+  polished <- polish_maximum(problem, cloud, joint$maxima$alternative)
+  if (joint$statistic > 0 && any(polished$point[zero] > 0)) {
+    joint$maxima$alternative <- polished$point
+    # The statistic stays, as the null maximum falls short too.
+    joint$mc_error <- sqrt(joint$mc_error^2 + (2 * polished$gain)^2)
+  }
+  list(posterior = cloud_posterior(problem, cloud, control), joint = joint)
+}
+
 #' @rdname fit_im
 #' @param error The Monte Carlo standard error to reach in the test statistic, or in each 50 of a
 #'   larger one. The default is 0.15 for two loci, 0.22 for ten and 0.36 for a hundred.
 #' @param effective_size The effective number of posterior draws to reach for every parameter.
 #' @param max_steps About the most steps at each locus, for the posterior and again for the test.
-#'   The default falls from 2 million for ten loci to 100,000 for two hundred.
+#'   The default falls from 2 million for ten loci to 200,000 for a hundred or more.
 #' @param time_limit The seconds after which `fit_im()` is to return what it has, with its Monte
-#'   Carlo error, or `NULL` for no limit. The posterior gets up to half of them. The shortest run
-#'   that gives a result, about 10,000 steps at each locus, is never cut. A run that the limit
-#'   shortens depends on the machine's speed as well as on the seed.
+#'   Carlo error, or `NULL` for no limit. The shortest run that gives a result, about 10,000 steps
+#'   at each locus, is never cut. A run that the limit shortens depends on the machine's speed as
+#'   well as on the seed.
 #' @param checkpoint A folder in which `fit_im()` saves its work as it goes, or `NULL`. After a run
 #'   is stopped, the same call after the same [set.seed()] goes on from there, to the result that it
 #'   would have reached. See [demefit-parallel].
@@ -125,7 +150,7 @@ default_im_error <- function(loci) 0.13 * max(2, loci)^0.22
 complete_im_control <- function(control, loci) {
   control[c("time_limit", "checkpoint")] <- NULL
   control$error <- control$error %||% default_im_error(loci)
-  control$max_steps <- control$max_steps %||% min(max(2e7 / loci, 5e4), 2e6)
+  control$max_steps <- control$max_steps %||% min(max(2e7 / loci, 2e5), 2e6)
   control
 }
 

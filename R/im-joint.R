@@ -1,8 +1,9 @@
 # The joint likelihood-ratio statistic. Two searches run apart, and their maxima are then compared
 # on fresh genealogies, since a maximum is overrated by the samples that found it.
 
-# `draws` are the posterior's, and `zero` flags the rates that the null hypothesis holds at 0.
-joint_statistic <- function(problem, draws, zero, control) {
+# `draws` are near the posterior, and `zero` flags the rates that the null hypothesis holds at 0. If
+# a cloud is to be weighed too, the result has that `cloud`, unless none fits.
+joint_statistic <- function(problem, draws, zero, control, weighing = FALSE) {
   im_progress("searching for the maxima", 0, expected_joint_steps(problem, control))
   null <- pilot_null(problem, zero)
   searches <- lapply(1:2, function(i) {
@@ -11,18 +12,23 @@ joint_statistic <- function(problem, draws, zero, control) {
   })
   rounds <- 4L
   steps <- first_round_steps(problem, control)
+  ahead <- expected_comparison_steps(problem, control)
   used <- 0
+  cloud <- NULL
   left <- function() min(control$max_steps - used, steps_in_time())
   repeat {
-    im_progress("searching for the maxima", 2 * rounds * steps, expected_comparison_rounds * steps)
+    im_progress("searching for the maxima", 2 * rounds * steps, ahead)
     for (round in seq_len(rounds)) {
       searches <- lapply(searches, search_round, problem = problem, steps = steps)
       used <- used + 2 * steps
       if (steps_in_time() < 4 * steps) break
     }
-    im_progress("comparing the maxima", expected_comparison_rounds * steps, 0)
+    if (weighing) cloud <- find_cloud(problem, searches[[1]], control, 2 * steps)
+    im_progress("comparing the maxima", ahead, 0)
     last <- left() < 16 * steps || length(searches[[1]]$rounds) >= 10L
-    result <- compare_maxima(problem, searches, control, steps, left(), last)
+    result <- compare_maxima(problem, searches, control, steps, left(), last, if (weighing) cloud)
+    if (weighing) cloud <- result$cloud
+    weighing <- isTRUE(cloud$excess > 1)
     used <- used + result$steps
     if (result$settled || last || left() < 12 * steps) break
     # Each search goes on from the better maxima too, in case it missed them.
@@ -34,48 +40,82 @@ joint_statistic <- function(problem, draws, zero, control) {
     rounds <- 2L
   }
   result$steps <- used
+  result$cloud <- cloud
   c(result, list(genealogies = null$genealogies))
 }
 
-first_round_steps <- function(problem, control) {
-  effort <- (default_im_error(length(problem$genealogies)) / control$error)^2
+# The steps that a search's round takes where the likelihood is flat over much of the prior, or that
+# `share` of them.
+round_steps <- function(problem, control, share = 1) {
+  effort <- share * (default_im_error(length(problem$genealogies)) / control$error)^2
   most <- min(control$max_steps, steps_in_time()) / 16
   ceiling(max(min(40 * length(free_rows(problem))^3 * effort + 1000, most), 200))
 }
 
-# Until a comparison shows its error, it is taken to be as long as this many rounds of a search.
-expected_comparison_rounds <- 12
+# Many loci leave little to search.
+first_round_steps <- function(problem, control) {
+  round_steps(problem, control, min(1, (12 / length(problem$genealogies))^2))
+}
+
+# A guess, until a comparison shows its error.
+expected_comparison_steps <- function(problem, control) 12 * round_steps(problem, control)
 
 expected_joint_steps <- function(problem, control) {
-  min((8 + expected_comparison_rounds) * first_round_steps(problem, control), control$max_steps)
+  steps <- 8 * first_round_steps(problem, control) + expected_comparison_steps(problem, control)
+  min(steps, control$max_steps)
 }
 
 # A statistic far beyond any critical value needs fewer digits.
 allowed_error <- function(control, statistic) control$error * max(1, statistic / 50)
 
 # Unless this is the `last` comparison, it gives up as soon as the searches plainly disagree.
-compare_maxima <- function(problem, searches, control, steps, max_steps, last) {
+compare_maxima <- function(problem, searches, control, steps, max_steps, last, cloud) {
   best <- function(name) vapply(searches, function(x) x$peaks[[name]][, 1], numeric(6))
   maxima <- cbind(best("null"), best("alternative"))
-  anchors <- weighted_anchors(list(
-    maxima, bridge_points(problem, maxima[, 1], maxima[, 3]),
-    bridge_points(problem, maxima[, 2], maxima[, 4])
-  ), c(0.5, 0.25, 0.25))
-  z <- best_z(problem, searches, anchors$points)
+  anchors <- comparison_anchors(problem, maxima, cloud)
+  z <- best_z(problem, list(cloud$search %||% searches[[1]], searches[[2]]), anchors$points)
   comparison <- new_comparison(problem, searches[[1]]$genealogies, anchors, z, 1, steps / 2)
   null <- which(meets_null(maxima, searches[[1]]$zero$null))
+  review <- function(comparison) {
+    comparison$verdict <- judge_maxima(comparison, null, control)
+    if (has_unwatched_probes(comparison)) {
+      comparison$cloud <- weigh_cloud(problem, cloud, comparison, control)
+      if (!isTRUE(comparison$cloud$excess > 1)) comparison$anchors$probes <- cloud$watched
+    }
+    # A cloud needs all loci about equally.
+    if (!has_unwatched_probes(comparison)) comparison$variances <- comparison$verdict$variances
+    comparison
+  }
   comparison <- refine_comparison(problem, comparison, function(comparison) {
-    verdict <- judge_maxima(comparison, null, control)
-    if (last || verdict$agreed) verdict$sampling / (0.85 * verdict$allowed) else 0
-  }, 6 * steps, max_steps, needed = 1:4)
-  verdict <- judge_maxima(comparison, null, control)
+    verdict <- comparison$verdict
+    if (last || verdict$agreed) max(verdict$excess, comparison$cloud$excess) else 0
+  }, 6 * steps, max_steps, needed = 1:4, review)
+  verdict <- comparison$verdict
   error <- if (all(comparison$reached[1:4])) sqrt(verdict$sampling^2 + verdict$search^2) else Inf
   list(
     statistic = verdict$statistic, mc_error = error, search_error = verdict$search,
     settled = verdict$agreed && is.finite(error), allowed_error = verdict$allowed,
     maxima = lapply(verdict$top, function(k) maxima[, k]),
-    peaks = Map(cbind, searches[[1]]$peaks, searches[[2]]$peaks), steps = comparison$steps
+    peaks = Map(cbind, searches[[1]]$peaks, searches[[2]]$peaks), steps = comparison$steps,
+    cloud = comparison$cloud
   )
+}
+
+# The four `maxima`, and ways between them. A locus that needs a migrant crosses most easily by way
+# of a recent split without migration, which allows almost any tree.
+comparison_anchors <- function(problem, maxima, cloud) {
+  bridge <- function(i) bridge_points(problem, maxima[, i], maxima[, i + 2L])
+  if (is.null(cloud)) {
+    return(weighted_anchors(list(maxima, bridge(1L), bridge(2L)), c(0.5, 0.25, 0.25)))
+  }
+  recent <- maxima[, 1:2] * rbind(matrix(1, 5L, 2L), c(0.6, 0.35))
+  anchors <- weighted_anchors(
+    list(maxima[, 1:2], maxima[, 3:4], cloud$anchors, recent, bridge(1L)),
+    c(0.28, 0.04, 0.42, 0.16, 0.1)
+  )
+  c(anchors, list(
+    probes = cbind(cloud$watched, cloud$sample$points), watched = ncol(cloud$watched)
+  ))
 }
 
 # The first four anchors are the two null maxima and then the two others, and `null` lists those
@@ -85,15 +125,17 @@ judge_maxima <- function(comparison, null, control) {
   top <- c(null = null[which.max(values[null])], alternative = which.max(values))
   # The rival's error counts even when the null wins, as it might not with more samples.
   rival <- 2L + which.max(values[3:4])
-  gaps <- function(x) c(x[1] - x[2], x[3] - x[4])
+  contrasts <- function(x) c(x[1] - x[2], x[3] - x[4], 2 * (x[rival] - x[top[1]]))
+  variances <- shift_variances(span_shifts(comparison, contrasts))
   statistic <- 2 * (values[top[2]] - values[top[1]])
   allowed <- allowed_error(control, statistic)
-  search <- sqrt(sum(gaps(values)^2))
-  noise <- sqrt(sum(comparison_error(comparison, gaps)^2))
+  search <- sqrt(sum(contrasts(values)[1:2]^2))
+  sampling <- sqrt(sum(variances[3, ]))
   list(
-    top = top, statistic = statistic, allowed = allowed, search = search,
-    agreed = search < 0.6 * allowed + 1.5 * noise,
-    sampling = comparison_error(comparison, function(x) 2 * (x[rival] - x[top[1]]))
+    top = top, statistic = statistic, allowed = allowed, search = search, sampling = sampling,
+    agreed = search < 0.6 * allowed + 1.5 * sqrt(sum(variances[1:2, ])), variances = variances[3, ],
+    # More sampling cannot mend the search's error, so that is given only so much room.
+    excess = sampling / sqrt(max(allowed^2 - search^2, (0.85 * allowed)^2))
   )
 }
 

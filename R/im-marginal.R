@@ -159,10 +159,10 @@ theta_rule <- function(problem, search, centre) {
   axes <- lapply(rows, function(row) {
     edges <- exp(seq(log(problem$lower[row]), log(problem$upper[row]), length.out = 41L))
     edges <- c(0, edges[-1])
-    logs <- 0.8 * vapply(edges[-1] - diff(edges) / 2, function(theta) {
-      point <- replace(centre, problem$terms == problem$terms[row], theta)
-      evaluate_pool(problem, search, point)$value
-    }, 1)
+    points <- matrix(centre, 6L, length(edges) - 1L)
+    tied <- problem$terms == problem$terms[row]
+    points[tied, ] <- rep(edges[-1] - diff(edges) / 2, each = sum(tied))
+    logs <- 0.8 * evaluate_pool(problem, search, points)$value
     mass <- (exp(logs - max(logs)) + 1e-9) * diff(edges)
     cumulative <- c(0, cumsum(mass)) / sum(mass)
     quantile <- stats::splinefun(cumulative, edges, method = "monoH.FC")

@@ -56,21 +56,25 @@ draws_as_points <- function(problem, draws) {
   t(matrix(draws[, , problem$terms], ncol = 6))
 }
 
-# Runs until the effective sizes reach the target and the chains agree, or the steps or time run
-# out.
-sample_posterior <- function(problem, control) {
-  count <- 4L
-  im_progress("posterior", 40 * control$effective_size)
-  chains <- warm_up(new_chains(problem, count), min(350, control$max_steps / 20))
+pilot_chains <- function(problem, control) {
+  im_progress("posterior", if (suits_cloud(problem, control)) 0 else 40 * control$effective_size)
+  warm_up(new_chains(problem, 4L), min(350, control$max_steps / 20))
+}
+
+# Runs until the effective sizes reach the target and the chains agree, or the steps or that `share`
+# of the time run out.
+sample_posterior <- function(problem, control, chains = pilot_chains(problem, control),
+                             share = 0.5) {
+  count <- length(chains$states)
   thin <- 1
-  more <- floor(min(max(steps_in_time(0.5) / count, 50), 500))
+  more <- floor(min(max(steps_in_time(share) / count, 50), 500))
   draws <- NULL
   repeat {
     chains <- run_chains(chains, more, thin)
     draws <- bind_draws(draws, as_draws_cube(problem, chains$points))
     diagnostics <- diagnose_draws(draws)
     reached <- min(diagnostics$effective_size) / control$effective_size
-    left <- min(control$max_steps - chains$steps, steps_in_time(0.5)) / count
+    left <- min(control$max_steps - chains$steps, steps_in_time(share)) / count
     if ((reached >= 1 && max(diagnostics$rhat) <= 1.02) || left < 50 * thin) break
     wanted <- max(1.1 / reached - 1, 0.25)
     im_progress(ahead = count * min(wanted * nrow(draws) * thin, left))

@@ -70,9 +70,9 @@ next_anchors <- function(problem, search) {
   ), c(0.06, 0.1, 0.04, 0.22, 0.36, 0.12, 0.1))
 }
 
-evaluate_pool <- function(problem, search, point, gradient = FALSE) {
+evaluate_pool <- function(problem, search, points, gradient = FALSE) {
   cpp_evaluate_surface(
-    search$samples, search$log_rates, point, problem$vary, gradient, search_caution
+    search$samples, search$log_rates, points, problem$vary, gradient, search_caution
   )
 }
 
@@ -82,12 +82,8 @@ guess_z <- function(problem, search, points) {
   last <- search$rounds[[length(search$rounds)]]
   nearest <- max.col(-point_distances(problem, points, last$points), "first")
   z <- matrix(unlist(last$z), ncol = length(last$z))[nearest, , drop = FALSE]
-  for (k in seq_len(ncol(points))) {
-    pooled <- evaluate_pool(problem, search, points[, k])
-    floor <- ifelse(pooled$locus_variances > 0.3, z[k, ] - 0.5, -Inf)
-    z[k, ] <- pmax(pooled$locus_values, floor)
-  }
-  z
+  pooled <- evaluate_pool(problem, search, points)
+  pmax(z - ifelse(pooled$locus_variances > 0.3, 0.5, Inf), pooled$locus_values)
 }
 
 # Samples `steps` at each locus over the anchors, and pools the samples with those before.
@@ -98,9 +94,10 @@ sample_round <- function(problem, search, anchors, steps) {
   if (!first) z <- guess_z(problem, search, anchors$points)
   # Close samples are much alike, and all of them must fit in memory.
   thin <- max(3, ceiling(steps / min(max(4000, 60 * nrow(z)), max(3e5 / loci, 64))))
+  stage_steps <- ceiling(min(max(600, 10 * nrow(z)), max(steps / 4, 3 * nrow(z))))
   results <- temper(
     problem, new_walkers(search$genealogies, z), anchors,
-    stages = if (first) 4 else 1, stage_steps = max(600, 10 * nrow(z)),
+    stages = if (first) 4 else 1, stage_steps = stage_steps,
     batches = 1, batch_steps = steps, thin = thin
   )
   samples <- lapply(results, `[[`, "samples")
@@ -141,8 +138,8 @@ climb_surface <- function(problem, start, rows, objective) {
 }
 
 cautious_surface <- function(problem, search) {
-  function(point) {
-    pooled <- evaluate_pool(problem, search, point, gradient = TRUE)
+  function(point, gradient = TRUE) {
+    pooled <- evaluate_pool(problem, search, point, gradient)
     list(value = pooled$value - search_caution * sqrt(pooled$variance), gradient = pooled$gradient)
   }
 }
@@ -163,10 +160,8 @@ find_peaks <- function(problem, search) {
   draws <- clamp_points(problem, some_columns(search$draws$alternative, 30L))
   anchors <- lapply(utils::tail(search$rounds, 2L), `[[`, "points")
   points <- do.call(cbind, c(anchors, list(push_to_bounds(problem, draws))))
-  pooled <- apply(points, 2, function(point) {
-    unlist(evaluate_pool(problem, search, point)[c("value", "variance")])
-  })
-  margin <- search_caution * sqrt(pooled["variance", ])
+  pooled <- evaluate_pool(problem, search, points)
+  margin <- search_caution * sqrt(pooled$variance)
   surface <- cautious_surface(problem, search)
   for (name in names(search$zero)) {
     rows <- free_rows(problem, search$zero[[name]])
@@ -176,13 +171,13 @@ find_peaks <- function(problem, search) {
     }
     # Migration makes separate peaks, and the highest may be the narrowest.
     count <- if (any(rows %in% 4:5)) length(rows) + 2L else 2L
-    starts <- best(pooled["value", ] - margin, count, 0.3 * length(rows))
+    starts <- best(pooled$value - margin, count, 0.3 * length(rows))
     climbs <- apply(starts, 2, function(start) climb_surface(problem, start, rows, surface))
     values <- vapply(climbs, `[[`, 1, "value")
     close <- values > max(values) - 3
     peaks <- vapply(climbs[close], `[[`, numeric(6), "point")
     search$peaks[[name]] <- distinct_best(problem, peaks, values[close], 5L, 0.5)
-    search$rivals[[name]] <- best(pooled["value", ] + margin, count - 1L, 0.4)
+    search$rivals[[name]] <- best(pooled$value + margin, count - 1L, 0.4)
   }
   search
 }

@@ -145,7 +145,7 @@ List as_list(const TemperingResult& result) {
   const List state = List::create(Named("genealogy") = as_list(result.walker.genealogy),
                                   Named("z") = result.walker.z);
   return List::create(Named("state") = state, Named("moments") = result.moments,
-                      Named("samples") = as_bytes(result.samples),
+                      Named("probed") = result.probed, Named("samples") = as_bytes(result.samples),
                       Named("log_rates") = as_bytes(result.log_rates));
 }
 
@@ -161,7 +161,8 @@ Anchors as_anchors(const List& list) {
 void check_settings(const TemperingSettings& settings) {
   const std::size_t count = settings.anchors.points.size();
   const auto is_anchor = [&](int k) { return static_cast<std::size_t>(k) < count; };
-  require(settings.neighbours.size() == count && settings.batches >= 0);
+  require(settings.neighbours.size() == count && settings.batches >= 0 &&
+          settings.watched <= settings.probes.size());
   for (const std::vector<int>& near : settings.neighbours) {
     require(!near.empty() && std::all_of(near.begin(), near.end(), is_anchor));
   }
@@ -222,17 +223,24 @@ Rcpp::List cpp_run_chains(const Rcpp::List& tasks, const Rcpp::List& settings) {
 
 // [[Rcpp::export(rng = false)]]
 Rcpp::List cpp_temper(const Rcpp::List& tasks, const Rcpp::List& settings) {
-  const TemperingSettings tempering{as_anchors(settings),
-                                    field<std::vector<std::vector<int>>>(settings, "neighbours"),
-                                    field<bool>(settings, "vary"),
-                                    field<int>(settings, "stages"),
-                                    field<int>(settings, "stage_steps"),
-                                    field<int>(settings, "batches"),
-                                    field<int>(settings, "batch_steps"),
-                                    field<int>(settings, "thin")};
+  const auto probes = field<Rcpp::NumericVector>(settings, "probes");
+  const TemperingSettings tempering{
+      as_anchors(settings),
+      field<std::vector<std::vector<int>>>(settings, "neighbours"),
+      field<bool>(settings, "vary"),
+      field<int>(settings, "stages"),
+      field<int>(settings, "stage_steps"),
+      field<int>(settings, "batches"),
+      field<int>(settings, "batch_steps"),
+      field<int>(settings, "thin"),
+      probes.size() > 0 ? as_points(probes) : std::vector<Parameters>(),
+      field<std::size_t>(settings, "watched")};
   check_settings(tempering);
   const auto read_walker = [&](const List& list) {
-    return Walker{as_genealogy(field<List>(list, "genealogy")), as_z(list["z"], tempering.anchors)};
+    const auto effort = field<double>(list, "effort");
+    require(effort > 0 && effort < 1e6);
+    return Walker{as_genealogy(field<List>(list, "genealogy")), as_z(list["z"], tempering.anchors),
+                  effort};
   };
   return run_tasks(tasks, read_walker, [&](const Walker& walker, std::uint64_t seed) {
     return temper(walker, tempering, seed);
@@ -276,6 +284,7 @@ Rcpp::List cpp_pool_rounds(const Rcpp::List& old_samples, const Rcpp::List& new_
   return pools;
 }
 
+// `point` may be a matrix of them.
 // [[Rcpp::export(rng = false)]]
 Rcpp::List cpp_evaluate_surface(const Rcpp::List& samples, const Rcpp::List& log_rates,
                                 const Rcpp::NumericVector& point, bool vary, bool gradient,
@@ -292,11 +301,11 @@ Rcpp::List cpp_evaluate_surface(const Rcpp::List& samples, const Rcpp::List& log
     pools.push_back({reinterpret_cast<const Block*>(blocks.begin()),
                      reinterpret_cast<const Lanes*>(lanes.begin()), count});
   }
-  const Parameters parameters = as_points(point).at(0);
-  const SurfacePoint result = demefit::interruptibly([&] {
+  const std::vector<Parameters> parameters = as_points(point);
+  const Surface result = demefit::interruptibly([&] {
     return evaluate_surface(pools, parameters, {vary, gradient, caution});
   });
-  return List::create(Named("value") = result.log_likelihood, Named("variance") = result.variance,
+  return List::create(Named("value") = result.log_likelihoods, Named("variance") = result.variances,
                       Named("locus_values") = result.locus_log_likelihoods,
                       Named("locus_variances") = result.locus_variances,
                       Named("gradient") = result.gradient);

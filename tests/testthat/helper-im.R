@@ -70,9 +70,10 @@ sampled_ratios <- function(loci, points, steps, rates = rep(1, length(loci))) {
   list(values = ratios(comparison$values), errors = demefit:::comparison_error(comparison, ratios))
 }
 
-# The chances of 0 to k differences between one copy from each population under the reduced model.
-# While the copies are apart or together, the chain on (place, differences so far) is linear.
-pair_chances <- function(k, theta, m, t) {
+# The chances of 0 to k differences between one copy from each population under the reduced model,
+# or two from one if they start `together`. While the copies are apart or together, the chain on
+# (place, differences so far) is linear.
+pair_chances <- function(k, theta, m, t, together = FALSE) {
   counts <- seq_len(k + 1)
   mutation <- 2 * (outer(counts, counts, function(i, j) j == i + 1) - diag(k + 1))
   moves <- rbind(c(-2 * m, 2 * m, 0), c(2 * m, -2 * m - 2 / theta, 2 / theta), 0)
@@ -80,15 +81,38 @@ pair_chances <- function(k, theta, m, t) {
   step <- generator * t / 2^20
   transition <- diag(nrow(step)) + step + step %*% step / 2
   for (i in 1:20) transition <- transition %*% transition
-  end <- matrix(transition[1, ], k + 1)
+  end <- matrix(transition[1 + together * (k + 1), ], k + 1)
   ancestral <- stats::dgeom(outer(counts, counts, "-"), 1 / (1 + theta))
   end[, 3] + drop(ancestral %*% rowSums(end[, 1:2, drop = FALSE]))
 }
 
 pair_likelihood <- function(k, theta, m, t) pair_chances(k, theta, m, t)[k + 1]
 
-pair_loci <- function(differences) {
-  do.call(loci_of, c(list(c(1, 1)), lapply(differences, rep, x = "10")))
+pair_loci <- function(differences, sample_sizes = c(1, 1)) {
+  do.call(loci_of, c(list(sample_sizes), lapply(differences, rep, x = "10")))
+}
+
+# Pairs of copies in the numbers that theta = 1.5, m = 0.1 and t = 3 lead one to expect, by their
+# differences from 0 to 14: `apart`, from each population, and `together`, from one.
+many_pairs <- function(count) {
+  expected <- function(together) round(count / 2 * pair_chances(14, 1.5, 0.1, 3, together))
+  counts <- list(apart = expected(FALSE), together = expected(TRUE))
+  loci <- c(pair_loci(rep(0:14, counts$apart)), pair_loci(rep(0:14, counts$together), c(2, 0)))
+  c(counts, list(loci = loci))
+}
+
+many_pairs_likelihood <- function(pairs, x) {
+  chances <- function(together) log(pair_chances(14, x[1], x[2], x[3], together))
+  sum(pairs$apart * chances(FALSE), pairs$together * chances(TRUE))
+}
+
+# The posterior of many_pairs() by the midpoint rule, over a box with the corners `from` and `to`.
+pair_posterior <- function(pairs, from, to, nodes) {
+  axes <- Map(function(from, to) from + (to - from) * (seq_len(nodes) - 0.5) / nodes, from, to)
+  grid <- as.matrix(expand.grid(axes))
+  logs <- apply(grid, 1, many_pairs_likelihood, pairs = pairs)
+  moments <- stats::cov.wt(grid, exp(logs - max(logs)), method = "ML")
+  list(mean = unname(moments$center), sd = unname(sqrt(diag(moments$cov))))
 }
 
 quick_control <- function() demefit::im_control(error = 0.5, effective_size = 100)
@@ -126,4 +150,11 @@ pair_fit <- local({
 pair_log_likelihood <- function(theta, m, t) {
   counts <- table(pair_differences)
   sum(counts * log(vapply(as.numeric(names(counts)), pair_likelihood, 1, theta, m, t)))
+}
+
+# Puts `value` in place of one of the package's functions until the calling test ends.
+local_replaced <- function(name, value, env = parent.frame()) {
+  original <- utils::getFromNamespace(name, "demefit")
+  withr::defer(utils::assignInNamespace(name, original, "demefit"), env)
+  utils::assignInNamespace(name, value, "demefit")
 }

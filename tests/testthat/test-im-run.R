@@ -5,12 +5,6 @@ small_im_fit <- function(..., max_steps = 4000) {
   })
 }
 
-local_replaced <- function(name, value, env) {
-  original <- utils::getFromNamespace(name, "demefit")
-  withr::defer(utils::assignInNamespace(name, original, "demefit"), env)
-  utils::assignInNamespace(name, value, "demefit")
-}
-
 # Counts the sampler's tasks in `state$tasks`, and interrupts the one numbered `state$stop`. Each
 # takes `seconds` for each of its steps on a clock that otherwise stands still.
 local_counted_tasks <- function(seconds = 0, env = parent.frame()) {
@@ -82,7 +76,7 @@ test_that("a run that is out of time returns what it has, with its error", {
 
 test_that("progress says what is being done, and how long is left", {
   state <- local_counted_tasks(seconds = 0.01)
-  withr::local_options(cli.width = 200, cli.progress_show_after = NULL)
+  withr::local_options(cli.width = 200)
   lines <- capture_messages(small_im_fit())
   for (doing in c("posterior", "searching for the maxima", "comparing the maxima")) {
     expect_match(lines, paste0(doing, ", about \\d+ (s|min) left"), all = FALSE)

@@ -26,3 +26,21 @@ test_that("the surface's gradient matches differences, with its caution and vary
   })
   expect_equal(surface(point)$gradient, differences, tolerance = 0.005)
 })
+
+test_that("many points at once give what each does alone, in every instruction set", {
+  withr::local_seed(3)
+  pool <- pooled_search(example_im_fit("full"), "vary")
+  points <- exact_loci()$points
+  evaluate <- function(x) evaluate_pool(pool$problem, pool$search, x, gradient = TRUE)
+  together <- evaluate(points)
+  expect_identical(together$value, apply(points, 2, function(x) evaluate(x)$value))
+  # The weights of the first locus at the first point, in double precision.
+  samples <- readBin(pool$search$samples[[1]], "double", 1e7, size = 4)
+  samples <- matrix(aperm(array(samples, c(16, 13, length(samples) / 208)), c(1, 3, 2)), ncol = 13)
+  logs <- samples %*% c(0, 0, 0, log(0.5), log(0.5), 0, -2, -2, -2, -0.5, -0.5, -1, 1)
+  expect_equal(exp(together$locus_values[1]), sum(exp(logs)), tolerance = 1e-5)
+  for (simd in c("portable", "avx2")) {
+    narrower <- withr::with_envvar(c(DEMEFIT_SIMD = simd), evaluate(points))
+    expect_equal(narrower, together, tolerance = 1e-3)
+  }
+})

@@ -11,57 +11,35 @@
 namespace demefit::genealogy {
 namespace {
 
-using Vector = Eigen::Array<float, kLanes, 1>;
-
 // Keeps the constraint finite where one sample has all the weight.
 constexpr double kLeastRateVariance = 1e-3;
 
-struct LocusWeights {
-  LocusWeights() = default;
-  LocusWeights(const Pool& pool, const Features& eta) : weights(pool.blocks) {
-    log_sum = weigh(pool.samples, pool.blocks, eta, weights.data());
-    Vector first = Vector::Zero();
-    Vector second = Vector::Zero();
-    for (std::size_t b = 0; b < pool.blocks; ++b) {
-      const Vector weight(weights[b].data());
-      const Vector log_rate(pool.log_rates[b].data());
-      const double sum = weight.sum();
-      concentration += sum * sum;
-      first += weight * log_rate;
-      second += weight * log_rate.square();
-    }
-    rate_mean = first.sum();
-    rate_variance = std::max(0.0, second.sum() - rate_mean * rate_mean);
-  }
-
-  std::vector<Lanes> weights;
-  double log_sum = 0, concentration = 0, rate_mean = 0, rate_variance = 0;
-};
-
-// The derivatives of the objective in each locus's summaries.
-struct Slopes {
-  float concentration = 0, rate_mean = 0, rate_variance = 0;
-};
-
-// The gradient of a weighted mean in the coefficients is its covariance with the features.
-Features locus_gradient(const Pool& pool, LocusWeights& locus, const Slopes& slopes) {
-  for (std::size_t b = 0; b < pool.blocks; ++b) {
-    Eigen::Map<Vector> weight(locus.weights[b].data());
-    const Vector deviation = Vector(pool.log_rates[b].data()) - static_cast<float>(locus.rate_mean);
-    const float excess = weight.sum() - static_cast<float>(locus.concentration);
-    weight *= 1 + 2 * slopes.concentration * excess + slopes.rate_mean * deviation +
-              slopes.rate_variance * (deviation.square() - static_cast<float>(locus.rate_variance));
-  }
-  return weighted_terms(pool.samples, pool.blocks, locus.weights.data());
-}
-
 // Small pools are weighed faster than threads can wake.
-void for_each_pool(const std::vector<Pool>& pools, const std::function<void(std::size_t)>& task) {
-  constexpr std::size_t kBlocksWorthThreads = 8192;
+void for_each_pool(const std::vector<Pool>& pools, std::size_t points,
+                   const std::function<void(std::size_t)>& task) {
+  constexpr std::size_t kBlocksWorthThreads = 16384;
   std::size_t blocks = 0;
-  for (const Pool& pool : pools) blocks += pool.blocks;
+  for (const Pool& pool : pools) blocks += points * pool.blocks;
   if (blocks >= kBlocksWorthThreads) return parallel_for(pools.size(), task);
   for (std::size_t i = 0; i < pools.size(); ++i) task(i);
+}
+
+Slopes rate_constraint_slopes(const Moments& sum) {
+  const double precision = 1 / (sum.variance + kLeastRateVariance);
+  return {0, -sum.mean * precision, 0.5 * precision * (sum.mean * sum.mean * precision - 1)};
+}
+
+Features summed_gradient(const std::vector<Pool>& pools, const std::vector<Weights>& weights,
+                         const Slopes& slopes) {
+  std::vector<Features> gradients(pools.size());
+  for_each_pool(pools, 1, [&](std::size_t i) {
+    gradients[i] = weights[i].gradient(pools[i].samples, pools[i].log_rates, slopes);
+  });
+  Features sum{};
+  for (const Features& gradient : gradients) {
+    for (std::size_t j = 0; j < kFeatures; ++j) sum[j] += gradient[j];
+  }
+  return sum;
 }
 
 }  // namespace
@@ -107,42 +85,43 @@ double rate_constraint(double mean, double variance) {
   return -0.5 * (mean * mean / variance + std::log(variance));
 }
 
-SurfacePoint evaluate_surface(const std::vector<Pool>& pools, const Parameters& point,
-                              const SurfaceSettings& settings) {
-  const Features eta = coefficients(point);
-  std::vector<LocusWeights> loci(pools.size());
-  for_each_pool(pools, [&](std::size_t i) { loci[i] = LocusWeights(pools[i], eta); });
+Surface evaluate_surface(const std::vector<Pool>& pools, const std::vector<Parameters>& points,
+                         const SurfaceSettings& settings) {
+  const std::size_t count = points.size();
+  std::vector<Features> etas(count);
+  std::transform(points.begin(), points.end(), etas.begin(), coefficients);
+  const std::vector<double> by_point(count);
+  const std::vector<double> by_locus(count * pools.size());
+  Surface result{by_point, by_point, by_locus, by_locus};
+  std::vector<Weights> weights(pools.size(), Weights());
+  std::vector<Moments> rates(by_locus.size());
+  // A locus's samples stay in the cache for all the points.
+  for_each_pool(pools, count, [&](std::size_t i) {
+    check_interrupt();
+    const Pool& pool = pools[i];
+    for (std::size_t k = 0; k < count; ++k) {
+      const std::size_t cell = i * count + k;
+      result.locus_log_likelihoods[cell] = weights[i].weigh(pool.samples, pool.blocks, etas[k]);
+      result.locus_variances[cell] = weights[i].concentration();
+      if (settings.vary_rates) rates[cell] = weights[i].moments(pool.log_rates);
+    }
+  });
 
-  SurfacePoint result;
-  double rate_mean = 0;
-  double rate_variance = 0;
-  for (const LocusWeights& locus : loci) {
-    result.log_likelihood += locus.log_sum;
-    result.variance += locus.concentration;
-    result.locus_log_likelihoods.push_back(locus.log_sum);
-    result.locus_variances.push_back(locus.concentration);
-    rate_mean += locus.rate_mean;
-    rate_variance += locus.rate_variance;
-  }
   Slopes slopes;
-  slopes.concentration = static_cast<float>(-0.5 * settings.caution / std::sqrt(result.variance));
-  if (settings.vary_rates) {
-    result.log_likelihood += rate_constraint(rate_mean, rate_variance);
-    const double precision = 1 / (rate_variance + kLeastRateVariance);
-    slopes.rate_mean = static_cast<float>(-rate_mean * precision);
-    slopes.rate_variance =
-        static_cast<float>(0.5 * precision * (rate_mean * rate_mean * precision - 1));
+  for (std::size_t k = 0; k < count; ++k) {
+    Moments sum;
+    for (std::size_t cell = k; cell < rates.size(); cell += count) {
+      result.log_likelihoods[k] += result.locus_log_likelihoods[cell];
+      result.variances[k] += result.locus_variances[cell];
+      sum = {sum.mean + rates[cell].mean, sum.variance + rates[cell].variance};
+    }
+    if (!settings.vary_rates) continue;
+    result.log_likelihoods[k] += rate_constraint(sum.mean, sum.variance);
+    slopes = rate_constraint_slopes(sum);
   }
   if (!settings.gradient) return result;
-
-  std::vector<Features> gradients(pools.size());
-  for_each_pool(pools,
-                [&](std::size_t i) { gradients[i] = locus_gradient(pools[i], loci[i], slopes); });
-  Features sum{};
-  for (const Features& gradient : gradients) {
-    for (std::size_t j = 0; j < kFeatures; ++j) sum[j] += gradient[j];
-  }
-  result.gradient = log_gradient(point, sum);
+  slopes.concentration = -0.5 * settings.caution / std::sqrt(result.variances.back());
+  result.gradient = log_gradient(points.back(), summed_gradient(pools, weights, slopes));
   return result;
 }
 

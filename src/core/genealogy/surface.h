@@ -30,13 +30,15 @@ struct Pool {
 // the likelihood by that sum's density at 0, which is taken to be normal.
 double rate_constraint(double mean, double variance);
 
-struct SurfacePoint {
-  // Up to a constant.
-  double log_likelihood = 0;
-  // The Monte Carlo variance of the above, from the spread of weight over blocks.
-  double variance = 0;
+struct Surface {
+  // By point, up to a constant.
+  std::vector<double> log_likelihoods;
+  // The Monte Carlo variances of the above, from the spread of weight over blocks.
+  std::vector<double> variances;
+  // By point, then locus.
   std::vector<double> locus_log_likelihoods, locus_variances;
-  // Of log_likelihood - caution * sqrt(variance), in the logarithms of the parameters.
+  // Of log_likelihood - caution * sqrt(variance) at the last point, in the logarithms of the
+  // parameters.
   Parameters gradient{};
 };
 
@@ -46,7 +48,7 @@ struct SurfaceSettings {
   double caution = 0;
 };
 
-SurfacePoint evaluate_surface(const std::vector<Pool>& pools, const Parameters& point,
-                              const SurfaceSettings& settings);
+Surface evaluate_surface(const std::vector<Pool>& pools, const std::vector<Parameters>& points,
+                         const SurfaceSettings& settings);
 
 }  // namespace demefit::genealogy

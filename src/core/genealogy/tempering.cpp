@@ -2,12 +2,69 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 #include <numeric>
+#include <utility>
 
 #include "core/runtime/interrupt.h"
 
 namespace demefit::genealogy {
 namespace {
+
+// The powers 0, 1 and 2 of the log mutation rate.
+constexpr std::size_t kPowers = 3;
+
+// Weighs genealogies at the probes, as many at a time as fit in the cache.
+class Probes {
+ public:
+  explicit Probes(const std::vector<Parameters>& points)
+      : etas_(points.size()), sums_(kPowers * points.size()) {
+    std::transform(points.begin(), points.end(), etas_.begin(), coefficients);
+  }
+
+  void add(const Features& features, double log_mixture, double log_rate) {
+    if (etas_.empty()) return;
+    const std::size_t lane = waiting_ % kLanes;
+    Block& block = blocks_[waiting_ / kLanes];
+    if (lane == 0) block.offset.fill(kEmptyLane);
+    block.set(lane, features);
+    block.offset[lane] = static_cast<float>(-log_mixture);
+    log_rates_[waiting_ / kLanes][lane] = static_cast<float>(log_rate);
+    ++added_;
+    if (++waiting_ == kBlocks * kLanes) weigh();
+  }
+
+  // The moments since the last call, by probe and then power.
+  std::vector<double> take_moments() {
+    if (waiting_ > 0) weigh();
+    std::vector<double> moments = std::exchange(sums_, std::vector<double>(sums_.size()));
+    for (double& moment : moments) moment /= static_cast<double>(added_);
+    added_ = 0;
+    return moments;
+  }
+
+ private:
+  static constexpr std::size_t kBlocks = 32;
+
+  void weigh() {
+    const std::size_t blocks = (std::exchange(waiting_, 0) + kLanes - 1) / kLanes;
+    const std::size_t count = etas_.size();
+    for (std::size_t k = 0; k < count; ++k) {
+      const double sum = std::exp(weights_.weigh(blocks_.data(), blocks, etas_[k]));
+      const Moments rate = weights_.moments(log_rates_.data());
+      sums_[k] += sum;
+      sums_[count + k] += sum * rate.mean;
+      sums_[2 * count + k] += sum * (rate.variance + rate.mean * rate.mean);
+    }
+  }
+
+  alignas(sizeof(Lanes)) std::array<Block, kBlocks> blocks_{};
+  std::array<Lanes, kBlocks> log_rates_{};
+  std::vector<Features> etas_;
+  std::vector<double> sums_;
+  Weights weights_;
+  std::size_t waiting_ = 0, added_ = 0;
+};
 
 class Tempering {
  public:
@@ -26,29 +83,33 @@ class Tempering {
 
   // Moves each z by the log of how much too often its anchor was visited, damped by `caution`.
   void adapt(double caution) {
-    std::vector<double> moments(3 * z_.size());
-    run(settings_.stage_steps, moments.data(), nullptr);
+    const std::vector<double> moments = run(settings_.stage_steps, nullptr, nullptr);
     for (std::size_t k = 0; k < z_.size(); ++k) {
       z_[k] += std::log((moments[k] / anchors_.weights[k] + caution) / (1 + caution));
     }
     mixture_ = Mixture(anchors_, z_);
   }
 
-  void run(int steps, double* moments, TemperingResult* keep) {
+  // Returns the moments by anchor and then power.
+  std::vector<double> run(std::int64_t steps, Probes* probes, TemperingResult* keep) {
     const std::size_t count = z_.size();
-    for (int i = 0; i < steps; ++i) {
+    std::vector<double> moments(kPowers * count);
+    for (std::int64_t i = 0; i < steps; ++i) {
       if (i % 16 == 0) check_interrupt();
       step();
       const double log_rate = std::log(genealogy_.scalars().mutation_rate);
-      double power = 1.0 / steps;
-      for (std::size_t order = 0; order < (settings_.vary_rate ? 3U : 1U); ++order) {
+      double power = 1 / static_cast<double>(steps);
+      for (std::size_t order = 0; order < (settings_.vary_rate ? kPowers : 1); ++order) {
         for (std::size_t k = 0; k < count; ++k) {
           moments[order * count + k] += power * mixture_.share(k);
         }
         power *= log_rate;
       }
       if (keep != nullptr && i % settings_.thin == 0) store(log_rate, *keep);
+      // Successive genealogies are much alike, and there may be thousands of probes.
+      if (probes != nullptr && i % 2 == 0) probes->add(features_, log_mixture_, log_rate);
     }
+    return moments;
   }
 
   Walker finish() {
@@ -114,7 +175,7 @@ class Tempering {
 
   void draw_anchor(const Tally& tally) {
     features_ = genealogy_.features(tally);
-    mixture_.evaluate(features_);
+    log_mixture_ = mixture_.evaluate(features_);
     // Rounding may leave the shares short of 1, and an impossible anchor has a tiny share.
     constexpr float kPossible = 1e-12F;
     double left = random_.uniform();
@@ -144,7 +205,7 @@ class Tempering {
   Mixture mixture_;
   std::vector<double> cumulative_weights_;
   std::size_t anchor_ = 0, stored_ = 0;
-  double weight_ = 0;
+  double weight_ = 0, log_mixture_ = 0;
   Features features_{};
 };
 
@@ -156,11 +217,18 @@ TemperingResult temper(const Walker& start, const TemperingSettings& settings, s
     tempering.adapt(std::exp2(stage - settings.stages));
   }
   TemperingResult result;
-  const std::size_t per_batch = 3 * start.z.size();
-  result.moments.resize(per_batch * settings.batches);
+  Probes probes(settings.probes);
+  result.probed.resize(kPowers * settings.probes.size());
+  const auto steps = static_cast<std::int64_t>(std::ceil(start.effort * settings.batch_steps));
   for (int batch = 0; batch < settings.batches; ++batch) {
-    tempering.run(settings.batch_steps, &result.moments[per_batch * batch],
-                  settings.thin > 0 ? &result : nullptr);
+    const auto anchored = tempering.run(steps, &probes, settings.thin > 0 ? &result : nullptr);
+    const auto probed = probes.take_moments();
+    const auto out = std::back_inserter(result.moments);
+    for (std::size_t power = 0; power < kPowers; ++power) {
+      std::copy_n(anchored.data() + power * start.z.size(), start.z.size(), out);
+      std::copy_n(probed.data() + power * settings.probes.size(), settings.watched, out);
+    }
+    for (std::size_t i = 0; i < probed.size(); ++i) result.probed[i] += probed[i];
   }
   result.samples.resize(tempering.full_blocks());
   result.log_rates.resize(tempering.full_blocks());

@@ -20,18 +20,26 @@ struct TemperingSettings {
   int batches = 1, batch_steps = 0;
   // A sample is kept at every `thin` steps of the batches; none if it is 0.
   int thin = 0;
+  // Points at which the batches estimate the likelihood, though the locus never goes there. Each
+  // batch reports on the first `watched` of them.
+  std::vector<Parameters> probes;
+  std::size_t watched = 0;
 };
 
 struct Walker {
   SavedGenealogy genealogy;
   std::vector<double> z;
+  // Its batches are this many times as long as the settings say.
+  double effort = 1;
 };
 
 struct TemperingResult {
   Walker walker;
-  // By anchor, then power 0, 1 or 2, then batch: the mean of the anchor's share of D, times that
-  // power of the log mutation rate.
+  // By anchor or watched probe, then power 0, 1 or 2, then batch: the mean of an anchor's share of
+  // D, or of a probe's density over D, times that power of the log mutation rate.
   std::vector<double> moments;
+  // The same by probe and power, summed over the batches.
+  std::vector<double> probed;
   // Genealogies in order of sampling, with their features as terms.
   std::vector<Block> samples;
   std::vector<Lanes> log_rates;
