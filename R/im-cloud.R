@@ -132,7 +132,7 @@ find_cloud <- function(problem, search, control, steps) {
     sample <- weigh_sample(sample, likelihood(sample$points))
     if (cloud_fits(problem, sample, 0.15)) {
       # So many that their own error is a small part of what is allowed.
-      count <- ceiling(2.5 * max(control$effective_size, 200) / sample_efficiency(sample$weights))
+      count <- ceiling(3.5 * max(control$effective_size, 200) / sample_efficiency(sample$weights))
       probes <- draw_cloud(problem, fit_cloud(sample), count)
       return(list(
         search = search, anchors = cloud_anchors(problem, sample), sample = probes,
@@ -145,7 +145,8 @@ find_cloud <- function(problem, search, control, steps) {
 }
 
 # Weighs the cloud by a comparison that has it among its probes, and adds `diagnostics` and `rates`.
-# `excess` is the worst noise over what is allowed. Returns NULL if it does not fit after all.
+# `excess` is the worst noise over what is allowed, and `variances` are the loci's parts of its
+# square. Returns NULL if the cloud does not fit after all.
 weigh_cloud <- function(problem, cloud, comparison, control) {
   parts <- likelihood_parts(cbind(comparison$probed))
   parts <- lapply(parts, function(x) {
@@ -161,8 +162,10 @@ weigh_cloud <- function(problem, cloud, comparison, control) {
   if (any(room < -0.5 / control$effective_size)) {
     return(NULL)
   }
-  cloud$excess <- sqrt(max(errors$noise / pmax(room, 0.3 / control$effective_size)))
-  total <- errors$noise + errors$fixed
+  excess <- errors$noise / pmax(room, 0.3 / control$effective_size)
+  cloud$variances <- excess[which.max(rowSums(excess)), ]
+  cloud$excess <- sqrt(sum(cloud$variances))
+  total <- rowSums(errors$noise) + errors$fixed
   cloud$diagnostics <- data.frame(
     term = problem$terms[free_rows(problem)], mc_error = sqrt(total * errors$variance),
     rhat = errors$rhat, effective_size = 1 / total, row.names = NULL
@@ -180,8 +183,8 @@ weigh_cloud <- function(problem, cloud, comparison, control) {
 cloud_size <- function(control) 4L * ceiling(max(control$effective_size, 500))
 
 # The squared errors of the means of `size` draws, over the posterior `variance`. One part is the
-# likelihood's `noise`, and the other, from the sample and the draws, is `fixed`. R-hat compares
-# four stretches of the sampling.
+# likelihood's `noise`, by locus, and the other, from the sample and the draws, is `fixed`. R-hat
+# compares four stretches of the sampling.
 cloud_errors <- function(problem, cloud, comparison, size) {
   rows <- free_rows(problem)
   weights <- cloud$sample$weights
@@ -197,7 +200,7 @@ cloud_errors <- function(problem, cloud, comparison, size) {
   stretch <- ceiling(4 * seq_len(comparison_spans) / comparison_spans)
   stretches <- rowsum(apply(shifts, c(3, 1), sum), stretch) * 4 / comparison_spans
   list(
-    variance = variance, noise = rowSums(shift_variances(shifts)) / variance,
+    variance = variance, noise = shift_variances(shifts) / variance,
     fixed = drop((points - moments$center)^2 %*% (weights^2 + spare * (1 - spare) / size^2)) /
       variance,
     rhat = sqrt(1 + apply(stretches, 2, stats::var) / variance)

@@ -10,7 +10,7 @@ joint_statistic <- function(problem, draws, zero, control, weighing = FALSE) {
     alternative <- draws_as_points(problem, draws[, 2 * i - 1:0, , drop = FALSE])
     new_search(list(null = null$points[, , i], alternative = alternative), null$genealogies, zero)
   })
-  rounds <- 4L
+  rounds <- if (weighing) 3L else 4L
   steps <- first_round_steps(problem, control)
   ahead <- expected_comparison_steps(problem, control)
   used <- 0
@@ -23,7 +23,7 @@ joint_statistic <- function(problem, draws, zero, control, weighing = FALSE) {
       used <- used + 2 * steps
       if (steps_in_time() < 4 * steps) break
     }
-    if (weighing) cloud <- find_cloud(problem, searches[[1]], control, 2 * steps)
+    if (weighing) cloud <- find_cloud(problem, searches[[1]], control, steps)
     im_progress("comparing the maxima", ahead, 0)
     last <- left() < 16 * steps || length(searches[[1]]$rounds) >= 10L
     result <- compare_maxima(problem, searches, control, steps, left(), last, if (weighing) cloud)
@@ -82,8 +82,12 @@ compare_maxima <- function(problem, searches, control, steps, max_steps, last, c
       comparison$cloud <- weigh_cloud(problem, cloud, comparison, control)
       if (!isTRUE(comparison$cloud$excess > 1)) comparison$anchors$probes <- cloud$watched
     }
-    # A cloud needs all loci about equally.
-    if (!has_unwatched_probes(comparison)) comparison$variances <- comparison$verdict$variances
+    # Each aim counts by how far it is from being met.
+    shares <- function(aim) aim$variances / (sum(aim$variances) + 1e-300) * aim$excess^4
+    comparison$variances <- shares(comparison$verdict)
+    if (has_unwatched_probes(comparison)) {
+      comparison$variances <- comparison$variances + shares(comparison$cloud)
+    }
     comparison
   }
   comparison <- refine_comparison(problem, comparison, function(comparison) {
