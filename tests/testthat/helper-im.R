@@ -106,15 +106,6 @@ many_pairs_likelihood <- function(pairs, x) {
   sum(pairs$apart * chances(FALSE), pairs$together * chances(TRUE))
 }
 
-# The posterior of many_pairs() by the midpoint rule, over a box with the corners `from` and `to`.
-pair_posterior <- function(pairs, from, to, nodes) {
-  axes <- Map(function(from, to) from + (to - from) * (seq_len(nodes) - 0.5) / nodes, from, to)
-  grid <- as.matrix(expand.grid(axes))
-  logs <- apply(grid, 1, many_pairs_likelihood, pairs = pairs)
-  moments <- stats::cov.wt(grid, exp(logs - max(logs)), method = "ML")
-  list(mean = unname(moments$center), sd = unname(sqrt(diag(moments$cov))))
-}
-
 quick_control <- function() demefit::im_control(error = 0.5, effective_size = 100)
 
 # Fits that several test files look at.

@@ -3,7 +3,8 @@ test_that("many loci give the exact posterior, maximum and statistic from one se
   local_replaced("sample_posterior", function(...) stop("No cloud fitted."))
   pairs <- many_pairs(60)
   fit <- fit_im(pairs$loci, "reduced", c(theta = 5, m = 1, t = 8), "equal", im_control(0.5, 300))
-  exact <- pair_posterior(pairs, c(0.4, 0, 0.5), c(4, 0.6, 8), 12)
+  # By the midpoint rule on many_pairs_likelihood(), with steps of 0.3, 0.025 and 0.5.
+  exact <- list(mean = c(1.592, 0.1475, 3.002), sd = c(0.408, 0.0925, 0.721))
   table <- tidy(fit)
   expect_lt(max(abs(table$posterior_mean - exact$mean) / table$mc_error), 4)
   expect_lt(max(table$mc_error / exact$sd), 0.07)

@@ -51,7 +51,8 @@ test_that("probes have the exact likelihood, with the loci given unequal steps",
   expect_equal(comparison$locus_steps, c(2e4, 6e4), tolerance = 0.01)
   ratios <- function(values) values[8:12] - values[7]
   errors <- comparison_error(comparison, ratios)
-  expect_lt(max(abs(ratios(comparison$values) - cases[[1]]$exact - cases[[2]]$exact) / errors), 4.5)
+  misses <- ratios(comparison$values) - cases[[1]]$exact - cases[[2]]$exact
+  expect_lt(max(abs(misses) / errors), 4.5)
   expect_lt(max(errors), 0.15)
   logs <- rowSums(matrix(likelihood_parts(cbind(comparison$probed))$log, 7))
   expect_equal(logs, comparison$values[6 + c(1:6, 3)])

@@ -81,6 +81,7 @@ test_that("progress says what is being done, and how long is left", {
   for (doing in c("posterior", "searching for the maxima", "comparing the maxima")) {
     expect_match(lines, paste0(doing, ", about \\d+ (s|min) left"), all = FALSE)
   }
+  state$clock <- 100
   run <- list(doing = "x", began = state$clock, limit = Inf, ends = state$clock + 600)
   expect_identical(describe_run(run), "x, about 10 min left ")
   expect_identical(describe_run(replace(run, "limit", 30)), "x, about 30 s left ")
