@@ -13,7 +13,7 @@ suits_cloud <- function(problem, control) {
 }
 
 # Each normal is fitted to the posterior between two quantiles of t, so that together they follow a
-# curved ridge. The last leads the cloud out along any plateau.
+# curved ridge. The last leads the cloud out along any plateau, so that it is seen.
 cloud_slices <- data.frame(
   from = c(0, 0, 1 / 3, 2 / 3, 0.98), to = c(1, 1 / 3, 2 / 3, 1, 1),
   share = c(0.35, 0.2, 0.15, 0.22, 0.08)
@@ -94,6 +94,15 @@ cloud_fits <- function(problem, sample, least_efficiency, most_at_edge = 0.002) 
     (sum(sample$weights[times >= edge]) <= most_at_edge || edge > 0.7 * problem$upper[6])
 }
 
+# Far along t other parameters come loose, as theta_a does once no lineages reach the ancestor. No
+# cloud covers such a funnel, so a posterior that strays far from its median t is left to chains.
+is_compact <- function(sample) {
+  times <- sample$points[6, ]
+  sorted <- order(times)
+  ratios <- times / times[sorted][which.max(cumsum(sample$weights[sorted]) >= 0.5)]
+  sum(sample$weights[ratios > 3]) <= 0.001 && sum(sample$weights[ratios < 1 / 3]) <= 0.01
+}
+
 # Moves a weighed sample towards the posterior under `likelihood(points)`.
 adapt_sample <- function(problem, sample, likelihood) {
   for (round in 1:10) {
@@ -130,6 +139,7 @@ find_cloud <- function(problem, search, control, steps) {
     anchors <- weighted_anchors(list(cloud_anchors(problem, sample)), 1)
     search <- sample_round(problem, search, anchors, steps)
     sample <- weigh_sample(sample, likelihood(sample$points))
+    if (!is_compact(sample) && sample_efficiency(sample$weights) >= 0.1) break
     if (cloud_fits(problem, sample, 0.15)) {
       # So many that their own error is a small part of what is allowed.
       count <- ceiling(3.5 * max(control$effective_size, 200) / sample_efficiency(sample$weights))
@@ -153,7 +163,7 @@ weigh_cloud <- function(problem, cloud, comparison, control) {
     matrix(x, ncol = length(problem$genealogies))[-seq_len(ncol(cloud$watched)), ]
   })
   sample <- weigh_sample(cloud$sample, joint_values(problem, lapply(parts, rowSums)))
-  if (!cloud_fits(problem, sample, 0.1, 0.005)) {
+  if (!cloud_fits(problem, sample, 0.1, 0.005) || !is_compact(sample)) {
     return(NULL)
   }
   cloud$sample <- sample

@@ -95,18 +95,17 @@ sample_fit <- function(problem, control) {
   zero <- im_kinds == "m"
   im_progress(later = expected_joint_steps(problem, control))
   chains <- pilot_chains(problem, control)
-  if (!suits_cloud(problem, control)) {
+  joint <- if (suits_cloud(problem, control)) {
+    joint_statistic(problem, as_draws_cube(problem, chains$points), zero, control, weighing = TRUE)
+  }
+  if (is.null(joint)) {
+    im_progress("posterior", 40 * control$effective_size, expected_joint_steps(problem, control))
     posterior <- sample_posterior(problem, control, chains)
     joint <- joint_statistic(problem, posterior$draws, zero, control)
     return(list(posterior = posterior, joint = joint))
   }
-  joint <- joint_statistic(problem, as_draws_cube(problem, chains$points), zero, control, TRUE)
   cloud <- joint$cloud
   joint$cloud <- NULL
-  if (is.null(cloud)) {
-    im_progress("posterior", 40 * control$effective_size)
-    return(list(posterior = sample_posterior(problem, control, chains, 1), joint = joint))
-  }
   polished <- polish_maximum(problem, cloud, joint$maxima$alternative)
   if (joint$statistic > 0 && any(polished$point[zero] > 0)) {
     joint$maxima$alternative <- polished$point

@@ -2,7 +2,7 @@
 # on fresh genealogies, since a maximum is overrated by the samples that found it.
 
 # `draws` are near the posterior, and `zero` flags the rates that the null hypothesis holds at 0. If
-# a cloud is to be weighed too, the result has that `cloud`, unless none fits.
+# a cloud is to be weighed too, the result has that `cloud`, and is NULL as soon as none fits.
 joint_statistic <- function(problem, draws, zero, control, weighing = FALSE) {
   im_progress("searching for the maxima", 0, expected_joint_steps(problem, control))
   null <- pilot_null(problem, zero)
@@ -10,8 +10,9 @@ joint_statistic <- function(problem, draws, zero, control, weighing = FALSE) {
     alternative <- draws_as_points(problem, draws[, 2 * i - 1:0, , drop = FALSE])
     new_search(list(null = null$points[, , i], alternative = alternative), null$genealogies, zero)
   })
+  # A posterior that suits a cloud leaves little to search, and the less the more loci there are.
   rounds <- if (weighing) 3L else 4L
-  steps <- first_round_steps(problem, control)
+  steps <- first_round_steps(problem, control, if (weighing) (12 / length(problem$genealogies))^2)
   ahead <- expected_comparison_steps(problem, control)
   used <- 0
   cloud <- NULL
@@ -24,10 +25,12 @@ joint_statistic <- function(problem, draws, zero, control, weighing = FALSE) {
       if (steps_in_time() < 4 * steps) break
     }
     if (weighing) cloud <- find_cloud(problem, searches[[1]], control, steps)
+    if (weighing && is.null(cloud)) return(NULL)
     im_progress("comparing the maxima", ahead, 0)
     last <- left() < 16 * steps || length(searches[[1]]$rounds) >= 10L
     result <- compare_maxima(problem, searches, control, steps, left(), last, if (weighing) cloud)
     if (weighing) cloud <- result$cloud
+    if (weighing && is.null(cloud)) return(NULL)
     weighing <- isTRUE(cloud$excess > 1)
     used <- used + result$steps
     if (result$settled || last || left() < 12 * steps) break
@@ -44,21 +47,14 @@ joint_statistic <- function(problem, draws, zero, control, weighing = FALSE) {
   c(result, list(genealogies = null$genealogies))
 }
 
-# The steps that a search's round takes where the likelihood is flat over much of the prior, or that
-# `share` of them.
-round_steps <- function(problem, control, share = 1) {
-  effort <- share * (default_im_error(length(problem$genealogies)) / control$error)^2
+first_round_steps <- function(problem, control, share = NULL) {
+  effort <- (share %||% 1) * (default_im_error(length(problem$genealogies)) / control$error)^2
   most <- min(control$max_steps, steps_in_time()) / 16
   ceiling(max(min(40 * length(free_rows(problem))^3 * effort + 1000, most), 200))
 }
 
-# Many loci leave little to search.
-first_round_steps <- function(problem, control) {
-  round_steps(problem, control, min(1, (12 / length(problem$genealogies))^2))
-}
-
 # A guess, until a comparison shows its error.
-expected_comparison_steps <- function(problem, control) 12 * round_steps(problem, control)
+expected_comparison_steps <- function(problem, control) 12 * first_round_steps(problem, control)
 
 expected_joint_steps <- function(problem, control) {
   steps <- 8 * first_round_steps(problem, control) + expected_comparison_steps(problem, control)
@@ -92,7 +88,8 @@ compare_maxima <- function(problem, searches, control, steps, max_steps, last, c
   }
   comparison <- refine_comparison(problem, comparison, function(comparison) {
     verdict <- comparison$verdict
-    if (last || verdict$agreed) max(verdict$excess, comparison$cloud$excess) else 0
+    failed <- !is.null(cloud) && is.null(comparison$cloud)
+    if (!failed && (last || verdict$agreed)) max(verdict$excess, comparison$cloud$excess) else 0
   }, 6 * steps, max_steps, needed = 1:4, review)
   verdict <- comparison$verdict
   error <- if (all(comparison$reached[1:4])) sqrt(verdict$sampling^2 + verdict$search^2) else Inf

@@ -21,7 +21,7 @@
 #' * `as.array()`: the posterior draws, by iteration, chain and parameter. The \pkg{posterior}
 #'   package's `as_draws()` and its kin also read a fit.
 #'
-#' With 20 loci or more the draws are usually an importance sample, in random order. Only `tidy()`
+#' With 20 loci or more the draws may be an importance sample, in random order. Only `tidy()`
 #' then has their whole Monte Carlo error, and its R-hat compares four stretches of the run; see
 #' `vignette("loci")`.
 #'

@@ -57,24 +57,23 @@ draws_as_points <- function(problem, draws) {
 }
 
 pilot_chains <- function(problem, control) {
-  im_progress("posterior", if (suits_cloud(problem, control)) 0 else 40 * control$effective_size)
+  im_progress("posterior")
   warm_up(new_chains(problem, 4L), min(350, control$max_steps / 20))
 }
 
-# Runs until the effective sizes reach the target and the chains agree, or the steps or that `share`
-# of the time run out.
-sample_posterior <- function(problem, control, chains = pilot_chains(problem, control),
-                             share = 0.5) {
+# Runs until the effective sizes reach the target and the chains agree, or the steps or time run
+# out.
+sample_posterior <- function(problem, control, chains = pilot_chains(problem, control)) {
   count <- length(chains$states)
   thin <- 1
-  more <- floor(min(max(steps_in_time(share) / count, 50), 500))
+  more <- floor(min(max(steps_in_time(0.5) / count, 50), 500))
   draws <- NULL
   repeat {
     chains <- run_chains(chains, more, thin)
     draws <- bind_draws(draws, as_draws_cube(problem, chains$points))
     diagnostics <- diagnose_draws(draws)
     reached <- min(diagnostics$effective_size) / control$effective_size
-    left <- min(control$max_steps - chains$steps, steps_in_time(share)) / count
+    left <- min(control$max_steps - chains$steps, steps_in_time(0.5)) / count
     if ((reached >= 1 && max(diagnostics$rhat) <= 1.02) || left < 50 * thin) break
     wanted <- max(1.1 / reached - 1, 0.25)
     im_progress(ahead = count * min(wanted * nrow(draws) * thin, left))

@@ -22,14 +22,14 @@ test_that("a cloud gives the loci's varying rates", {
   withr::local_seed(2)
   local_replaced("sample_posterior", function(...) stop("No cloud fitted."))
   rates <- exp(seq(-1, 1, length.out = 20))
-  loci <- simulate_loci(20, c(2, 2), c(theta = 6, m = 0.02, t = 8), rates)
+  loci <- simulate_loci(20, c(2, 2), c(theta = 6, m = 0, t = 8), rates)
   fit <- fit_im(loci, "reduced", control = im_control(3, 50))
   expect_gt(glance(fit)$effective_size, 50)
   expect_equal(prod(fit$posterior$rates), 1)
   expect_gt(stats::cor(log(fit$posterior$rates), log(rates)), 0.7)
 })
 
-test_that("a cloud follows a curved ridge out along a low plateau", {
+test_that("a cloud follows a curved ridge out to a low plateau, and so is refused", {
   withr::local_seed(3)
   problem <- list(terms = im_kinds, upper = c(5, 5, 5, 2, 2, 10))
   height <- function(t) exp(-(t - 1)^2 / 0.02) + 0.005 * (t > 1)
@@ -41,6 +41,7 @@ test_that("a cloud follows a curved ridge out along a low plateau", {
   sample <- draw_cloud(problem, fit_cloud(sample), 8000)
   sample <- weigh_sample(sample, likelihood(sample$points))
   expect_true(cloud_fits(problem, sample, 0.15))
+  expect_false(is_compact(sample))
   plateau <- 0.005 * 8 / (0.005 * 9 + sqrt(0.02 * pi))
   expect_equal(sum(sample$weights[sample$points[6, ] > 2]), plateau, tolerance = 0.2)
 })
@@ -72,4 +73,11 @@ test_that("chains take over from a cloud that does not fit, after one round of i
   fit <- suppressWarnings(fit_im(pair_loci(rep(1:4, 5)), "reduced", NULL, "equal", control))
   expect_identical(fit$posterior$diagnostics, diagnose_draws(as.array(fit)))
   expect_identical(rounds, 1)
+})
+
+test_that("loci that allow an old split with any ancestral size are left to chains", {
+  withr::local_seed(40)
+  local_replaced("sample_posterior", function(...) stop("No cloud fitted."))
+  loci <- simulate_loci(40, c(3, 3), c(theta = 3, m = 0, t = 1))
+  expect_error(fit_im(loci, "full", NULL, "equal", im_control(1, 100)), "No cloud fitted")
 })

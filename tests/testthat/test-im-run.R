@@ -76,7 +76,7 @@ test_that("a run that is out of time returns what it has, with its error", {
 
 test_that("progress says what is being done, and how long is left", {
   state <- local_counted_tasks(seconds = 0.01)
-  withr::local_options(cli.width = 200)
+  withr::local_options(cli.width = 200, cli.progress_show_after = NULL)
   lines <- capture_messages(small_im_fit())
   for (doing in c("posterior", "searching for the maxima", "comparing the maxima")) {
     expect_match(lines, paste0(doing, ", about \\d+ (s|min) left"), all = FALSE)
