@@ -5,35 +5,28 @@
 # a cloud is to be weighed too, the result has that `cloud`, and is NULL as soon as none fits.
 joint_statistic <- function(problem, draws, zero, control, weighing = FALSE) {
   im_progress("searching for the maxima", 0, expected_joint_steps(problem, control))
-  null <- pilot_null(problem, zero)
-  searches <- lapply(1:2, function(i) {
-    alternative <- draws_as_points(problem, draws[, 2 * i - 1:0, , drop = FALSE])
-    new_search(list(null = null$points[, , i], alternative = alternative), null$genealogies, zero)
-  })
+  searches <- new_searches(problem, draws, zero)
   # A posterior that suits a cloud leaves little to search, and the less the more loci there are.
-  rounds <- if (weighing) 3L else 4L
-  steps <- first_round_steps(problem, control, if (weighing) (12 / length(problem$genealogies))^2)
-  ahead <- expected_comparison_steps(problem, control)
+  rounds <- 4L - weighing
+  share <- ifelse(weighing, (12 / length(problem$genealogies))^2, 1)
+  steps <- first_round_steps(problem, control, share)
   used <- 0
   cloud <- NULL
   left <- function() min(control$max_steps - used, steps_in_time())
   repeat {
-    im_progress("searching for the maxima", 2 * rounds * steps, ahead)
-    for (round in seq_len(rounds)) {
-      searches <- lapply(searches, search_round, problem = problem, steps = steps)
-      used <- used + 2 * steps
-      if (steps_in_time() < 4 * steps) break
+    done <- length(searches[[1]]$rounds)
+    searches <- run_searches(problem, searches, control, rounds, steps)
+    used <- used + 2 * steps * (length(searches[[1]]$rounds) - done)
+    last <- any(left() < 16 * steps, length(searches[[1]]$rounds) >= 10L)
+    compare <- if (weighing) compare_with_cloud else compare_maxima
+    result <- compare(problem, searches, control, steps, left(), last)
+    if (is.null(result)) {
+      return(NULL)
     }
-    if (weighing) cloud <- find_cloud(problem, searches[[1]], control, steps)
-    if (weighing && is.null(cloud)) return(NULL)
-    im_progress("comparing the maxima", ahead, 0)
-    last <- left() < 16 * steps || length(searches[[1]]$rounds) >= 10L
-    result <- compare_maxima(problem, searches, control, steps, left(), last, if (weighing) cloud)
-    if (weighing) cloud <- result$cloud
-    if (weighing && is.null(cloud)) return(NULL)
+    cloud <- result$cloud %||% cloud
     weighing <- isTRUE(cloud$excess > 1)
     used <- used + result$steps
-    if (result$settled || last || left() < 12 * steps) break
+    if (any(result$settled, last, left() < 12 * steps)) break
     # Each search goes on from the better maxima too, in case it missed them.
     searches <- lapply(searches, function(search) {
       search$peaks <- Map(cbind, result$maxima, search$peaks, deparse.level = 0)
@@ -44,11 +37,29 @@ joint_statistic <- function(problem, draws, zero, control, weighing = FALSE) {
   }
   result$steps <- used
   result$cloud <- cloud
-  c(result, list(genealogies = null$genealogies))
+  c(result, list(genealogies = searches[[1]]$genealogies))
 }
 
-first_round_steps <- function(problem, control, share = NULL) {
-  effort <- (share %||% 1) * (default_im_error(length(problem$genealogies)) / control$error)^2
+new_searches <- function(problem, draws, zero) {
+  null <- pilot_null(problem, zero)
+  lapply(1:2, function(i) {
+    alternative <- draws_as_points(problem, draws[, 2 * i - 1:0, , drop = FALSE])
+    new_search(list(null = null$points[, , i], alternative = alternative), null$genealogies, zero)
+  })
+}
+
+run_searches <- function(problem, searches, control, rounds, steps) {
+  later <- expected_comparison_steps(problem, control)
+  im_progress("searching for the maxima", 2 * rounds * steps, later)
+  for (round in seq_len(rounds)) {
+    searches <- lapply(searches, search_round, problem = problem, steps = steps)
+    if (steps_in_time() < 4 * steps) break
+  }
+  searches
+}
+
+first_round_steps <- function(problem, control, share = 1) {
+  effort <- share * (default_im_error(length(problem$genealogies)) / control$error)^2
   most <- min(control$max_steps, steps_in_time()) / 16
   ceiling(max(min(40 * length(free_rows(problem))^3 * effort + 1000, most), 200))
 }
@@ -65,7 +76,8 @@ expected_joint_steps <- function(problem, control) {
 allowed_error <- function(control, statistic) control$error * max(1, statistic / 50)
 
 # Unless this is the `last` comparison, it gives up as soon as the searches plainly disagree.
-compare_maxima <- function(problem, searches, control, steps, max_steps, last, cloud) {
+compare_maxima <- function(problem, searches, control, steps, max_steps, last, cloud = NULL) {
+  im_progress("comparing the maxima", expected_comparison_steps(problem, control), 0)
   best <- function(name) vapply(searches, function(x) x$peaks[[name]][, 1], numeric(6))
   maxima <- cbind(best("null"), best("alternative"))
   anchors <- comparison_anchors(problem, maxima, cloud)
@@ -100,6 +112,15 @@ compare_maxima <- function(problem, searches, control, steps, max_steps, last, c
     peaks = Map(cbind, searches[[1]]$peaks, searches[[2]]$peaks), steps = comparison$steps,
     cloud = comparison$cloud
   )
+}
+
+# NULL if no cloud fits.
+compare_with_cloud <- function(problem, searches, control, steps, max_steps, last) {
+  cloud <- find_cloud(problem, searches[[1]], control, steps)
+  result <- if (!is.null(cloud)) {
+    compare_maxima(problem, searches, control, steps, max_steps, last, cloud)
+  }
+  if (!is.null(result$cloud)) result
 }
 
 # The four `maxima`, and ways between them. A locus that needs a migrant crosses most easily by way

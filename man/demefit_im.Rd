@@ -47,6 +47,10 @@ rank-normalised split R-hat and bulk effective size.
 package's \code{as_draws()} and its kin also read a fit.
 }
 
+With 20 loci or more the draws may be an importance sample, in random order. Only \code{tidy()}
+then has their whole Monte Carlo error, and its R-hat compares four stretches of the run; see
+\code{vignette("loci")}.
+
 \code{x$posterior$rates} holds each locus's mutation rate, relative to their geometric mean.
 }
 \description{

@@ -47,12 +47,12 @@ larger one. The default is 0.15 for two loci, 0.22 for ten and 0.36 for a hundre
 \item{effective_size}{The effective number of posterior draws to reach for every parameter.}
 
 \item{max_steps}{About the most steps at each locus, for the posterior and again for the test.
-The default falls from 2 million for ten loci to 100,000 for two hundred.}
+The default falls from 2 million for ten loci to 200,000 for a hundred or more.}
 
 \item{time_limit}{The seconds after which \code{fit_im()} is to return what it has, with its Monte
-Carlo error, or \code{NULL} for no limit. The posterior gets up to half of them. The shortest run
-that gives a result, about 10,000 steps at each locus, is never cut. A run that the limit
-shortens depends on the machine's speed as well as on the seed.}
+Carlo error, or \code{NULL} for no limit. Chains for the posterior get up to half of them. The
+shortest run that gives a result, about 10,000 steps at each locus, is never cut. A run that
+the limit shortens depends on the machine's speed as well as on the seed.}
 
 \item{checkpoint}{A folder in which \code{fit_im()} saves its work as it goes, or \code{NULL}. After a run
 is stopped, the same call after the same \code{\link[=set.seed]{set.seed()}} goes on from there, to the result that it
