@@ -100,6 +100,7 @@ fit_objective.demefit_dfe <- function(fit, call) {
     theta = fit$theta_ratio * fit$history$theta,
     misid = fit$arguments$misid %||% usual_misid(fit$history, fit$data), call = call
   )
+  objective <- settle_parameters(objective, fit$arguments, call)
   # Physical units need N_ref, which has the neutral fit's error.
   size <- fit_reference_size(fit$history) %||% 1
   added <- list("N_ref", "size", size, size, size, size)

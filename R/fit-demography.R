@@ -236,6 +236,11 @@ close_spectrum_fit <- function(fit) {
 
 #' @export
 fit_objective.demefit_fit <- function(fit, call) {
+  settle_parameters(history_objective(fit, call), fit$arguments, call)
+}
+
+# The objective of a fit's spectra, before the user's starts, bounds and fixed values.
+history_objective <- function(fit, call) {
   given <- fit$arguments
   observation <- spectrum_observation(fit, call)
   set <- is_set(fit$data)

@@ -82,10 +82,7 @@ print.demefit_summary <- function(x, ...) {
 coef.demefit_summary <- function(object, ...) open_stored(object)$coefficients
 
 data_notes <- function(fit) {
-  if (!is_ld_fit(fit)) {
-    return(spectrum_notes(fit))
-  }
-  c(if (!is_ld(fit$data)) spectrum_notes(spectrum_side(fit)), ld_notes(fit))
+  c(if (!is_ld(fit$data)) spectrum_notes(fit), if (is_ld_fit(fit)) ld_notes(fit))
 }
 
 describe_spectra <- function(fit) {

@@ -96,10 +96,12 @@ stack_replicates <- function(replicates, weight) {
   new_replicates(stack, blocks = replicates[[1L]]$blocks)
 }
 
-# For each spectrum of a fit, its `data`, and any `bootstraps` and fitted `means`.
+# For each spectrum of a fit, its `data`, and any `bootstraps` and fitted `means`. Those of any
+# two-locus statistics come last, and are left out.
 fit_parts <- function(fit) {
   fit <- unclass(fit)
   if (!is_set(fit$data)) {
+    if (!is.null(fit[["ld"]])) fit$means <- fit[["means"]][seq_along(fitted_cells(fit$data))]
     return(list(list(data = fit$data, bootstraps = fit[["bootstraps"]], means = fit[["means"]])))
   }
   spectra <- spectra_of(fit$data)

@@ -23,7 +23,7 @@ spectrum_observation <- function(fit, call, data = fit$data) {
 }
 
 # The objective for a `predictor` of ideal spectra at theta = 1, with the table of its `parameters`.
-# `fit` has the `data`, any stack of `bootstraps`, and the user's `arguments`.
+# `fit` has the `data` and any stack of `bootstraps`. settle_parameters() completes it.
 spectrum_objective <- function(fit, observation, predictor, parameters, theta, misid, ..., call) {
   if (!is.numeric(misid)) check_flag(misid, null = TRUE, call = call)
   if (is.numeric(misid)) check_number(misid, min = 0, max = 0.5, call = call)
@@ -42,8 +42,7 @@ spectrum_objective <- function(fit, observation, predictor, parameters, theta, m
   term <- spectrum_term(fit$data, observation, predictor, parameters$name, fit$bootstraps, call)
   tied <- if (is.language(theta)) list(theta = theta) else list()
   held <- c(misid = if (!isTRUE(misid)) as.double(misid), theta = if (is.numeric(theta)) theta[[1]])
-  objective <- hold(new_objective(table, list(term), ..., tied = tied), held)
-  settle_parameters(objective, fit$arguments, call)
+  hold(new_objective(table, list(term), ..., tied = tied), held)
 }
 
 spectrum_parameters <- list(
