@@ -92,11 +92,12 @@ as_number <- function(text) {
   if (is.numeric(text)) as.double(text) else suppressWarnings(as.double(as.character(text)))
 }
 
-# Which of the `columns` is the `contig`, the `position`, and the `distance` or else the `rate`.
+# Which of the `columns` is the `contig`, the `position`, and the `distance` or else the `rate` and
+# any `end` of the interval that it holds over.
 map_columns <- function(columns, complain) {
   names <- tolower(trimws(rlang::names2(columns)))
   find <- \(pattern, unless = FALSE) which(grepl(pattern, names, perl = TRUE) & !unless)
-  rate <- grepl("rate|cm.{0,5}[km]b", names)
+  rate <- grepl("rate|cm.{0,5}([km]b|bp)", names)
   distance <- find("(^|[^a-z])cm($|[^a-z])|morgan|^map|^gpos|genetic", rate)
   position <- setdiff(find("^(p?pos|phys|bp|base)|[^a-z](pos|bp)"), c(distance, which(rate)))
   # deCODE's maps give the distance at the end of each interval, and a rate holds from its start.
@@ -120,19 +121,28 @@ map_columns <- function(columns, complain) {
   in_morgans <- intersect(distance, find("(?<!centi)morgan|^(?!.*cm).*[(._]m[).]?$"))
   list(
     contig = utils::head(contig, 1L), position = position, distance = distance, rate = which(rate),
-    unit = if (length(in_morgans)) 1 else 0.01
+    end = utils::head(find("end$|^stop|^right"), 1L), unit = if (length(in_morgans)) 1 else 0.01
   )
 }
 
-# PLINK's .map and .bim have the position fourth, and HapMap's format has it second.
+# PLINK's .map and .bim have the position fourth, and HapMap's format has it second. A bedGraph has
+# intervals, whose rates go down as well as up.
 unnamed_map_columns <- function(columns, complain) {
   whole <- \(i) isTRUE(mean(as_number(columns[[i]]) %% 1 == 0, na.rm = TRUE) > 0.9)
   reach <- \(i) if (whole(i)) max(as_number(columns[[i]]), na.rm = TRUE) else 0
   if (length(columns) %in% c(4L, 6L) && reach(4L) > reach(2L)) {
     return(list(contig = 1L, position = 4L, distance = 3L, unit = 0.01))
   }
-  if (length(columns) == 4L && all(whole(2L), !whole(4L))) {
-    return(list(contig = 1L, position = 2L, distance = 4L, unit = 0.01))
+  if (length(columns) == 4L && whole(2L)) {
+    own <- lapply(columns[2:4], as_number)
+    contig <- match(columns[[1L]], columns[[1L]])
+    falls <- diff(contig) == 0L & diff(own[[1L]]) > 0 & diff(own[[3L]]) < 0
+    if (isTRUE(all(whole(3L), own[[2L]] > own[[1L]], any(falls)))) {
+      return(list(contig = 1L, position = 2L, end = 3L, rate = 4L))
+    }
+    if (!whole(4L)) {
+      return(list(contig = 1L, position = 2L, distance = 4L, unit = 0.01))
+    }
   }
   complain("Its columns are not clear. Give it a header with Chromosome, Position(bp) and Map(cM).")
 }
@@ -155,19 +165,21 @@ table_map <- function(columns, place, complain) {
   values <- if (by_rate) numbers(roles$rate, "a rate") else numbers(roles$distance, "a distance")
   contig <- if (length(roles$contig)) trimws(columns[[roles$contig]]) else character(length(values))
   if (!length(values)) complain("It has no rows.")
-  if (by_rate) values <- values * rate_unit(names(columns)[roles$rate], values)
+  unit <- if (by_rate) rate_unit(rlang::names2(columns)[roles$rate], values) else roles$unit
+  values <- values * unit
+  ends <- if (by_rate && length(roles$end)) numbers(roles$end, "an end in bases", whole = TRUE)
   rows <- order(position, values, method = "radix")
   map <- lapply(split(rows, factor(contig[rows], unique(contig))), function(own) {
-    steps <- diff(position[own])
-    morgans <- values[own] * roles$unit
-    # A rate holds up to the next position.
-    if (by_rate) morgans <- cumsum(c(0, values[own[-length(own)]] * steps))
+    # A rate holds up to the next position, and the last one to any end of its interval.
+    places <- c(position[own], if (length(ends)) max(ends[own], position[own]))
+    steps <- diff(places)
+    morgans <- if (by_rate) cumsum(c(0, values[own[seq_along(steps)]] * steps)) else values[own]
     back <- which(diff(morgans) < 0)[1L]
     if (!is.na(back)) {
       complain(paste(place(own[back + !by_rate]), "takes the genetic distance backwards."))
     }
     distinct <- c(TRUE, steps > 0)
-    list(position = position[own][distinct], morgans = morgans[distinct])
+    list(position = places[distinct], morgans = morgans[distinct])
   })
   if (!any(vapply(map, \(own) diff(range(own$morgans)) > 0, NA))) {
     complain("Its genetic distances are all the same, so it is no genetic map.")
@@ -178,7 +190,8 @@ table_map <- function(columns, place, complain) {
 # The Morgans for each base in one unit of the column with this `name`. No map stays under 1e-4
 # cM/Mb, nor reaches 1e-4 Morgans a base.
 rate_unit <- function(name, rates) {
-  if (grepl("(?i)cm.{0,5}kb", name)) 1e-5 else if (max(rates) < 1e-4) 1 else 1e-8
+  per <- \(length) grepl(paste0("(?i)cm.{0,5}", length), name, perl = TRUE)
+  if (per("kb")) 1e-5 else if (per("(?<!m)bp")) 0.01 else if (max(rates) < 1e-4) 1 else 1e-8
 }
 
 # A rate for each base, or the map of each contig of the allele `counts`, which may be NULL.
@@ -212,7 +225,7 @@ genetic_positions <- function(maps, snps) {
   morgans
 }
 
-# Each contig's place among the `mapped` ones, or NA. "chr1" and "1" are one contig.
+# Each contig's place among the `mapped` ones, or NA. "chr1", "Chr01" and "1" are one contig.
 map_of_contig <- function(mapped, contigs, used, call) {
   if (identical(mapped, "")) {
     if (sum(used) == 1L) {
@@ -223,7 +236,7 @@ map_of_contig <- function(mapped, contigs, used, call) {
       i = "Give a map for each, named as in {.code c({contigs[used][1]} = \"map.txt\")}."
     ), "map", call)
   }
-  bare <- \(names) sub("^chr(om(osome)?)?_?", "", tolower(names))
+  bare <- \(names) sub("^(chr(om(osome)?)?_?)?(0+(?=[0-9]))?", "", tolower(names), perl = TRUE)
   found <- match(contigs, mapped)
   found[is.na(found)] <- match(bare(contigs), bare(mapped))[is.na(found)]
   if (all(is.na(found[used]))) {

@@ -17,20 +17,20 @@
 #'
 #' @section Maps:
 #' A map is a table, plain or gzipped, whose columns are told by their header. Distances between
-#' its rows are interpolated. `chr1` and `1` are one contig.
+#' its rows are interpolated. `chr1`, `Chr01` and `1` are one contig.
 #'
 #' | format | columns |
 #' |---|---|
 #' | HapMap, Eagle, IMPUTE | `Chromosome`, `Position(bp)`, `Rate(cM/Mb)`, `Map(cM)`, or the like |
 #' | moments | a position, and one map in centimorgans under any name |
 #' | SHAPEIT | `pos`, `chr`, `cM` |
-#' | bedGraph | `chrom`, `start`, `end`, `rate` |
+#' | bedGraph | `chrom`, `start`, `end`, `rate`, with or without a header |
 #' | PLINK's `.map` or `.bim` | no header: contig, name, centimorgans, position |
 #' | EIGENSTRAT's `.snp` | no header: name, contig, Morgans, position |
 #'
 #' A column of rates is used only if there is none of distances. It is in cM/Mb, unless it is named
-#' for cM/kb, or is all under 1e-4 and so in Morgans a base. A column named `Morgans` is in those.
-#' If a map has no column of contigs, name its path by its contig. That is not needed for
+#' for cM/kb or cM/bp, or is all under 1e-4 and so in Morgans a base. A column named `Morgans` is in
+#' those. If a map has no column of contigs, name its path by its contig. That is not needed for
 #' calls of one contig, or if the name of the file has it, as in `map_chr7.txt`.
 #'
 #' @section Default bins and blocks:

@@ -41,8 +41,8 @@ test_that("units, contigs and columns are told from names and sizes", {
   expect_equal(map_of(table_of("chr\tpos\tRate(cM/kb)", "chr1", position, rate / 1e3)), named)
   expect_equal(map_of(table_of("chr\tpos\trate", "chr1", position, rate * 1e-8)), named)
   expect_equal(map_of(table_of("LG\tpos\tcM_m", "chr1", position, cm)), named)
-  ends <- c(position[-1], 1e4)
-  expect_equal(map_of(table_of("chrom\tstart\tend\tcM/Mb", "chr1", position, ends, rate)), named)
+  expect_equal(map_of(table_of("chr\tpos\trate(cM/bp)", "chr1", position, rate / 1e6)), named)
+  expect_equal(map_of(table_of("chr\tpos\tcM/Mbp", "chr1", position, rate)), named)
   expect_equal(map_of(chr1 = table_of("pposition\trrate\tgposition", position, rate, cm)), named)
   expect_equal(map_of(table_of(NULL, "chr1", ".", cm, position, "")), named)
   eigenstrat <- paste(paste0("rs", 1:4), "chr1", cm / 100, position, "A", "G")
@@ -51,6 +51,21 @@ test_that("units, contigs and columns are told from names and sizes", {
   expect_equal(in_file("chromosome_7.txt"), "chromosome_7")
   expect_equal(in_file("P_ochraceus.txt"), "")
   expect_warning(warn_of_units(list(list(position = position, morgans = 2 * cm))), "1[23]0 cM/Mb")
+})
+
+test_that("a map of intervals reaches the end of its last one", {
+  whole <- list(chr1 = list(position = c(position, 1e4), morgans = c(cm, 0.008) / 100))
+  for (header in list("chrom\tstart\tend\tcM/Mb", "track type=bedGraph", NULL)) {
+    file <- table_of(header, "chr1", position, c(position[-1], 1e4), c(1, 2, 0, 3))
+    expect_equal(map_of(file), whole)
+  }
+  each <- as_recombination(data.frame(chr = 1:2, start = 0, end = 1e6, rate = c(1, 3)), NULL)
+  expect_equal(each[["2"]], list(position = c(0, 1e6), morgans = c(0, 0.03)))
+})
+
+test_that("a contig is the same with a prefix or leading zeros", {
+  found <- map_of_contig(c("0", "1", "10", "X"), c("Chr01", "chr10", "Chr00", "chrX"), TRUE, NULL)
+  expect_equal(found, c(2, 3, 1, 4))
 })
 
 test_that("a map that is unclear or wrong is refused", {
