@@ -30,10 +30,10 @@ class_table <- function(solver, points) {
   })
 }
 
-# The solver for one class, whose points have the rows `.size` and `.migration`.
+# The solver for one class, whose points have the rows `class size` and `class migration`.
 class_solver <- function(solver) {
   solver$classes <- NULL
-  solver$factors <- list(quote(.size), quote(.migration))
+  solver$factors <- list(quote(`class size`), quote(`class migration`))
   solver
 }
 
@@ -59,7 +59,7 @@ mix_classes <- function(solver, points, plan, solve, beside = NULL) {
     problems[!colSums(!possible) %in% 0] <- "Shares of sites sum to over 1."
   }
   for (k in seq_along(plans)) {
-    own <- rbind(points, .size = table$size[k, ], .migration = table$migration[k, ])
+    own <- rbind(points, `class size` = table$size[k, ], `class migration` = table$migration[k, ])
     distinct <- distinct_columns(rbind(own[c(used, TRUE, TRUE), , drop = FALSE], beside))
     first <- distinct$first
     place <- distinct$place
@@ -80,6 +80,7 @@ mix_classes <- function(solver, points, plan, solve, beside = NULL) {
 class_cost <- function(solver, point, tolerance) {
   table <- class_table(solver, cbind(point))
   sum(mapply(function(size, migration) {
-    solver_cost(class_solver(solver), c(point, .size = size, .migration = migration), tolerance)
+    own <- c(point, `class size` = size, `class migration` = migration)
+    solver_cost(class_solver(solver), own, tolerance)
   }, table$size, table$migration))
 }

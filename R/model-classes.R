@@ -60,9 +60,11 @@ add_site_class <- function(model, share, size = 1, migration = 1) {
 
 most_classes <- 64L
 
-# Classes on a built-in model's name take the data's `populations`, as the name does.
+# Classes on a built-in model's name take the data's `populations` in order, as the name does.
+# Some of its own populations can still be picked by name.
 with_builtin_populations <- function(model, populations, call) {
-  if (all(populations %in% model$all_populations)) {
+  picked <- length(populations) != length(model$populations)
+  if (picked && all(populations %in% model$all_populations)) {
     return(model)
   }
   named <- with_classes(find_builtin(model$builtin, populations, call), model$classes)

@@ -50,3 +50,8 @@ test_that("the marginals of a mixture are the mixture's", {
   fit <- plain_fit(marginal_sfs(joint), model, fixed = four_truth)
   expect_same_spectrum(fitted(fit)[[4]], fit$data[[4]], 3e-4)
 })
+
+test_that("a class's factors leave parameters of any usual name alone", {
+  mixed <- \(size) add_site_class(add_epoch(demography(), 1, size), 0.5, size = 0.5)
+  expect_equal(expected_sfs(mixed(~.size), 4, c(.size = 3)), expected_sfs(mixed(3), 4))
+})

@@ -58,5 +58,7 @@ test_that("classes on a built-in model's name take the data's populations", {
   model <- add_site_class(add_site_class("split_mig", 0.2, size = 0.5), 0.3, migration = 0)
   named <- expected_sfs(model, c(north = 4, south = 3), divergence, theta = 1000)
   expect_equal(c(named$counts), c(expected_sfs(model, c(4, 3), divergence, theta = 1000)$counts))
+  swapped <- expected_sfs(model, c(pop2 = 4, pop1 = 3), divergence, theta = 1000)
+  expect_equal(c(swapped$counts), c(named$counts))
   expect_ratio(plain_fit(named, model, starts = 1)$params, divergence, 0.02)
 })
