@@ -64,7 +64,7 @@
 #'   add_pulse(from = "B", to = "A", proportion = 0.05)
 #' @export
 demography <- function(name = "ancestral") {
-  check_string(name)
+  name <- unname(check_string(name))
   root <- c(size_event(name, 1), list(time = Inf, until = epoch_start(1L), step = -1L))
   draft <- list(present = first_present(name), epochs = list(), uses = no_uses())
   builder_model(list(root), no_durations(), draft)
@@ -152,7 +152,7 @@ add_pulse <- function(model, from, to, proportion) {
 #' @rdname demography
 #' @export
 add_sample <- function(model, population, name, time = NULL) {
-  check_string(name)
+  name <- unname(check_string(name))
   if (inherits(model, "demefit_model") && !is.null(.subset2(model, "graph"))) {
     return(sample_deme(open_stored(model), population, name, time, environment()))
   }

@@ -154,7 +154,7 @@ ready_demes_model <- function(model, populations, call) {
 }
 
 sample_deme <- function(model, population, name, time, call) {
-  check_string(population, call = call)
+  population <- unname(check_string(population, call = call))
   check_living(population, names(model$graph$demes), call)
   check_unused_name(name, model$all_populations, call)
   deme <- model$graph$demes[[population]]

@@ -24,7 +24,10 @@ open_draft <- function(model, population, arg = caller_arg(population), call = c
   c(present, list(model = model), rlang::rep_named(change_fields, list(list())))
 }
 
+# Users' strings may be elements of a named vector, and a demes file would get those names.
 finish_draft <- function(draft) {
+  stated <- c("events", "populations", "all_populations")
+  draft[stated] <- rapply(draft[stated], unname, "character", how = "replace")
   extend_model(draft$model, draft[present_fields], draft[change_fields])
 }
 

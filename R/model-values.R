@@ -34,6 +34,7 @@ changing_size <- function(from, to, shape, call = caller_env()) {
 as_value <- function(x, role, arg, call) {
   if (rlang::is_formula(x, lhs = FALSE)) {
     x <- check_expression(x[[2L]], arg, call)
+    while (rlang::is_call(x, "(")) x <- x[[2L]]
     if (is.symbol(x)) {
       return(x)
     }

@@ -91,3 +91,16 @@ test_that("a step does the same work however many came before it", {
   expect_gt(calls(3L), 0)
   expect_identical(calls(60L), calls(3L))
 })
+
+test_that("populations may be given as elements of a named vector", {
+  build <- function(p) {
+    demography(p[1]) |>
+      add_split(p[1], p[1:2]) |>
+      add_epoch(0.1) |>
+      add_pulse(p[1], p[2], 0.1) |>
+      add_sample(p[1], p[3]) |>
+      add_admixture(p[4], list(A = 0.5, B = 0.5)) |>
+      end_population(p[2])
+  }
+  expect_identical(build(c(w = "A", x = "B", y = "C", z = "D")), build(LETTERS[1:4]))
+})

@@ -35,3 +35,7 @@ test_that("bad values are refused", {
   expect_refusal(add_epoch(demography(), 1, migration = ~m), "needs two populations")
   expect_refusal(exponential(1, -2), "`to` must be a number above 0")
 })
+
+test_that("brackets round a whole formula change nothing", {
+  expect_identical(add_epoch(demography(), ~ (a - b)), add_epoch(demography(), ~ a - b))
+})
