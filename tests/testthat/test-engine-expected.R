@@ -216,6 +216,12 @@ test_that("sizes beyond what rounding allows are refused, never guessed", {
   expect_same_spectrum(expected_sfs(bottleneck(1e-9), 6), expected_sfs(bottleneck(1e-7), 6), 1e-6)
   for (size in 10^-c(12, 14, 20)) expect_refusal(expected_sfs(bottleneck(size), 6), "too short")
   expect_refusal(expected_sfs(add_epoch(demography(), 1, linear(1e-99, 1)), 6), "1e+60-fold")
+  tiny <- add_epoch(demography(), 1, linear(1e-200, 2e-200))
+  expect_refusal(expected_sfs(tiny, 6), "too small")
+  expect_refusal(expected_ld(tiny, rho = 1), "too small")
+  expect_refusal(expected_sfs(add_epoch(demography(), 1e300, linear(1e-50, 1)), 6), "too small")
+  scaled <- add_site_class(add_epoch(demography(), 1, linear(1, 2)), 0.5, size = 1e-200)
+  expect_refusal(expected_sfs(scaled, 6), "out of range")
 })
 
 test_that("durations that are zero but for rounding are epochs of no length", {

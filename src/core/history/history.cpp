@@ -23,7 +23,8 @@ struct Factors {
 void apply_factors(Factors factors, History& history) {
   const auto [size, migration] = factors;
   if (size == 1 && migration == 1) return;
-  if (!(size > 0 && migration >= 0 && std::isfinite(size + migration))) {
+  constexpr double kSmallestFactor = 1e-20;  // Within the margin that check_size_event() leaves.
+  if (!(size >= kSmallestFactor && migration >= 0 && std::isfinite(size + migration))) {
     throw InvalidHistory("A class of sites has a factor that is out of range.");
   }
   const auto scale = [by = size](Population& population) {

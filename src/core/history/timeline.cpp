@@ -60,6 +60,12 @@ void check_size_event(const Program& program, const Event& size, const double* v
     refuse_history("An epoch of ", name(), " has a negative duration.");
   }
   if (std::isinf(time)) return;
+  // A quadrature's panels are about size / duration wide, and must not underflow.
+  constexpr double kSmallestChanging = 1e-100;
+  if (from != to && std::min(from, to) < kSmallestChanging * std::max(1.0, time - until)) {
+    refuse_history("Population ", name(), " changes to or from size ", std::min(from, to),
+                   ", which is too small for an epoch of length ", time - until, ".");
+  }
   // A duration is a difference of two times. What rounding takes from it must hold no drift that
   // matters, unless the rest holds so much that the past is forgotten anyway.
   constexpr double kNoDrift = 1e-6;
