@@ -42,6 +42,16 @@ test_that("differences are smooth at a rate or a duration of zero", {
   }
 })
 
+test_that("an equilibrium has its slope in gamma at 0, for the smallest samples too", {
+  for (n in c(2, 4)) {
+    solver <- new_solver("constant", n, gamma = ~gamma)
+    spectra <- solve_spectra(solver, rbind(gamma = c(0, 1e-6)), plan = "first")
+    # To first order, Wright's density gains gamma at every frequency.
+    slopes <- (spectra[2:n, 2L] - spectra[2:n, 1L]) / 1e-6
+    expect_equal(slopes, rep(1 / (n + 1), n - 1), tolerance = 1e-5)
+  }
+})
+
 test_that("a plan can be kept, and a point far from it is still accurate", {
   solver <- new_solver("im", c(10, 10))
   values <- c(s = 0.3, nu1 = 2, nu2 = 3, T = 0.3, m12 = 1, m21 = 0.2)

@@ -352,6 +352,7 @@ class Resolver {
     const auto first = std::find_if(holders_.begin(), holders_.end(), exists);
     if (first == holders_.end()) refuse_history("The model has no ancestral population.");
     history_.root = describe(static_cast<int>(first - holders_.begin()), now_);
+    history_.root_selected = history_.root.gamma != 0;
     if (std::none_of(first + 1, holders_.end(), exists)) return;
     Stage& stage = add_epoch(now_);
     stage.forces.lasts = true;

@@ -122,7 +122,7 @@ Lineages LineageBounds::peak(int stage, Axes axes) {
 Lineages LineageBounds::at_root() {
   const Lineages lineages = at(0, 1);
   const Population& root = history_.root;
-  if (root.gamma == 0) return lineages;
+  if (!history_.root_selected) return lineages;
   return {HUGE_VAL, std::max(lineages.effective, root.branching_rate() * root.size.end()),
           lineages.apart};
 }

@@ -52,6 +52,7 @@ bool resembles(const History& guide, const History& other) {
 }
 
 void absorb_forces(History& guide, const History& other) {
+  guide.root_selected = guide.root_selected || other.root_selected;
   for (std::size_t i = 0; i < guide.stages.size(); ++i) {
     Forces& forces = guide.stages[i].forces;
     const Forces& more = other.stages[i].forces;
