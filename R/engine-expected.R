@@ -24,8 +24,8 @@
 #' The engine uses the widest vector instructions that the processor has;
 #' the environment variable `DEMEFIT_SIMD` caps them at `portable` or `avx2`.
 #'
-#' @param model A model from [demography()] or [read_demes()], the name of one of
-#'   [builtin_models()], or a `function(params, sample_sizes)` that returns a spectrum at
+#' @param model A model from [demography()], [read_demes()] or [read_fastsimcoal()], the name of one
+#'   of [builtin_models()], or a `function(params, sample_sizes)` that returns a spectrum at
 #'   \eqn{\theta = 1}.
 #' @param sample_sizes Whole numbers: the gene copies sampled from each population. Names pick the
 #'   populations and the order of the axes, and the rest are unsampled. A name may repeat, for
@@ -33,9 +33,10 @@
 #' @param params A named numeric vector with a value for each of the model's parameters. A demes
 #'   model takes those that are left out from its file.
 #' @param theta A positive number, which scales the spectrum.
-#' @param sample_times `NULL`, or a number for each sample: its time before the present, in the
-#'   file's time units for a demes model. By default, and where it is `NA`, a population is sampled
-#'   at its last moment.
+#' @param sample_times `NULL`, or a number for each sample: its time before the present. That is
+#'   in the file's time units for a demes model, and in generations for a fastsimcoal2 one. By
+#'   default, and where it is `NA`, a population is sampled at its last moment, or at the age that a
+#'   fastsimcoal2 file gives its sample.
 #' @param gamma,h The strength of selection on the derived allele and its dominance. Each is a
 #'   number, a one-sided formula in the parameters, or a named vector or list with one for each
 #'   population. An ancestor that is not named takes its own parent's value, or else that of its

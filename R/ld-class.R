@@ -102,6 +102,12 @@ ld_ratios <- function(x, index) {
   list(ratio = ratio, errors = keep_places(errors, x$blocks))
 }
 
+# DD / pi2 of population `index` in each bin.
+own_decay <- function(x, index) {
+  own <- ld_rows(x)$statistic == paste("DD", index - 1L, index - 1L, sep = "_")
+  ld_ratios(x, index)$ratio[own]
+}
+
 # The `root` of the covariance of the sums of `stack`, as in noise_root(), and its `df`.
 block_errors <- function(stack) {
   if (ncol(stack) < 2L) {
@@ -161,13 +167,10 @@ short_blocks_note <- function(x) {
 #' @export
 print.demefit_ld <- function(x, ...) {
   ld <- check_ld(x)
-  rows <- ld_rows(ld)
-  totals <- rowSums(ld$blocks)
   edges <- format(ld$bins, digits = 3L, scientific = TRUE)
   table <- data.frame(from = edges[-length(edges)], to = edges[-1L], pairs = format_count(ld$pairs))
   for (i in seq_along(ld$populations)) {
-    own <- rows$statistic == paste("DD", i - 1L, i - 1L, sep = "_")
-    ratio <- totals[own] / totals[divisor_rows(rows, i)[own]]
+    ratio <- own_decay(ld, i)
     table[[i + 3L]] <- replace(formatC(ratio, 3L, format = "fg", flag = "#"), is.na(ratio), "")
   }
   names(table)[-(1:3)] <- ld$populations

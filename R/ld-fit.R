@@ -141,10 +141,7 @@ fit_ld_solver <- function(fit, ld, call) {
 # The constant size that gives the first population's DD / pi2 where that has fallen by half. At
 # equilibrium it is (10 + rho) / (22 + 13 rho + rho^2), by Ohta and Kimura (1971).
 rough_size <- function(ld) {
-  rows <- ld_rows(ld)
-  own <- rows$statistic == "DD_0_0"
-  totals <- rowSums(ld$blocks)
-  ratio <- totals[own] / totals[divisor_rows(rows, 1L)[own]]
+  ratio <- own_decay(ld, 1L)
   bin <- c(which(ratio < 0.25), max(which(is.finite(ratio))))[1L]
   ratio <- min(max(ratio[bin], 0.001), 0.4)
   linear <- 13 * ratio - 1

@@ -16,10 +16,10 @@
 #' builtin_model("split_mig", c("north", "south"))
 #' @export
 builtin_models <- function() {
-  field <- function(name, type) vapply(builtins, `[[`, type, name, USE.NAMES = FALSE)
   data.frame(
-    name = names(builtins), populations = field("populations", 0),
-    parameters = gsub(" ", ", ", field("parameters", "")), description = field("description", "")
+    name = names(builtins), populations = field_of(builtins, "populations"),
+    parameters = gsub(" ", ", ", field_of(builtins, "parameters", "")),
+    description = field_of(builtins, "description", "")
   )
 }
 

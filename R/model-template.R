@@ -135,5 +135,4 @@ check_outbred <- function(model, call) {
       ), "model", call)
     }
   }
-  model
 }

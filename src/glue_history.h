@@ -1,6 +1,7 @@
 // Reads a model or a solver from R. Either can have been edited, so each field is checked.
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "core/history/program.h"
@@ -48,5 +49,17 @@ StatedProgram read_model(SEXP model);
 
 // The same, with the samples and selection of a solver from R/engine-solver.R.
 StatedProgram read_solver(SEXP solver);
+
+// If any column of `values` has failed, gives the attribute "problems": each one's cause, or NA.
+template <class Outcome>
+void add_problems(const std::vector<Outcome>& outcomes, Rcpp::NumericMatrix& values) {
+  const auto failed = [](const Outcome& outcome) { return !outcome.problem.empty(); };
+  if (std::none_of(outcomes.begin(), outcomes.end(), failed)) return;
+  Rcpp::CharacterVector problems(values.ncol(), NA_STRING);
+  for (int j = 0; j < values.ncol(); ++j) {
+    if (failed(outcomes[j])) problems[j] = outcomes[j].problem;
+  }
+  values.attr("problems") = problems;
+}
 
 }  // namespace demefit

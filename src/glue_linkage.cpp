@@ -7,7 +7,7 @@
 #include "core/history/history.h"
 #include "core/linkage/expected.h"
 #include "core/linkage/statistics.h"
-#include "core/linkage/too_large.h"
+#include "core/runtime/too_large.h"
 #include "glue_history.h"
 
 namespace {
@@ -28,20 +28,10 @@ std::optional<linkage::Plan> read_plan(SEXP plan, std::size_t values) {
   return linkage::Plan{REAL(plan), rho, static_cast<int>(level)};
 }
 
-void add_outcomes(const std::vector<linkage::Outcome>& outcomes, std::size_t values, bool planned,
-                  Rcpp::NumericMatrix& statistics) {
-  const auto failed = [](const linkage::Outcome& outcome) { return !outcome.problem.empty(); };
-  if (planned && !outcomes.empty() && !failed(outcomes[0])) {
-    std::vector<double> plan(outcomes[0].plan.values, outcomes[0].plan.values + values);
-    plan.insert(plan.end(), {outcomes[0].plan.rho, 1.0 * outcomes[0].plan.level});
-    statistics.attr("plan") = plan;
-  }
-  if (std::none_of(outcomes.begin(), outcomes.end(), failed)) return;
-  Rcpp::CharacterVector problems(statistics.ncol(), NA_STRING);
-  for (R_xlen_t j = 0; j < problems.size(); ++j) {
-    if (failed(outcomes[j])) problems[j] = outcomes[j].problem;
-  }
-  statistics.attr("problems") = problems;
+Rcpp::NumericVector write_plan(const linkage::Plan& plan, std::size_t values) {
+  std::vector<double> numbers(plan.values, plan.values + values);
+  numbers.insert(numbers.end(), {plan.rho, 1.0 * plan.level});
+  return Rcpp::wrap(numbers);
 }
 
 }  // namespace
@@ -91,11 +81,13 @@ SEXP cpp_solve_ld(SEXP solver, SEXP points, const Rcpp::NumericVector& rho, doub
   const bool planned = Rf_isNull(plan) == 0;
   const std::optional<linkage::Plan> earlier = read_plan(plan, size);
   try {
-    add_outcomes(demefit::interruptibly([&] {
-                   return linkage::expect(stated.program, list, planned, earlier, settings);
-                 }),
-                 size, planned, statistics);
-  } catch (const linkage::TooLarge& large) {
+    const std::vector<linkage::Outcome> outcomes = demefit::interruptibly(
+        [&] { return linkage::expect(stated.program, list, planned, earlier, settings); });
+    if (planned && count > 0 && outcomes[0].problem.empty()) {
+      statistics.attr("plan") = write_plan(outcomes[0].plan, size);
+    }
+    demefit::add_problems(outcomes, statistics);
+  } catch (const demefit::TooLarge& large) {
     return Rcpp::wrap(large.bytes);
   }
   return statistics;

@@ -1,7 +1,5 @@
-#include <algorithm>
 #include <climits>
 #include <optional>
-#include <string>
 #include <vector>
 
 #include "core/moments/marginals.h"
@@ -70,16 +68,6 @@ moments::Marginals read_marginals(SEXP copies, const std::vector<demefit::Sample
   return marginals;
 }
 
-void add_problems(const std::vector<moments::Outcome>& outcomes, Rcpp::NumericMatrix& spectra) {
-  const auto failed = [](const moments::Outcome& outcome) { return !outcome.problem.empty(); };
-  if (std::none_of(outcomes.begin(), outcomes.end(), failed)) return;
-  Rcpp::CharacterVector problems(spectra.ncol(), NA_STRING);
-  for (int j = 0; j < spectra.ncol(); ++j) {
-    if (failed(outcomes[j])) problems[j] = outcomes[j].problem;
-  }
-  spectra.attr("problems") = problems;
-}
-
 }  // namespace
 
 // Returns a matrix of spectra, or one number: the bytes that they would need beyond the limit.
@@ -100,12 +88,12 @@ SEXP cpp_solve_spectra(SEXP solver, SEXP copies, SEXP points, double tolerance, 
   try {
     const std::vector<moments::Outcome> outcomes = demefit::interruptibly(
         [&] { return moments::solve(program, marginals, sets, guide, settings, spectra.begin()); });
-    add_problems(outcomes, spectra);
+    demefit::add_problems(outcomes, spectra);
     if (guide && outcomes[0].problem.empty()) {
       spectra.attr("plan") = write_plan(outcomes[0].guided ? guide->values : sets.values, sets.size,
                                         outcomes[0].effort);
     }
-  } catch (const moments::TooLarge& large) {
+  } catch (const demefit::TooLarge& large) {
     return Rcpp::wrap(large.bytes);
   }
   return spectra;

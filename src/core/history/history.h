@@ -60,7 +60,7 @@ struct Stage {
 };
 
 struct History {
-  Population root;  // At equilibrium before the first stage.
+  Population root;             // At equilibrium before the first stage.
   bool root_selected = false;  // Shared between histories, as Forces are.
   std::vector<Stage> stages;
   std::vector<int> sample_of_axis;  // After the last stage.

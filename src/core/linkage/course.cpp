@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/history/ancestry.h"
-#include "core/linkage/too_large.h"
+#include "core/runtime/too_large.h"
 
 namespace demefit::linkage {
 namespace {

@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "core/linkage/course.h"
-#include "core/linkage/too_large.h"
 #include "core/runtime/parallel.h"
+#include "core/runtime/too_large.h"
 
 namespace demefit::linkage {
 namespace {

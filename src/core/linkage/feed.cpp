@@ -140,11 +140,10 @@ void Feed::keep(Rows& rows, const std::vector<bool>& kept) const {
 void Feed::thin() {
   const std::vector<std::uint64_t> lots = site_lots(rows_.table);
   const auto drawn = [&](std::uint64_t lot) { return lot % (std::uint64_t{1} << halvings_) == 0; };
-  while (halvings_<kMostHalvings&& static_cast<std::size_t>(
-             std::count_if(lots.begin(), lots.end(), drawn))>
-             most_) {
-    ++halvings_;
-  }
+  const auto too_many = [&] {
+    return static_cast<std::size_t>(std::count_if(lots.begin(), lots.end(), drawn)) > most_;
+  };
+  while (halvings_ < kMostHalvings && too_many()) ++halvings_;
   std::vector<bool> kept(lots.size());
   std::transform(lots.begin(), lots.end(), kept.begin(), drawn);
   rows_.genotypes = std::vector<std::uint64_t>();

@@ -144,7 +144,7 @@ struct Kernel {
       }
       tally.write(distances[0].sum(), sums);
       sums += products.statistics();
-      DEMEFIT_UNROLL for (const Pack<W>& sum : distances)* sums++ = sum.sum();
+      DEMEFIT_UNROLL for (const Pack<W>& sum : distances) { *sums++ = sum.sum(); }
       check_interrupt();
     }
   }

@@ -3,21 +3,15 @@
 #pragma once
 
 #include <memory>
-#include <stdexcept>
 #include <vector>
 
 #include "core/moments/basis.h"
 #include "core/moments/effort.h"
 #include "core/moments/index_set.h"
 #include "core/moments/methods.h"
+#include "core/runtime/too_large.h"
 
 namespace demefit::moments {
-
-// The work would pass the memory limit.
-struct TooLarge : std::runtime_error {
-  explicit TooLarge(double needed) : std::runtime_error("Too large."), bytes(needed) {}
-  double bytes;
-};
 
 // Epochs in a row often need the same moments, and then share their tables.
 struct StagePlan {

@@ -1,6 +1,6 @@
-// Any group, by a Chebyshev series for the exponential of its generator. Its cost grows as the
-// square root of the fastest rate. Sizes that change are held constant in each half of a step, at
-// values that give order 4.
+// Any neutral group, by a Chebyshev series for the exponential of its generator. Its cost grows as
+// the square root of the fastest rate. Sizes that change are held constant in each half of a step,
+// at values that give order 4.
 #include <algorithm>
 #include <utility>
 

@@ -15,8 +15,8 @@ enum class Method {
   kClosedForm,  // One neutral population.
   kContour,     // Two neutral populations of constant size.
   kImplicit,    // Two neutral populations, or one under selection.
-  kSeries,      // Anything else: the faster of these two.
-  kExplicit,
+  kSeries,      // Three or more neutral populations, where it is the faster.
+  kExplicit,    // Anything else.
 };
 
 // kExplicit stands for both of the last two.

@@ -3,11 +3,11 @@
 
 #include <stdexcept>
 
-namespace demefit::linkage {
+namespace demefit {
 
 struct TooLarge : std::runtime_error {
   explicit TooLarge(double needed) : std::runtime_error("Too large."), bytes(needed) {}
   double bytes;
 };
 
-}  // namespace demefit::linkage
+}  // namespace demefit
