@@ -8,9 +8,9 @@ spectrum_side <- function(fit) {
   `class<-`(fit, "demefit_fit")
 }
 
-# `ld` alone, or in a list after `method(spectrum_side(fit), ...)`.
-with_spectrum_side <- function(fit, ld, method, ...) {
-  if (is_ld(fit$data)) ld else list(spectrum = method(spectrum_side(fit), ...), ld = ld)
+# `ld` alone, or in a list after the `spectrum`'s part, which is evaluated only if there is one.
+both_parts <- function(fit, spectrum, ld) {
+  if (is_ld(fit$data)) ld else list(spectrum = spectrum, ld = ld)
 }
 
 # The rows of ratio_frame() that were fitted, with their places there as the attribute "rows".
@@ -29,20 +29,20 @@ fitted_ratios <- function(fit, call = caller_env()) {
 fitted.demefit_ld_fit <- function(object, ...) {
   frame <- fitted_ratios(object)
   frame$ratio <- frame$.fitted
-  with_spectrum_side(object, frame[c("from", "to", "distance", "statistic", "ratio")], fitted)
+  both_parts(object, NextMethod(), frame[c("from", "to", "distance", "statistic", "ratio")])
 }
 
 #' @export
 residuals.demefit_ld_fit <- function(object, type = "pearson", scaled = TRUE, ...) {
   check_choice(type, c("pearson", "anscombe", "response"))
   residuals <- fitted_ratios(object)[[if (type == "response") ".resid" else ".std.resid"]]
-  with_spectrum_side(object, residuals, stats::residuals, type, scaled)
+  both_parts(object, NextMethod(), residuals)
 }
 
 #' @export
 augment.demefit_ld_fit <- function(x, ...) {
   frame <- structure(fitted_ratios(x), rows = NULL)
-  if (is_ld(x$data)) frame else bind_frames(with_spectrum_side(x, frame, augment), ".data")
+  if (is_ld(x$data)) frame else bind_frames(both_parts(x, NextMethod(), frame), ".data")
 }
 
 #' @export
@@ -53,24 +53,27 @@ nobs.demefit_ld_fit <- function(object, ...) {
 #' @export
 simulate.demefit_ld_fit <- function(object, nsim = 1, seed = NULL, ...) {
   check_number(nsim, min = 1, whole = TRUE)
+  if (is_set(check_fit(object)$data)) {
+    return(NextMethod()) # Which says why a set of spectra cannot be simulated.
+  }
   frame <- fitted_ratios(object)
   ld <- fit_ld(object)
   check_memory(8 * nsim * length(ld$blocks), "The statistics", "Use a smaller `nsim`")
   local_seed(seed)
-  spectra <- if (!is_ld(object$data)) blocked_draws(spectrum_side(object), nsim)
+  spectra <- if (!is_ld(object$data)) blocked_draws(object, nsim)
   rows <- attr(frame, "rows")
   divisors <- ld$blocks[divisor_rows(ld_rows(ld), 1L)[rows], , drop = FALSE]
   errors <- ld$blocks[rows, , drop = FALSE] - frame$ratio * divisors
   lapply(seq_len(nsim), function(i) {
     signs <- sample(c(-1, 1), ncol(errors), replace = TRUE)
     ld$blocks[rows, ] <- frame$.fitted * divisors + errors * rep(signs, each = length(rows))
-    if (is.null(spectra)) ld else list(spectrum = spectra[[i]], ld = ld)
+    both_parts(object, spectra[[i]], ld)
   })
 }
 
-# simulate() of a fit to a spectrum, with each draw's sites dealt at random to the data's blocks.
+# Draws from a joint fit's spectrum, with each one's sites dealt at random to the data's blocks.
 blocked_draws <- function(fit, count, call = caller_env()) {
-  draws <- simulate(fit, count)
+  draws <- simulate_sfs(fitted(fit)$spectrum, count)
   blocks <- fit$data$blocks
   check_memory(8 * count * length(blocks), "The spectra", "Use a smaller `nsim`", call)
   sizes <- block_sizes(blocks)

@@ -114,16 +114,14 @@ fit_objective.demefit_ld_fit <- function(fit, call) {
   objective <- if (is_ld(fit$data)) {
     new_objective(solver$parameters, list(balanced_term(term, ld)), fit$model$constraints)
   } else {
-    unsettled <- fit
-    unsettled$arguments[settings] <- list(NULL)
-    both <- fit_objective.demefit_fit(unsettled, call)
+    both <- history_objective(fit, call)
     both$terms[[2L]] <- balanced_term(term, ld, both$terms[[1L]])
     both
   }
   size <- rough_size(ld)
   objective <- with_reference_size(objective, size, nrow(solver$parameters))
   objective$tied <- c(reference_ties(fit, call), objective$tied)
-  free <- c(objective$free, solver$parameters$name, "N_ref")
+  free <- c(objective$free, "N_ref")
   objective$free <- setdiff(intersect(names(objective$values), free), names(objective$tied))
   objective <- with_recent_times(objective, 1 / (4 * size * max(ld$nodes$distance)))
   settle_parameters(objective, fit$arguments, call)
