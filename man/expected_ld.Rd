@@ -31,9 +31,10 @@ generation.}
 
 \item{theta}{A positive number: \eqn{4 N_{ref} \mu}{4 N_ref mu} at each locus.}
 
-\item{sample_times}{\code{NULL}, or a number for each sample: its time before the present, in the
-file's time units for a demes model. By default, and where it is \code{NA}, a population is sampled
-at its last moment.}
+\item{sample_times}{\code{NULL}, or a number for each sample: its time before the present. That is
+in the file's time units for a demes model, and in generations for a fastsimcoal2 one. By
+default, and where it is \code{NA}, a population is sampled at its last moment, or at the age that a
+fastsimcoal2 file gives its sample.}
 
 \item{tolerance}{A number from 1e-9 to 0.1: the largest relative error.}
 }

@@ -16,8 +16,8 @@ expected_sfs(
 )
 }
 \arguments{
-\item{model}{A model from \code{\link[=demography]{demography()}} or \code{\link[=read_demes]{read_demes()}}, the name of one of
-\code{\link[=builtin_models]{builtin_models()}}, or a \verb{function(params, sample_sizes)} that returns a spectrum at
+\item{model}{A model from \code{\link[=demography]{demography()}}, \code{\link[=read_demes]{read_demes()}} or \code{\link[=read_fastsimcoal]{read_fastsimcoal()}}, the name of one
+of \code{\link[=builtin_models]{builtin_models()}}, or a \verb{function(params, sample_sizes)} that returns a spectrum at
 \eqn{\theta = 1}.}
 
 \item{sample_sizes}{Whole numbers: the gene copies sampled from each population. Names pick the
@@ -29,9 +29,10 @@ model takes those that are left out from its file.}
 
 \item{theta}{A positive number, which scales the spectrum.}
 
-\item{sample_times}{\code{NULL}, or a number for each sample: its time before the present, in the
-file's time units for a demes model. By default, and where it is \code{NA}, a population is sampled
-at its last moment.}
+\item{sample_times}{\code{NULL}, or a number for each sample: its time before the present. That is
+in the file's time units for a demes model, and in generations for a fastsimcoal2 one. By
+default, and where it is \code{NA}, a population is sampled at its last moment, or at the age that a
+fastsimcoal2 file gives its sample.}
 
 \item{gamma, h}{The strength of selection on the derived allele and its dominance. Each is a
 number, a one-sided formula in the parameters, or a named vector or list with one for each
@@ -67,8 +68,9 @@ Time is in units of \eqn{2 N_{ref}}{2 N_ref} generations, sizes are relative to
 \section{Limits and options}{
 
 A model may have 63 populations and ancient samples at one time, and one epoch may change a size
-up to 1e60-fold. Work that would need more memory than \code{options(demefit.memory_limit = )}, in
-bytes and 4 GiB by default, is refused before it starts.
+up to 1e60-fold. A size that changes must stay above 1e-100, and above that times the epoch's
+length. Work that would need more memory than \code{options(demefit.memory_limit = )}, in bytes and
+4 GiB by default, is refused before it starts.
 The engine uses the widest vector instructions that the processor has;
 the environment variable \code{DEMEFIT_SIMD} caps them at \code{portable} or \code{avx2}.
 }

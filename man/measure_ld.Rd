@@ -79,20 +79,20 @@ or else all are held at once. The result has sums, and no genotypes.
 \section{Maps}{
 
 A map is a table, plain or gzipped, whose columns are told by their header. Distances between
-its rows are interpolated. \code{chr1} and \code{1} are one contig.\tabular{ll}{
+its rows are interpolated. \code{chr1}, \code{Chr01} and \code{1} are one contig.\tabular{ll}{
    format \tab columns \cr
    HapMap, Eagle, IMPUTE \tab \code{Chromosome}, \code{Position(bp)}, \code{Rate(cM/Mb)}, \code{Map(cM)}, or the like \cr
    moments \tab a position, and one map in centimorgans under any name \cr
    SHAPEIT \tab \code{pos}, \code{chr}, \code{cM} \cr
-   bedGraph \tab \code{chrom}, \code{start}, \code{end}, \code{rate} \cr
+   bedGraph \tab \code{chrom}, \code{start}, \code{end}, \code{rate}, with or without a header \cr
    PLINK's \code{.map} or \code{.bim} \tab no header: contig, name, centimorgans, position \cr
    EIGENSTRAT's \code{.snp} \tab no header: name, contig, Morgans, position \cr
 }
 
 
 A column of rates is used only if there is none of distances. It is in cM/Mb, unless it is named
-for cM/kb, or is all under 1e-4 and so in Morgans a base. A column named \code{Morgans} is in those.
-If a map has no column of contigs, name its path by its contig. That is not needed for
+for cM/kb or cM/bp, or is all under 1e-4 and so in Morgans a base. A column named \code{Morgans} is in
+those. If a map has no column of contigs, name its path by its contig. That is not needed for
 calls of one contig, or if the name of the file has it, as in \code{map_chr7.txt}.
 }
 
