@@ -150,16 +150,7 @@ unnamed_map_columns <- function(columns, complain) {
 # `place(i)` says where row i is, and `complain(problem)` stops.
 table_map <- function(columns, place, complain) {
   roles <- map_columns(columns, complain)
-  numbers <- function(i, what, whole = FALSE) {
-    text <- columns[[i]]
-    values <- as_number(text)
-    if (!whole && anyNA(values)) values <- as_number(chartr(",", ".", text))
-    # 12.000 may be twelve thousand.
-    if (whole && is.character(text)) values[grepl("[.][0-9]{3}$", text, perl = TRUE)] <- NA
-    bad <- which(!is.finite(values) | (whole & (values < 0 | values %% 1 != 0)))[1L]
-    if (!is.na(bad)) complain(paste0(place(bad), " has \"", text[bad], "\" for ", what, "."))
-    values
-  }
+  numbers <- \(i, what, whole = FALSE) column_numbers(columns[[i]], what, whole, place, complain)
   position <- numbers(roles$position, "a position in bases", whole = TRUE)
   by_rate <- !length(roles$distance)
   values <- if (by_rate) numbers(roles$rate, "a rate") else numbers(roles$distance, "a distance")
@@ -185,6 +176,17 @@ table_map <- function(columns, place, complain) {
     complain("Its genetic distances are all the same, so it is no genetic map.")
   }
   map
+}
+
+# The numbers in a column's `text`, each of which is `what`.
+column_numbers <- function(text, what, whole, place, complain) {
+  values <- as_number(text)
+  if (!whole && anyNA(values)) values <- as_number(chartr(",", ".", text))
+  # 12.000 may be twelve thousand.
+  if (whole && is.character(text)) values[grepl("[.][0-9]{3}$", text, perl = TRUE)] <- NA
+  bad <- which(!is.finite(values) | (whole & (values < 0 | values %% 1 != 0)))[1L]
+  if (!is.na(bad)) complain(paste0(place(bad), " has \"", text[bad], "\" for ", what, "."))
+  values
 }
 
 # The Morgans for each base in one unit of the column with this `name`. No map stays under 1e-4
