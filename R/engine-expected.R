@@ -18,9 +18,9 @@
 #'
 #' @section Limits and options:
 #' A model may have 63 populations and ancient samples at one time, and one epoch may change a size
-#' up to 1e60-fold. A size that changes must stay above 1e-100, and above that times the epoch's
-#' length. Work that would need more memory than `options(demefit.memory_limit = )`, in bytes and
-#' 4 GiB by default, is refused before it starts.
+#' up to 1e60-fold. A size must be at least 1e-100, and one that changes at least that times its
+#' epoch's length. Work that would need more memory than `options(demefit.memory_limit = )`, in
+#' bytes and 4 GiB by default, is refused before it starts.
 #' The engine uses the widest vector instructions that the processor has;
 #' the environment variable `DEMEFIT_SIMD` caps them at `portable` or `avx2`.
 #'

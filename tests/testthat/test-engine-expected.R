@@ -216,6 +216,7 @@ test_that("sizes beyond what rounding allows are refused, never guessed", {
   expect_same_spectrum(expected_sfs(bottleneck(1e-9), 6), expected_sfs(bottleneck(1e-7), 6), 1e-6)
   for (size in 10^-c(12, 14, 20)) expect_refusal(expected_sfs(bottleneck(size), 6), "too short")
   expect_refusal(expected_sfs(add_epoch(demography(), 1, linear(1e-99, 1)), 6), "1e+60-fold")
+  expect_refusal(expected_sfs(add_epoch(demography(), 1, 1e-320), 6, gamma = 2), "too small")
   tiny <- add_epoch(demography(), 1, linear(1e-200, 2e-200))
   expect_refusal(expected_sfs(tiny, 6), "too small")
   expect_refusal(expected_ld(tiny, rho = 1), "too small")

@@ -19,6 +19,8 @@ test_that("fitted values and residuals are of the measured ratios", {
 test_that("a joint fit has both parts", {
   expect_equal(sum(fitted(joint)$spectrum), sum(spectrum), tolerance = 1e-6)
   expect_equal(dim(residuals(joint)$spectrum), dim(spectrum))
+  left <- as.array(spectrum) - as.array(fitted(joint)$spectrum)
+  expect_equal(c(residuals(joint, "response")$spectrum), c(left))
   rows <- split(augment(joint), ~.data)
   expect_equal(rows$ld$.fitted, fitted(joint)$ld$ratio)
   expect_equal(sum(rows$spectrum$sites), nobs(joint))

@@ -60,10 +60,11 @@ void check_size_event(const Program& program, const Event& size, const double* v
     refuse_history("An epoch of ", name(), " has a negative duration.");
   }
   if (std::isinf(time)) return;
-  // A quadrature's panels are about size / duration wide, and must not underflow.
-  constexpr double kSmallestChanging = 1e-100;
-  if (from != to && std::min(from, to) < kSmallestChanging * std::max(1.0, time - until)) {
-    refuse_history("Population ", name(), " changes to or from size ", std::min(from, to),
+  // Drift must not overflow. Where a size changes, a quadrature's panels are about size / duration
+  // wide, and must not underflow.
+  constexpr double kSmallest = 1e-100;
+  if (std::min(from, to) < kSmallest * (from == to ? 1 : std::max(1.0, time - until))) {
+    refuse_history("Population ", name(), " has size ", std::min(from, to),
                    ", which is too small for an epoch of length ", time - until, ".");
   }
   // A duration is a difference of two times. What rounding takes from it must hold no drift that
