@@ -8,7 +8,7 @@ comparison_spans <- 16L
 
 # Starts a comparison of the likelihood at fixed anchors, from genealogies that some anchor allows.
 new_comparison <- function(problem, genealogies, anchors, z, stages, stage_steps) {
-  anchors$neighbours <- nearest_points(problem, anchors$points)
+  anchors$neighbours <- anchors$neighbours %||% nearest_points(problem, anchors$points)
   results <- temper(problem, new_walkers(genealogies, z), anchors, stages, stage_steps)
   walkers <- lapply(results, `[[`, "state")
   # A few loci would leave threads idle, so each gets several walkers.

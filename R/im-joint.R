@@ -135,8 +135,10 @@ comparison_anchors <- function(problem, maxima, cloud) {
     list(maxima[, 1:2], maxima[, 3:4], cloud$anchors, recent, bridge(1L)),
     c(0.28, 0.04, 0.42, 0.16, 0.1)
   )
+  # To one locus of many these are all close, so none needs neighbours.
   c(anchors, list(
-    probes = cbind(cloud$watched, cloud$sample$points), watched = ncol(cloud$watched)
+    probes = cbind(cloud$watched, cloud$sample$points), watched = ncol(cloud$watched),
+    neighbours = list()
   ))
 }
 

@@ -161,8 +161,8 @@ Anchors as_anchors(const List& list) {
 void check_settings(const TemperingSettings& settings) {
   const std::size_t count = settings.anchors.points.size();
   const auto is_anchor = [&](int k) { return static_cast<std::size_t>(k) < count; };
-  require(settings.neighbours.size() == count && settings.batches >= 0 &&
-          settings.watched <= settings.probes.size());
+  require((settings.neighbours.empty() || settings.neighbours.size() == count) &&
+          settings.batches >= 0 && settings.watched <= settings.probes.size());
   for (const std::vector<int>& near : settings.neighbours) {
     require(!near.empty() && std::all_of(near.begin(), near.end(), is_anchor));
   }

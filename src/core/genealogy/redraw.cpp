@@ -264,9 +264,9 @@ class Genealogy::Redraw {
   State wanted_;
 };
 
-// Redraws about a third of the branches, which balances their cost against the other moves'.
+// Redraws about a quarter of the branches, which balances their cost against the other moves'.
 void Genealogy::redraw_lineages(const Rates& rates, Random& random) {
-  for (std::size_t i = 0; i <= nodes_.size() / 3; ++i) {
+  for (std::size_t i = 0; i <= nodes_.size() / 4; ++i) {
     Redraw(*this, rates, draw_branch(random)).run(random);
   }
 }

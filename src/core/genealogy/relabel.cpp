@@ -88,7 +88,7 @@ class Genealogy::Relabel {
     std::array<double, 2> chance{rates_.coalescence[0], rates_.coalescence[1]};
     for (const Id child : node.children) {
       Message& below = g_.messages_[child];
-      below.undisturbed = std::exp(redraw_rate_ * (below.bottom - node.time));
+      if (redraw_rate_ > 0) below.undisturbed = std::exp(redraw_rate_ * (below.bottom - node.time));
       for (std::size_t p = 0; p < 2; ++p) chance[p] *= arrival(below, p);
     }
     const double sum = chance[0] + chance[1];

@@ -126,7 +126,7 @@ class Tempering {
     weight_ = genealogy_.relabel_weight(anchors_.points[anchor_], 0);
     jump_anywhere();
     jump_anywhere();
-    jump_nearby();
+    settings_.neighbours.empty() ? jump_anywhere() : jump_nearby();
     genealogy_.place_mutations(random_);
     Tally tally = genealogy_.tally();
     if (settings_.vary_rate) walk_rate(tally);

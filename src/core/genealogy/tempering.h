@@ -11,7 +11,7 @@ namespace demefit::genealogy {
 
 struct TemperingSettings {
   Anchors anchors;
-  // For each anchor, some that are near it.
+  // For each anchor, some that are near it. Empty if a locus can jump between most of them.
   std::vector<std::vector<int>> neighbours;
   // Whether the locus's mutation rate is sampled too, from its own prior.
   bool vary_rate = false;
