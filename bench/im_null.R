@@ -1,61 +1,60 @@
-# The joint test's size on two loci of 15 + 15 gene copies, and that of two ways to correct it.
+# The size of the joint test with few loci. Each PART resumes from FOLDER.
 #
-#   Rscript bench/im_null.R FOLDER [SETS]
+#   Rscript bench/im_null.R FOLDER PART TEST [SETS]
 #
-# Each model and split time gets SETS true nulls, 125 by default, which takes CPU hours. Half of the
-# times are for choosing a correction. The others play no part in that, and judge it.
+# TEST is `reduced` (its one rate), `full` (both rates) or `m12` (one rate of the full model).
 #
-# * `mixture` is the default p-value, which assumes many loci.
-# * `scaled` divides the statistic by a Bartlett factor, which makes 5% of the choosing sets reject.
-#   It costs a fit nothing, but one factor may not serve every split time or sample size.
-# * `simulated` is the parametric bootstrap's verdict with 199 replicates, drawn only where the
-#   mixture's p-value is from 0.002 to 0.2. It stops at the tenth replicate that reaches the
-#   statistic, since the verdict is then known (Besag and Clifford 1991).
+# * `choose` draws true nulls of many designs, and gives the factor by which their statistics exceed
+#   the mixture's. The correction in R/im-test.R comes from these.
+# * `judge` draws other nulls, of two loci and 15 + 15 gene copies, and counts the rejections.
+#
+# A set takes about one CPU second under the reduced model, and three under the full one.
 library(demefit)
 source("bench/im_common.R")
 
-sets <- as.integer(c(commandArgs(TRUE)[-1], 125)[1])
-times <- list(choose = c(0.05, 0.2, 0.7, 2), judge = c(0.1, 0.5, 1, 3))
+part <- rlang::arg_match0(commandArgs(TRUE)[2], c("choose", "judge"), "PART")
+test <- rlang::arg_match0(commandArgs(TRUE)[3], c("reduced", "full", "m12"), "TEST")
+sets <- as.integer(c(commandArgs(TRUE)[-(1:3)], 500)[1])
+stream <- 1e7 * (part == "judge") + 1e6 * match(test, c("reduced", "full", "m12"))
 
-simulated_verdict <- function(fit, p_value) {
-  if (p_value < 0.002 || p_value > 0.2) {
-    return(p_value < 0.05)
-  }
-  reached <- 0
-  for (count in c(19, rep(20, 9))) {
-    test <- test_migration(fit, replicates = count)
-    reached <- reached + sum(test$replicates >= test$statistic)
-    if (reached >= 10) break
-  }
-  reached < 10
+test_null <- function(loci, upper, rates, control) {
+  model <- if (test == "reduced") test else "full"
+  fit <- suppressWarnings(fit_im(loci, model, upper, rates, control))
+  suppressWarnings(test_migration(fit, parameters = if (test == "m12") test))
 }
 
-null_row <- function(model, t, set) {
-  set.seed(1e6 * (model == "full") + 1e4 * match(t, unlist(times)) + set)
-  loci <- simulate_loci(2, c(15, 15), c(theta = 5, m = 0, t = t))
-  fit <- fit_im(loci, model, c(theta = 10, m = 10, t = 10), "equal", im_control(0.3, 100))
-  test <- test_migration(fit)
+# Fits roughly, and again with more care if the statistic is not plainly small.
+null_row <- function(loci, upper, rates, ...) {
+  result <- test_null(loci, upper, rates, im_control(1, 10, 16000))
+  if (result$statistic + 2 * result$mc_error > c(1.5, 3)[result$parameter]) {
+    result <- test_null(loci, upper, rates, im_control(0.3, 50, 2e5))
+  }
   data.frame(
-    model, t,
-    statistic = unname(test$statistic), mixture = test$p.value < 0.05,
-    simulated = if (t %in% times$judge) simulated_verdict(fit, test$p.value) else NA
+    ...,
+    loci = length(loci), phi_st = phi_st(loci), rates = result$parameter[[1]],
+    statistic = result$statistic[[1]], mc_error = result$mc_error
   )
 }
 
-jobs <- expand.grid(
-  model = c("reduced", "full"), t = unname(unlist(times)), set = seq_len(sets),
-  stringsAsFactors = FALSE
-)
-nulls <- resume_rows("null", jobs, null_row)
+choosing_row <- function(set) {
+  set.seed(stream + set)
+  count <- sample(c(1, 2, 2, 3, 6), 1)
+  theta <- exp(stats::runif(1, log(1.5), log(10)))
+  t <- theta * exp(stats::runif(1, log(0.01), log(0.7)))
+  copies <- sample(c(5, 10, 15), 1)
+  repeat {
+    loci <- simulate_loci(count, c(copies, copies), c(theta = theta, m = 0, t = t))
+    if (sum(as.data.frame(loci)$variable_sites) > 0) break
+  }
+  null_row(loci, NULL, "equal", theta = theta, t = t, copies = copies)
+}
 
-# The 5% point of the choosing sets, over that of the mixture.
-choosing <- nulls[nulls$t %in% times$choose, ]
-points <- c(tapply(choosing$statistic, choosing$model, stats::quantile, 0.95))
-cat("Bartlett factors:\n")
-print(points / c(full = 5.138, reduced = 2.706)[names(points)], digits = 3)
+judging_row <- function(set) {
+  set.seed(stream + set)
+  t <- c(0.1, 0.25, 0.5, 1, 2)[set %% 5 + 1]
+  loci <- simulate_loci(2, c(15, 15), c(theta = 5, m = 0, t = t))
+  null_row(loci, c(theta = 10, m = 10, t = 10), "equal", t = t)
+}
 
-judged <- nulls[nulls$t %in% times$judge, ]
-judged$scaled <- judged$statistic > points[judged$model]
-cat("Shares rejected, of", sets, "sets at each time and then of all:\n")
-print(stats::aggregate(cbind(mixture, scaled, simulated) ~ t + model, judged, mean), digits = 2)
-print(stats::aggregate(cbind(mixture, scaled, simulated) ~ model, judged, mean), digits = 2)
+row <- if (part == "choose") choosing_row else judging_row
+nulls <- resume_rows(paste(part, test), data.frame(set = seq_len(sets)), row)

@@ -45,10 +45,10 @@ test_that("probes have the exact likelihood, with the loci given unequal steps",
   anchors <- weighted_anchors(list(exact$points * 1.15), 1)
   anchors[c("probes", "watched")] <- list(exact$points[, c(1:6, 3)], 6)
   comparison <- new_comparison(problem, problem$genealogies, anchors, matrix(0, 6, 2), 4, 500)
-  comparison <- extend_comparison(problem, comparison, 1e4)
-  comparison$variances <- c(1, 9)
   comparison <- extend_comparison(problem, comparison, 3e4)
-  expect_equal(comparison$locus_steps, c(2e4, 6e4), tolerance = 0.01)
+  comparison$variances <- c(1, 9)
+  comparison <- extend_comparison(problem, comparison, 9e4)
+  expect_equal(comparison$locus_steps, c(6e4, 18e4), tolerance = 0.01)
   ratios <- function(values) values[8:12] - values[7]
   errors <- comparison_error(comparison, ratios)
   misses <- ratios(comparison$values) - cases[[1]]$exact - cases[[2]]$exact

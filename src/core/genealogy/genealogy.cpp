@@ -56,7 +56,8 @@ Genealogy::Genealogy(const SavedGenealogy& saved)
   events_.push_back({split_, no_branch, kNoLineage, kNoLineage, kSplit});
   events_.push_back(
       {std::numeric_limits<double>::infinity(), no_branch, kNoLineage, kNoLineage, kEnd});
-  sort_events(events_);
+  spread_events(events_);
+  sort_by_insertion(events_);
   if (pruning_) {
     scalars_.events_per_mutation = pruning_->events_per_mutation();
     Tally unused;
@@ -113,7 +114,7 @@ SavedGenealogy Genealogy::save() const {
 }
 
 // A counting sort leaves each event near its place. Events crowd near the tips, hence the root.
-void Genealogy::sort_events(std::vector<Event>& events) {
+void Genealogy::spread_events(std::vector<Event>& events) {
   const std::size_t count = events.size();
   const auto last = static_cast<float>(2 * count);
   const float scale = last * last / static_cast<float>(nodes_[root_].time);
@@ -127,8 +128,12 @@ void Genealogy::sort_events(std::vector<Event>& events) {
   std::partial_sum(buckets_.begin(), buckets_.end(), buckets_.begin());
   if (scratch_.size() < count) scratch_.resize(2 * count);
   for (std::size_t i = 0; i < count; ++i) scratch_[buckets_[keys_[i]]++] = events[i];
-  for (std::size_t i = 0; i < count; ++i) {
-    const Event event = scratch_[i];
+  std::copy_n(scratch_.begin(), count, events.begin());
+}
+
+void Genealogy::sort_by_insertion(std::vector<Event>& events) {
+  for (std::size_t i = 1; i < events.size(); ++i) {
+    const Event event = events[i];
     std::size_t j = i;
     for (; j > 0 && events[j - 1].time > event.time; --j) events[j] = events[j - 1];
     events[j] = event;
@@ -136,7 +141,7 @@ void Genealogy::sort_events(std::vector<Event>& events) {
 }
 
 void Genealogy::place_mutations(Random& random) {
-  if (pruning_) redraw_mutations(random);
+  if (pruning_ && !drawn_) draw_mutations(random);
   // The root state is unknown, so the two branches below the root share their mutations.
   Node& root = nodes_[root_];
   Node& left = nodes_[root.children[0]];
@@ -158,7 +163,8 @@ void Genealogy::place_mutations(Random& random) {
       events_.push_back({time, static_cast<Id>(id), kNoLineage, kNoLineage, kMutation});
     }
   }
-  sort_events(events_);
+  spread_events(events_);
+  sort_by_insertion(events_);
 
   // Follow each lineage up, to give every event its states.
   State mask = UINT16_MAX;

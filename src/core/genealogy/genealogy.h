@@ -46,10 +46,12 @@ class Genealogy {
     return tally.features(split_, scalars_);
   }
 
-  // Draws new times for all mutations, and where they can recur, first new branches. Never make
-  // this depend on whether a move was accepted.
+  // Draws new times for all mutations. Never make this depend on whether a move was accepted.
   void place_mutations(Random& random);
   void forget_mutations();
+  // Where mutations can recur, now and then sums them out, moves the tree, and draws their branches
+  // again. Needs the mutations forgotten.
+  void redraw_mutations(const Parameters& parameters, Random& random);
 
   // Redraws some lineages and the waits between coalescences. Needs the mutations placed.
   void move_tree(const Parameters& parameters, Random& random);
@@ -107,7 +109,9 @@ class Genealogy {
   class Relabel;
 
   [[nodiscard]] Tally tally_events(const std::vector<Event>& events) const;
-  void sort_events(std::vector<Event>& events);
+  // Together these are a stable sort by time.
+  void spread_events(std::vector<Event>& events);
+  static void sort_by_insertion(std::vector<Event>& events);
   void resize_waits(const Rates& rates, Random& random);
   void redraw_lineages(const Rates& rates, Random& random);
   // Sets lineages_ to the last state that each branch had before the event at `index`.
@@ -118,7 +122,10 @@ class Genealogy {
   void put_in_place_of(Id old_node, Id new_node);
   // Puts the parent of `branch`, which has been taken off the tree, on the branch `partner`.
   void join(Id branch, Id partner);
-  void redraw_mutations(Random& random);
+  void stretch_without_mutations(const Rates& rates, Random& random);
+  // Returns the logarithm of the move's Jacobian.
+  double stretch_some_waits(Random& random);
+  void draw_mutations(Random& random);
   void regraft(Id branch, Random& random);
 
   Nodes nodes_;
@@ -129,6 +136,7 @@ class Genealogy {
   double split_;
   Scalars scalars_;
   std::unique_ptr<Pruning> pruning_;
+  bool drawn_ = false;  // whether pruning_ has yet put mutations on the branches
 
   std::vector<Event> proposal_;
   double proposed_split_ = 0, proposed_mutation_rate_ = 0;

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "core/genealogy/model.h"
+#include "core/runtime/simd.h"
 
 namespace demefit::genealogy {
 namespace {
@@ -12,10 +14,12 @@ namespace {
 // With the bases in the order A, C, G, T.
 bool same_class(Eigen::Index from, Eigen::Index to) { return (from + to) % 2 == 0; }
 
+// States are summed this many at a time.
+constexpr std::size_t kStride = std::size_t{2} * kLanes;
+
 // The way round is then at least three times as far as the two most distant alleles lie apart.
-Eigen::Index circumference(const Characters& characters) {
-  const int range = *std::max_element(characters.states.begin(), characters.states.end());
-  return std::max(32, 4 * range + 16);
+Eigen::Index circumference(std::size_t range) {
+  return static_cast<Eigen::Index>(kStride * std::max<std::size_t>(2, 1 + (range + 3) / 4));
 }
 
 }  // namespace
@@ -75,7 +79,11 @@ void Hky::propagate(double length, const Message& in, Message& out) const {
 }
 
 Stepwise::Stepwise(const Characters& characters)
-    : stationary_(Column::Ones(circumference(characters))), kernel_(2 * stationary_.size()) {
+    : simd_(widest_simd()),
+      range_(*std::max_element(characters.states.begin(), characters.states.end())),
+      stationary_(Column::Ones(circumference(range_))),
+      kernel_(2 * stationary_.size()),
+      sources_(stationary_.size()) {
   stationary_ /= stationary_.sum();
   set_shape(characters.shape);
 }
@@ -90,42 +98,69 @@ void Stepwise::set_shape(const std::vector<double>& shape) {
   shares_ /= shares_.sum();
 }
 
-// A displacement d has the chance exp(-x) I_d(x). The ratios I_d / I_(d - 1) of these Bessel
-// functions obey a recurrence that is stable downward, from where the chance is below 1e-20.
-void Stepwise::fill_kernel(double mutations) {
-  const Eigen::Index size = stationary_.size();
-  const auto reach = static_cast<std::size_t>(12 + 10 * std::sqrt(mutations));
-  ratios_.resize(reach + 1);
-  double ratio = 0;
+// A move by d has the chance exp(-x) I_d(x). These Bessel functions obey a recurrence that is
+// stable downward (Miller's). It starts where the chance is below 1e-16 and d spans the alleles, or
+// sooner if (x / 2)^d is below kLeastChance, which also keeps the terms from overflowing.
+void Stepwise::weigh_distances(double mutations) {
+  constexpr int kLeastExponent = -266;
+  const double half = std::max(mutations / 2, kLeastChance);
+  std::size_t reach = std::max(range_, static_cast<std::size_t>(8 + 8 * std::sqrt(mutations)));
+  if (half < 0.5) reach = std::min<std::size_t>(reach, 1 + kLeastExponent / std::ilogb(half));
+  distances_.resize(reach + 1);
+  const double inverse = 1 / half;
+  double beyond = 0;
+  double chance = distances_[reach] = 1e-280;
   for (std::size_t d = reach; d > 0; --d) {
-    ratios_[d] = ratio = mutations / (2 * static_cast<double>(d) + mutations * ratio);
+    beyond = std::exchange(chance, beyond + static_cast<double>(d) * inverse * chance);
+    distances_[d - 1] = chance;
   }
-  kernel_.setConstant(kLeastChance);
-  double chance = kernel_[0] = 1;
-  double total = 1;
-  Eigen::Index place = 0;
-  for (std::size_t d = 1; d <= reach && chance > kLeastChance; ++d) {
-    chance *= ratios_[d];
-    total += 2 * chance;
-    place = place + 1 == size ? 0 : place + 1;
-    kernel_[place] += chance;
-    kernel_[place == 0 ? 0 : size - place] += chance;
-  }
-  kernel_.head(size) *= 1 / total;
-  kernel_.tail(size) = kernel_.head(size);
 }
 
-void Stepwise::propagate(double length, const Message& in, Message& out) {
-  // Messages sum to 1, and most of the circle adds less than rounding does.
-  constexpr double kNegligible = 1e-18;
-  const Eigen::Index size = in.rows();
-  out.setZero();
-  for (Eigen::Index pattern = 0; pattern < in.cols(); ++pattern) {
-    fill_kernel(length * shares_[pattern]);
-    for (Eigen::Index state = 0; state < size; ++state) {
-      const double chance = in(state, pattern);
-      if (chance > kNegligible) out.col(pattern) += chance * kernel_.segment(size - state, size);
+// Convolves one column with the distances. A kernel as in simd.h.
+struct Stepwise::Spread {
+  template <int W>
+  DEMEFIT_INLINE static void run(Stepwise& model, const double* in, double* out) {
+    // Messages sum to 1, and most of the circle adds less than rounding does.
+    constexpr double kNegligible = 1e-18;
+    const std::size_t size = model.sources_.size();
+    const std::vector<double>& distances = model.distances_;
+    double* kernel = model.kernel_.data();
+    for (std::size_t i = 0; i < size; i += kLanes) Pack<W>(0).store(kernel + i);
+    const double scale = 1 / distances[0];
+    double total = kernel[0] = 1;
+    for (std::size_t d = 1, place = 0; d < distances.size(); ++d) {
+      const double chance = scale * distances[d];
+      total += 2 * chance;
+      place = place + 1 == size ? 0 : place + 1;
+      kernel[place] += chance;
+      kernel[place == 0 ? 0 : size - place] += chance;
     }
+    std::size_t* sources = model.sources_.data();
+    std::size_t count = 0;
+    for (std::size_t state = 0; state < size; ++state) {
+      sources[count] = state;
+      count += static_cast<std::size_t>(in[state] > kNegligible);
+    }
+    for (std::size_t i = 0; i < size; i += kLanes)
+      Pack<W>::load(kernel + i).store(kernel + size + i);
+    for (std::size_t i = 0; i < size; i += kStride) {
+      Pack<W> first = 0;
+      Pack<W> second = 0;
+      for (std::size_t k = 0; k < count; ++k) {
+        const double* rotated = kernel + size + i - sources[k];
+        first = first + in[sources[k]] * Pack<W>::load(rotated);
+        second = second + in[sources[k]] * Pack<W>::load(rotated + kLanes);
+      }
+      (first * (1 / total) + kLeastChance).store(out + i);
+      (second * (1 / total) + kLeastChance).store(out + i + kLanes);
+    }
+  }
+};
+
+void Stepwise::propagate(double length, const Message& in, Message& out) {
+  for (Eigen::Index pattern = 0; pattern < in.cols(); ++pattern) {
+    weigh_distances(length * shares_[pattern]);
+    run_kernel<Spread>(simd_, *this, in.col(pattern).data(), out.col(pattern).data());
   }
 }
 

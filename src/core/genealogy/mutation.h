@@ -10,6 +10,10 @@
 
 #include "core/genealogy/characters.h"
 
+namespace demefit {
+enum class Simd;
+}  // namespace demefit
+
 namespace demefit::genealogy {
 
 // No chance of a change is smaller, so that a product of three stays above 0.
@@ -67,12 +71,19 @@ class Stepwise {
   static void step(const Column& before, Column& after);
 
  private:
-  void fill_kernel(double mutations);
+  struct Spread;
 
+  // Sets distances_.
+  void weigh_distances(double mutations);
+
+  Simd simd_;
+  std::size_t range_;
   Column stationary_, shares_;
-  // The chance of each displacement, twice over, so that any rotation of it is a segment.
-  Column kernel_;
-  std::vector<double> ratios_;
+  // In proportion to the chance of a move by 0, 1, 2 and more repeats in one direction.
+  std::vector<double> distances_;
+  // The same around the circle, twice over, so that any rotation of it is a segment.
+  std::vector<double> kernel_;
+  std::vector<std::size_t> sources_;
 };
 
 }  // namespace demefit::genealogy

@@ -42,8 +42,11 @@ class Chain {
     } else {
       relabel_each();
     }
-    for (Genealogy& locus : loci_) locus.place_mutations(random_);
-    for (std::size_t i = 0; i < loci_.size(); ++i) tallies_[i] = loci_[i].tally();
+    for (std::size_t i = 0; i < loci_.size(); ++i) {
+      loci_[i].redraw_mutations(parameters_, random_);
+      loci_[i].place_mutations(random_);
+      tallies_[i] = loci_[i].tally();
+    }
     rescale();
     for (std::size_t i = 0; settings_.vary_rates && i < loci_.size(); ++i) {
       trade_rates(i, (i + 1 + random_.index(loci_.size() - 1)) % loci_.size());

@@ -80,6 +80,15 @@ class PruningUnder final : public Pruning {
   [[nodiscard]] const Characters& characters() const override { return characters_; }
   [[nodiscard]] double events_per_mutation() const override { return model_.events_per_mutation(); }
 
+  double log_likelihood(const Nodes& nodes, Id root) override {
+    LogProduct chance;
+    prune(nodes, root, &chance);
+    for (Index p = 0; p < patterns_; ++p) {
+      chance.multiply((model_.stationary() * below_[root].col(p)).sum(), characters_.weights[p]);
+    }
+    return chance.value();
+  }
+
   void start(const Nodes& nodes, Id root, Random& random) override {
     if (nodes[root].time > kMostEventsOnBranch) {
       throw std::runtime_error("A lineage has over a million mutations. Lower theta and t.");
@@ -168,12 +177,7 @@ class PruningUnder final : public Pruning {
 
   double log_posterior(const Nodes& nodes, Id root, const std::vector<double>& shape) {
     model_.set_shape(shape);
-    LogProduct chance;
-    prune(nodes, root, &chance);
-    for (Index p = 0; p < patterns_; ++p) {
-      chance.multiply((model_.stationary() * below_[root].col(p)).sum(), characters_.weights[p]);
-    }
-    return chance.value() + Model::log_prior(shape);
+    return log_likelihood(nodes, root) + Model::log_prior(shape);
   }
 
   // Returns whether the shape moved, which leaves the tree pruned.

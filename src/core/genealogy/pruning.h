@@ -21,6 +21,8 @@ class Pruning {
   // See mutation.h.
   [[nodiscard]] virtual double events_per_mutation() const = 0;
 
+  // Of the data on the tree, up to a constant.
+  virtual double log_likelihood(const Nodes& nodes, Id root) = 0;
   // Prunes the whole tree, as the calls below need, and now and then moves the shape.
   virtual void start(const Nodes& nodes, Id root, Random& random) = 0;
   // Prunes again from a branch whose upper end has changed, up to the root.

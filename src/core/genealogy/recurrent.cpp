@@ -5,6 +5,7 @@
 // does not depend on their times, nor, as the models are reversible, on the place of the root. So
 // every other move holds as it is, and here the events are summed out and drawn again.
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "core/genealogy/genealogy.h"
@@ -12,14 +13,68 @@
 namespace demefit::genealogy {
 namespace {
 
+// Pruning costs several times as much as the other moves, so it is done at this share of the steps.
+constexpr double kRedrawChance = 0.25;
 // A regraft costs about as much as pruning the whole tree, so large trees get no more than this.
 constexpr std::size_t kMostRegrafts = 8;
+constexpr int kStretches = 3;
 
 }  // namespace
 
-void Genealogy::redraw_mutations(Random& random) {
+void Genealogy::redraw_mutations(const Parameters& parameters, Random& random) {
+  if (!pruning_ || random.uniform() > kRedrawChance) return;
+  // Most events at a microsatellite leave no trace, and yet they hold each branch to its length.
+  if (pruning_->characters().model == MutationModel::kStepwise) {
+    stretch_without_mutations(Rates(parameters, scalars_), random);
+  }
+  draw_mutations(random);
+}
+
+void Genealogy::stretch_without_mutations(const Rates& rates, Random& random) {
+  const auto log_density = [&] {
+    const Tally now = tally();
+    return pruning_->log_likelihood(nodes_, root_) - now.coalescence_hazard(rates) -
+           rates.migration[0] * now.lineage_time[0] - rates.migration[1] * now.lineage_time[1];
+  };
+  double current = log_density();
+  for (int i = 0; i < kStretches; ++i) {
+    proposal_ = events_;
+    const double log_jacobian = stretch_some_waits(random);
+    const double proposed = log_density();
+    if (random.accept(proposed - current + log_jacobian)) {
+      current = proposed;
+    } else {
+      events_.swap(proposal_);
+      copy_node_times();
+    }
+  }
+}
+
+// Multiplies a run of the waits between events by one factor, and then scales those below the split
+// back to their old sum. Half of the runs are the oldest waits, which the data say least about.
+double Genealogy::stretch_some_waits(Random& random) {
+  const std::size_t count = events_.size() - 1;
+  const std::size_t waits = 1 + random.index(1 + random.index(count));
+  const std::size_t end = count - (random.uniform() < 0.5 ? 0 : random.index(count - waits + 1));
+  const double low = end == waits ? 0 : events_[end - waits - 1].time;
+  const double high = events_[end - 1].time;
+  const double step = 2 * random.normal() / std::sqrt(waits + 1);
+  const double gain = std::expm1(step);
+  const auto moved = [&](double time) { return time + gain * (std::clamp(time, low, high) - low); };
+  const double split = moved(split_);
+  const double fit = split_ / split;
+  double recent_waits = 1;
+  auto event = events_.begin();
+  for (; event->kind != kSplit; ++event, ++recent_waits) event->time = fit * moved(event->time);
+  for (++event; event->kind != kEnd; ++event) event->time = moved(event->time) - split + split_;
+  copy_node_times();
+  return static_cast<double>(waits) * step + recent_waits * std::log(fit);
+}
+
+void Genealogy::draw_mutations(Random& random) {
+  drawn_ = true;
   pruning_->start(nodes_, root_, random);
-  for (std::size_t i = std::min<std::size_t>(kMostRegrafts, 1 + tips_ / 4); i > 0; --i) {
+  for (std::size_t i = std::min<std::size_t>(kMostRegrafts, 1 + tips_ / 8); i > 0; --i) {
     regraft(draw_branch(random), random);
   }
   pruning_->draw_mutations(nodes_, root_, random);

@@ -78,7 +78,10 @@ class Genealogy::Relabel {
     }
     // The sort is stable, so this keeps children before parents even if their times round alike.
     std::reverse(proposal.begin() + static_cast<std::ptrdiff_t>(first_), proposal.end());
-    g_.sort_events(proposal);
+    // The nodes are in order already, and each migration is not far from its place.
+    constexpr std::size_t kFewMigrations = 6;
+    if (proposal.size() > g_.tips_ + kFewMigrations) g_.spread_events(proposal);
+    sort_by_insertion(proposal);
   }
 
  private:

@@ -98,17 +98,18 @@ class Tempering {
       if (i % 16 == 0) check_interrupt();
       step();
       const double log_rate = std::log(genealogy_.scalars().mutation_rate);
-      double power = 1 / static_cast<double>(steps);
-      for (std::size_t order = 0; order < (settings_.vary_rate ? kPowers : 1); ++order) {
-        for (std::size_t k = 0; k < count; ++k) {
-          moments[order * count + k] += power * mixture_.share(k);
-        }
-        power *= log_rate;
+      for (std::size_t k = 0; k < count; ++k) {
+        const double share = mixture_.share(k);
+        moments[k] += share;
+        if (!settings_.vary_rate) continue;
+        moments[count + k] += share * log_rate;
+        moments[2 * count + k] += share * log_rate * log_rate;
       }
       if (keep != nullptr && i % settings_.thin == 0) store(log_rate, *keep);
       // Successive genealogies are much alike, and there may be thousands of probes.
       if (probes != nullptr && i % 2 == 0) probes->add(features_, log_mixture_, log_rate);
     }
+    for (double& moment : moments) moment /= static_cast<double>(std::max<std::int64_t>(steps, 1));
     return moments;
   }
 
@@ -126,7 +127,12 @@ class Tempering {
     weight_ = genealogy_.relabel_weight(anchors_.points[anchor_], 0);
     jump_anywhere();
     jump_anywhere();
-    settings_.neighbours.empty() ? jump_anywhere() : jump_nearby();
+    if (settings_.neighbours.empty()) {
+      jump_anywhere();
+    } else {
+      jump_nearby();
+    }
+    genealogy_.redraw_mutations(anchors_.points[anchor_], random_);
     genealogy_.place_mutations(random_);
     Tally tally = genealogy_.tally();
     if (settings_.vary_rate) walk_rate(tally);
