@@ -35,7 +35,7 @@ view_cells <- function(views, values = lapply(views, as.array)) {
   do.call(rbind, frames)
 }
 
-# An empty map of `cells`, with no facets. `labels` name its two axes.
+# An empty map of `cells`, with no facets. `labels` name the populations of its two axes, if any.
 cell_map <- function(cells, labels, folded) {
   scale <- \(fun, label) fun(copies_title(label, folded), breaks = whole_breaks, expand = c(0, 0))
   ggplot2::ggplot(cells, ggplot2::aes(.data$x, .data$y)) +
@@ -46,16 +46,21 @@ cell_map <- function(cells, labels, folded) {
     ggplot2::theme(panel.grid.major = ggplot2::element_blank())
 }
 
+# Each tile has an edge of its own colour, or seams would show between them.
+tiles <- function(mapping, cells) {
+  ggplot2::geom_tile(mapping, cells, width = 1, height = 1, linewidth = 0.1)
+}
+
 # Projection and models leave cells with a tiny fraction of a site, which would take up the scale.
 count_tiles <- function(cells, lowest = max(cells$value, na.rm = TRUE) * 1e-6) {
   cells <- cells[which(cells$value > 0), ]
   if (nrow(cells)) {
     list(
-      ggplot2::geom_tile(ggplot2::aes(fill = .data$value), cells, width = 1, height = 1),
+      tiles(ggplot2::aes(fill = .data$value, colour = ggplot2::after_scale(.data$fill)), cells),
       scale_amount(
         "Sites",
         log = TRUE, labels = count_labels, limits = c(max(min(cells$value), lowest), NA),
-        oob = clamp_to, guide = ggplot2::guide_colourbar(order = 1L, barheight = 4.5)
+        oob = clamp_to, guide = ggplot2::guide_colourbar(order = 1L)
       )
     )
   }
@@ -67,26 +72,21 @@ residual_tiles <- function(cells, title) {
   cells <- cells[!is.na(cells$value), ]
   if (nrow(cells)) {
     list(
-      ggplot2::geom_tile(
-        ggplot2::aes(colour = .data$value, fill = ggplot2::after_scale(.data$colour)), cells,
-        width = 1, height = 1, linewidth = 0
-      ),
+      tiles(ggplot2::aes(colour = .data$value, fill = ggplot2::after_scale(.data$colour)), cells),
       scale_signed(
         sub(" ", "\n", title),
         limits = c(-1, 1) * max(3, stats::quantile(abs(cells$value), 0.99)), oob = clamp_to,
-        aesthetics = "colour", guide = ggplot2::guide_colourbar(order = 2L, barheight = 4.5)
+        aesthetics = "colour", guide = ggplot2::guide_colourbar(order = 2L)
       )
     )
   }
 }
 
-clamp_to <- function(values, range) pmin(pmax(values, range[1L]), range[2L])
-
 cell_shapes <- c("masked" = 4L, "no sites" = 1L, "above 2" = 24L, "below -2" = 25L)
 
-# Symbols for what colour cannot show, or cannot show in grey: the cells that are masked or empty,
-# and the sign of a large `residual`. `across` is the number of cells across the page.
-cell_marks <- function(cells, across, residual = FALSE) {
+# Those of the `cells` that have a `mark` for what colour cannot show, or cannot show in grey: that
+# they are masked or empty, or the sign of a large `residual`.
+marked_cells <- function(cells, residual) {
   residual <- rep_len(residual, nrow(cells))
   kinds <- cbind(
     is.na(cells$value), !residual & cells$value <= 0, residual & cells$value > 2,
@@ -95,6 +95,18 @@ cell_marks <- function(cells, across, residual = FALSE) {
   marked <- which(kinds, arr.ind = TRUE)
   cells <- cells[marked[, 1L], ]
   cells$mark <- factor(names(cell_shapes)[marked[, 2L]], names(cell_shapes))
+  cells
+}
+
+marks_caption <- function(cells, residual) {
+  sign <- "Triangles show the sign of residuals beyond 2."
+  meanings <- c("Crosses are masked cells.", "Circles are empty cells.", sign, sign)
+  add_caption(unique(meanings[sort(marked_cells(cells, residual)$mark)]))
+}
+
+# `across` is the number of cells across the page.
+cell_marks <- function(cells, across, residual = FALSE) {
+  cells <- marked_cells(cells, residual)
   if (nrow(cells)) {
     size <- min(1.3, 55 / across)
     list(
@@ -118,10 +130,7 @@ floor_marks <- function(cells, shape, y) {
 }
 
 copies_title <- function(population, folded) {
-  paste(if (folded) "Minor" else "Derived", "allele copies in", population)
-}
-
-whole_breaks <- function(limits) {
-  breaks <- pretty(limits)
-  breaks[breaks == round(breaks)]
+  title <- paste(if (folded) "Minor" else "Derived", "allele copies")
+  gap <- if (any(nchar(population) > 12L)) "\n" else " "
+  paste(c(title, sprintf("in %s", population)), collapse = gap)
 }

@@ -33,38 +33,46 @@ autoplot.demefit_counts <- function(object, ...) {
   bars <- rare_bars(survey$rare, object$calls$least_count %||% 1L)
   panels <- c(unique(points$panel), bars$panel[1L])
   in_panels <- function(frame) replace(frame, "panel", list(factor(frame$panel, panels)))
+  columns <- if (length(panels) == 4L) 2L else 1L
+  titles <- \(panels) if (columns == 2L) sub(", ", ",\n", panels) else panels
   plot <- ggplot2::ggplot(mapping = ggplot2::aes(.data$x, .data$y)) +
     ggplot2::geom_col(
       ggplot2::aes(alpha = I(.data$alpha)), in_panels(bars),
       fill = "grey30", width = 0.8, orientation = "x"
     ) +
-    ggplot2::facet_wrap("panel", ncol = 2L, scales = "free") +
+    ggplot2::facet_wrap(
+      "panel",
+      ncol = columns, scales = "free", labeller = ggplot2::as_labeller(titles)
+    ) +
     ggplot2::scale_x_continuous(NULL, breaks = whole_breaks) +
-    ggplot2::scale_y_continuous(NULL, labels = count_labels) +
+    ggplot2::scale_y_continuous(NULL, labels = count_labels, n.breaks = 4L) +
     theme_demefit() +
     ggplot2::theme(legend.position = "bottom")
   if (is.null(points)) {
     return(plot)
   }
   points <- in_panels(points)
-  legend <- if (nlevels(points$population) > 12L) "none" else "legend"
+  populations <- levels(points$population)
+  across <- max(column_characters %/% (max(nchar(populations)) + 3L), 1L)
+  legend <- if (length(populations) <= 12L) ggplot2::guide_legend(ncol = across) else "none"
   plot +
     ggplot2::geom_point(
-      ggplot2::aes(colour = .data$population), points,
-      size = if (nrow(survey$samples) > 200L) 0.7 else 1.6
+      ggplot2::aes(colour = .data$population, shape = .data$population), points,
+      size = if (nrow(survey$samples) > 200L) 0.6 else 1.2
     ) +
     ggplot2::geom_blank(ggplot2::aes(y = 0), points) +
     ggplot2::geom_text(
       ggplot2::aes(label = paste0("  ", cli::ansi_strtrim(.data$sample, 16L), "  ")),
       points[points$apart, ],
-      size = 2.6, hjust = "inward", check_overlap = TRUE, colour = "grey20"
+      size = text_size, hjust = "inward", vjust = "inward", check_overlap = TRUE, colour = "grey20"
     ) +
-    scale_groups(name = NULL, aesthetics = "colour", guide = legend)
+    ggplot2::coord_cartesian(clip = "off") +
+    scale_groups(populations, guide = legend)
 }
 
 #' @rdname autoplot.demefit_counts
 #' @export
-plot.demefit_counts <- function(x, ...) invisible(print(autoplot(x, ...)))
+plot.demefit_counts <- function(x, ...) print(autoplot(x, ...))
 
 # A row for each sample in each panel, or NULL.
 sample_points <- function(samples) {
@@ -85,11 +93,13 @@ sample_points <- function(samples) {
   do.call(rbind, frames)
 }
 
-# Up to five values that are far from their group's median, by its own spread and the whole range.
+# Up to five values that are far from their group's median, by the spread within groups and the
+# whole range. The spread is pooled, since that of a few samples is itself in doubt.
 stands_apart <- function(values, groups) {
-  middle <- function(x) stats::ave(x, groups, FUN = function(x) stats::median(x, na.rm = TRUE))
-  distance <- abs(values - middle(values))
-  far <- distance > pmax(6 * middle(distance), 0.2 * max(values, 0, na.rm = TRUE))
+  middle <- function(x) stats::median(x, na.rm = TRUE)
+  distance <- abs(values - stats::ave(values, groups, FUN = middle))
+  spread <- middle(distance[groups %in% groups[duplicated(groups)]])
+  far <- distance > max(6 * spread, 0.2 * values, 0, na.rm = TRUE)
   far %in% TRUE & rank(-distance * far, ties.method = "first") <= 5L
 }
 

@@ -32,17 +32,17 @@ autoplot.demefit_dfe <- function(object, type = "shares", breaks = NULL, units =
   }
   strength <- if (units == "scaled") quote(-gamma == -2 * N[ref] * s) else quote(-s)
   plot +
-    ggplot2::labs(
-      x = bquote("Selection against a mutation," ~ .(strength)),
-      caption = paste0(100 * level, "% intervals.\n", fitness_convention(object))
+    ggplot2::labs(x = bquote("Strength of selection," ~ .(strength))) +
+    add_caption(
+      paste0(if (type == "shares") "Bars are " else "The band has ", 100 * level, "% intervals."),
+      paste0("Fitnesses are 1, 1+2hs and 1+2s, with h = ", object$h, ".")
     ) +
     theme_demefit()
 }
 
 plot_shares <- function(shares) {
   shares$band <- factor(shares$band, shares$band)
-  shares$colour <- group_colours(2L)[1L + is.na(shares$lower)]
-  wrap <- if (nrow(shares) > 4L) "\\1\n" else "\\1 "
+  shares$colour <- ifelse(is.na(shares$lower), "#EEBF99", bar_fill)
   ggplot2::ggplot(shares, ggplot2::aes(.data$band, .data$estimate)) +
     ggplot2::geom_col(ggplot2::aes(fill = .data$colour), width = 0.75) +
     ggplot2::geom_errorbar(
@@ -50,8 +50,22 @@ plot_shares <- function(shares) {
       width = 0.2
     ) +
     ggplot2::scale_fill_identity() +
-    ggplot2::scale_x_discrete(labels = \(band) sub("(to|over) ", wrap, band)) +
+    ggplot2::scale_x_discrete(labels = band_labels(shares)) +
     ggplot2::scale_y_continuous("Share of new mutations", expand = ggplot2::expansion(c(0, 0.05)))
+}
+
+# The limits of each band. Those of more than four bands take two lines.
+band_labels <- function(shares) {
+  small <- any(shares$lower > 0 & shares$lower < 1e-3, na.rm = TRUE)
+  limit <- \(x) (if (small && x > 0) power_labels(x) else count_labels(x))[[1L]]
+  as.expression(Map(function(lower, upper) {
+    if (is.na(lower)) {
+      return("beneficial")
+    }
+    first <- if (upper == Inf) "over" else bquote(.(limit(lower)) ~ "to")
+    second <- limit(if (upper == Inf) lower else upper)
+    call(if (nrow(shares) > 4L) "atop" else "~", first, second)
+  }, shares$lower, shares$upper))
 }
 
 plot_cumulative_share <- function(intervals, units, call) {
@@ -65,6 +79,6 @@ plot_cumulative_share <- function(intervals, units, call) {
       fill = group_colours(1L), alpha = 0.25
     ) +
     ggplot2::geom_line(colour = group_colours(1L), linewidth = 0.8) +
-    ggplot2::scale_x_log10(labels = format_estimates, n.breaks = 7L) +
-    ggplot2::scale_y_continuous("Cumulative share of new mutations", limits = 0:1)
+    ggplot2::scale_x_log10(labels = power_labels, n.breaks = 7L) +
+    ggplot2::scale_y_continuous("Cumulative share of mutations", limits = 0:1)
 }

@@ -1,7 +1,6 @@
 # The fitted history, with its intervals, in physical units where the fit has them.
 
-plot_history <- function(fit, type = "history", level = NULL, log_time = NULL,
-                         call = caller_env()) {
+plot_history <- function(fit, type, level, log_time, call) {
   check_flag(log_time, null = TRUE, call = call)
   model <- history_model(fit$model, call)
   graph <- model_graph(model, fit$params, fit_reference_size(fit), fit$generation_time)
@@ -10,17 +9,18 @@ plot_history <- function(fit, type = "history", level = NULL, log_time = NULL,
     return(if (type == "history") plot_tubes(graph, axis) else plot_sizes(graph, axis))
   }
   intervals <- fit_intervals(open_fit(fit, call = call), level, call = call)
-  linked <- !is.null(intervals$errors$noise)
-  basis <- if (linked) "allowing for linkage" else "assuming unlinked sites"
-  note <- paste0(100 * level, "% intervals under this model, ", basis, ".")
+  note <- paste("under this model,", linkage_note(!is.null(intervals$errors$noise)))
+  note <- paste0(100 * level, "% intervals ", note)
   if (type == "history") {
     limits <- history_limits(intervals, graph, axis)
     axis <- time_axis(graph, log_time, limits$dates$upper)
     return(plot_tubes(graph, axis, c(limits, note = note)))
   }
   plot_sizes(graph, axis, size_bands(intervals, graph, axis)) +
-    ggplot2::labs(caption = paste("Bands are pointwise", note))
+    add_caption("Bands are pointwise", note)
 }
+
+linkage_note <- function(linked) if (linked) "allowing for linkage." else "assuming unlinked sites."
 
 # Formulas for a scaled size of 1 (the `reference`) and a scaled time of 1 (the `unit`) in the
 # graph's units, and a function that gives the `limits` of formula rows.

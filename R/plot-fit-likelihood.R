@@ -28,11 +28,11 @@ autoplot.demefit_surface <- function(object, ...) {
     cells$y <- object[[2L]]
     plot_surface_map(cells, estimate, falls)
   }
-  if (!attr(object, "conditional")) {
-    return(plot)
-  }
-  plot + ggplot2::labs(
-    caption = "The other parameters are held at their estimates, so the limits are too narrow."
+  plot + add_caption(
+    if (length(estimate) == 1L) curve_note(falls) else "The cross is the estimate.",
+    if (attr(object, "conditional")) {
+      "The other parameters are held at their estimates, so the limits are too narrow."
+    }
   )
 }
 
@@ -42,7 +42,8 @@ autoplot.demefit_profile <- function(object, ...) {
   rlang::check_dots_empty()
   height <- object$log_likelihood - attr(object, "maximum")
   cells <- data.frame(term = object$term, x = object$value, height = height)
-  plot_curves(cells, attr(object, "estimate"), attr(object, "falls"))
+  plot_curves(cells, attr(object, "estimate"), attr(object, "falls")) +
+    add_caption(curve_note(attr(object, "falls")))
 }
 
 #' @rdname autoplot.demefit_surface
@@ -57,13 +58,15 @@ autoplot.demefit_comparison <- function(object, ...) {
   breaks <- round_breaks(max(models$delta))
   ggplot2::ggplot(models, ggplot2::aes(log1p(.data$delta), .data$model)) +
     ggplot2::geom_segment(ggplot2::aes(xend = 0, yend = .data$model), colour = "grey70") +
-    ggplot2::geom_point(colour = group_colours(1L), size = 2.5) +
-    ggplot2::geom_text(ggplot2::aes(label = .data$label), vjust = -1.1, size = 3.2) +
+    ggplot2::geom_point(colour = group_colours(1L), size = 1.8) +
+    ggplot2::geom_text(ggplot2::aes(label = .data$label), vjust = -1.1, size = text_size) +
     ggplot2::scale_x_continuous(
-      paste("Difference in", attr(object, "criterion"), "from the best model"),
-      breaks = log1p(breaks), labels = count_labels(breaks), expand = ggplot2::expansion(0.08)
+      bquote(Delta * .(attr(object, "criterion")) ~ "from the best model"),
+      breaks = log1p(breaks), labels = count_labels(breaks), expand = ggplot2::expansion(0.08),
+      guide = ggplot2::guide_axis(check.overlap = TRUE)
     ) +
-    ggplot2::labs(y = NULL) +
+    ggplot2::scale_y_discrete(NULL, labels = \(names) wrap_names(names, 24L)) +
+    ggplot2::coord_cartesian(clip = "off") +
     theme_demefit()
 }
 
@@ -84,6 +87,8 @@ round_breaks <- function(most) c(0, if (most < 1000) c(1, 3, 10, 30, 100, 300) e
 
 height_title <- "Log-likelihood from the maximum"
 
+curve_note <- function(falls) if (length(falls)) "Dashed lines cut off the 95% intervals."
+
 # `cells` has a `term`, `x` and `height` for each point, and `falls` a value for each term.
 plot_curves <- function(cells, estimate, falls) {
   cells$term <- factor(cells$term, names(estimate))
@@ -96,19 +101,19 @@ plot_curves <- function(cells, estimate, falls) {
   marks$edge <- if (!is.null(falls)) -falls
   ggplot2::ggplot(cells[is.finite(cells$height), ], ggplot2::aes(.data$x, .data$height)) +
     (if (!is.null(falls)) {
-      ggplot2::geom_hline(ggplot2::aes(yintercept = .data$edge), marks, linetype = "dashed")
+      ggplot2::geom_hline(ggplot2::aes(yintercept = .data$edge), marks, linetype = "22")
     }) +
-    ggplot2::geom_line(colour = group_colours(1L), linewidth = 0.8) +
-    ggplot2::geom_point(data = marks, size = 1.8) +
+    ggplot2::geom_line(colour = group_colours(1L), linewidth = 0.6) +
+    ggplot2::geom_point(data = marks, size = 1.2) +
     ggplot2::facet_wrap("term", scales = "free", strip.position = "bottom") +
     ggplot2::scale_x_continuous(
       NULL,
       breaks = lifted_breaks, labels = lifted_labels,
       guide = ggplot2::guide_axis(check.overlap = TRUE)
     ) +
-    ggplot2::labs(y = height_title) +
+    ggplot2::scale_y_continuous(height_title, labels = count_labels) +
     theme_demefit() +
-    ggplot2::theme(strip.placement = "outside", panel.spacing.x = ggplot2::unit(10, "pt"))
+    ggplot2::theme(panel.spacing.x = ggplot2::unit(10, "pt"))
 }
 
 plot_surface_map <- function(cells, estimate, falls) {
@@ -136,8 +141,9 @@ plot_surface_map <- function(cells, estimate, falls) {
     contours +
     ggplot2::annotate("point", estimate[[1L]], estimate[[2L]], shape = 4, size = 2, stroke = 0.9) +
     scale_amount(
-      sub(" ", "\n", height_title),
-      breaks = -log1p(breaks), labels = count_labels(-breaks), limits = c(NA, 0)
+      wrap_names(height_title, 14L),
+      breaks = -log1p(breaks), labels = count_labels(-breaks), limits = c(NA, 0), begin = 0.35,
+      guide = ggplot2::guide_colourbar(order = 1L, barheight = 4)
     ) +
     (if (length(falls)) ggplot2::scale_linetype_manual("Confidence", values = styles)) +
     ggplot2::scale_x_continuous(names(estimate)[1L], expand = c(0, 0)) +

@@ -2,7 +2,8 @@
 #'
 #' Draws the data beside the model, the residuals, or the fitted history. With three or more
 #' populations, maps show the marginal spectrum of each pair. With four or more, or a set of
-#' spectra, they are laid out by population: the data above the diagonal, the residuals below.
+#' spectra, the populations are named on the diagonal, with the data above it and the residuals
+#' below.
 #' Masked cells have a cross, empty ones a circle, and large residuals a triangle that shows their
 #' sign. Cells that folding removes are blank.
 #'
@@ -10,6 +11,12 @@
 #' variance among genome blocks or bootstraps where the fit has them. Linkage and projection make
 #' neighbouring residuals alike, so [summary()][summary.demefit_fit] is a better judge of the fit
 #' as a whole.
+#'
+#' @section Figures for a paper:
+#' Every plot in the package is laid out to be saved at its printed size, and to be read in grey. Up
+#' to four populations fit a column of 3.4 inches, and ten a page of 7. Add
+#' `ggplot2::labs(caption = NULL)` to drop the note under a plot, or
+#' `ggplot2::theme(text = ggplot2::element_text(size = 14))` for larger axes and legends.
 #'
 #' @param object,x A fit from [fit_demography()].
 #' @param type One of
@@ -49,7 +56,7 @@ autoplot.demefit_fit <- function(object, type = "fit", residuals = "anscombe", l
   if (type == "decay" || is_ld(object$data)) {
     return(plot_ld_fit(object, type, statistics, call))
   }
-  plot_against_data(if (is_ld_fit(object)) spectrum_side(object) else object, type, residuals)
+  plot_against_data(object, type, residuals)
 }
 
 plot_against_data <- function(object, type, residuals) {
@@ -117,28 +124,33 @@ view_residuals <- function(fit, data, model, type) {
 
 plot_fit_points <- function(cells, data, title) {
   residual <- cells$panel == "Residual"
-  cells$row <- factor(ifelse(residual, title, "Sites"), c("Sites", title))
+  cells$row <- factor(residual, c(FALSE, TRUE), c("Sites", title))
   cells$y <- cells$value
   cells$y[!residual] <- log_lift + log10(cells$value[!residual])
   drawn <- cells[is.finite(cells$y), ]
   part <- split(drawn, drawn$panel)
-  size <- if (nrow(part$Residual) > 100L) 0.6 else 1.6
+  size <- if (nrow(part$Residual) > 60L) 0.7 else 1.3
   lowest <- min(part$Data$y, part$Model$y, Inf) - log10(2)
   label <- copies_title(population_labels(data), data$folded)
   ggplot2::ggplot(drawn, ggplot2::aes(.data$x, .data$y)) +
     ggplot2::geom_hline(ggplot2::aes(yintercept = 0), part$Residual[1L, ], colour = "grey50") +
     ggplot2::geom_point(data = part$Residual, colour = "grey20", size = size) +
     ggplot2::geom_point(ggplot2::aes(colour = .data$panel), part$Data, size = size) +
-    ggplot2::geom_path(ggplot2::aes(colour = .data$panel), part$Model, linewidth = 0.7) +
+    ggplot2::geom_path(ggplot2::aes(colour = .data$panel), part$Model, linewidth = 0.5) +
     floor_marks(cells[cells$panel == "Data", ], dim(data), lowest) +
     ggplot2::facet_grid(row ~ ., scales = "free_y", switch = "y") +
     ggplot2::scale_x_continuous(label, breaks = whole_breaks) +
     ggplot2::scale_y_continuous(NULL, breaks = lifted_breaks, labels = lifted_labels) +
-    scale_groups(name = NULL, aesthetics = "colour", guide = ggplot2::guide_legend(
-      order = 1L, override.aes = list(shape = c(19, NA), linetype = c("blank", "solid"))
-    )) +
+    ggplot2::scale_colour_manual(
+      NULL,
+      values = c(Data = group_colours(6L)[6L], Model = "black"), guide = ggplot2::guide_legend(
+        order = 1L, override.aes = list(shape = c(19, NA), linetype = c("blank", "solid"))
+      )
+    ) +
     theme_demefit() +
-    ggplot2::theme(strip.placement = "outside", strip.text = ggplot2::element_text(size = 11))
+    ggplot2::theme(
+      strip.text = ggplot2::element_text(size = ggplot2::rel(1)), legend.position = "top"
+    )
 }
 
 plot_fit_maps <- function(cells, labels, folded, title) {
@@ -153,13 +165,13 @@ plot_fit_maps <- function(cells, labels, folded, title) {
     return(plot)
   }
   if (across == 2L) {
-    # The legends fill the fourth quarter of the page.
-    return(plot + ggplot2::facet_wrap("panel", ncol = 2L) + legend_at(0.76, 0.21) +
-      ggplot2::theme(legend.box = "horizontal", legend.spacing.x = ggplot2::unit(3, "pt")))
+    # The colour bars fill the fourth quarter of the page, which leaves no room for the marks' key.
+    return(plot + ggplot2::facet_wrap("panel", ncol = 2L) + legend_inside(0) +
+      ggplot2::guides(shape = "none") + marks_caption(cells, residual))
   }
-  pair <- ggplot2::vars(paste0("x: ", .data$first, "\ny: ", .data$second))
-  plot + ggplot2::facet_grid(ggplot2::vars(.data$panel), pair, scales = "free_x") +
-    ggplot2::theme(strip.clip = "off")
+  wrapped <- \(axis, names) paste0(axis, ": ", wrap_names(names, 11L))
+  pair <- ggplot2::vars(paste0(wrapped("x", .data$first), "\n", wrapped("y", .data$second)))
+  plot + ggplot2::facet_grid(ggplot2::vars(.data$panel), pair, scales = "free_x")
 }
 
 plot_residual_histogram <- function(fit, type, title) {
@@ -176,10 +188,11 @@ normal_histogram <- function(values, title) {
   ggplot2::ggplot(cells, ggplot2::aes(.data$value)) +
     ggplot2::geom_histogram(
       ggplot2::aes(y = ggplot2::after_stat(.data$density)),
-      bins = min(max(round(2 * sqrt(nrow(cells))), 12L), 60L), fill = group_colours(1L),
+      bins = min(max(round(2 * sqrt(nrow(cells))), 12L), 60L), fill = bar_fill,
       colour = "white", linewidth = 0.2
     ) +
-    ggplot2::geom_line(ggplot2::aes(y = .data$density), curve, linewidth = 0.7) +
+    ggplot2::geom_line(ggplot2::aes(y = .data$density), curve, linewidth = 0.5) +
     ggplot2::labs(x = title, y = "Density") +
+    add_caption("The curve is a standard normal.") +
     theme_demefit()
 }

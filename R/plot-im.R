@@ -27,7 +27,7 @@ autoplot.demefit_im <- function(object, type = "posterior", ...) {
 
 #' @rdname autoplot.demefit_im
 #' @export
-plot.demefit_im <- function(x, ...) invisible(print(autoplot(x, ...)))
+plot.demefit_im <- function(x, ...) print(autoplot(x, ...))
 
 im_symbols <- c(
   theta = "theta", m = "m", t = "t", theta1 = "theta[1]", theta2 = "theta[2]",
@@ -36,10 +36,9 @@ im_symbols <- c(
 
 im_symbol <- function(term) str2lang(im_symbols[[term]])
 
-facet_im_terms <- function(scales, ...) {
-  labeller <- ggplot2::as_labeller(im_symbols, ggplot2::label_parsed)
-  ggplot2::facet_wrap("term", scales = scales, labeller = labeller, ...)
-}
+im_labeller <- function() ggplot2::as_labeller(im_symbols, ggplot2::label_parsed)
+
+im_units <- "Parameters are scaled by the mutation rate per locus."
 
 plot_im_posterior <- function(fit) {
   draws <- as.array(fit)
@@ -47,24 +46,29 @@ plot_im_posterior <- function(fit) {
   terms <- factor(names(estimates), names(estimates))
   upper <- im_estimates(fit$upper, fit$model)
   # Histograms, unlike kernel estimates, stay true at the bounds.
-  bins <- do.call(rbind, lapply(terms, function(term) {
+  bins <- do.call(rbind, lapply(names(estimates), function(term) {
     top <- min(upper[[term]], 1.2 * max(stats::quantile(draws[, , term], 0.998), estimates[[term]]))
     edges <- seq(0, top, length.out = 31L)
     counts <- tabulate(findInterval(draws[, , term], edges), 30L)
     density <- counts / length(draws[, , term]) / edges[2]
-    data.frame(term = term, from = edges[-31L], to = edges[-1L], density = density)
+    data.frame(term = factor(term, terms), from = edges[-31L], to = edges[-1L], density)
   }))
   ggplot2::ggplot(bins) +
     ggplot2::geom_rect(
       ggplot2::aes(xmin = .data$from, xmax = .data$to, ymin = 0, ymax = .data$density),
-      fill = group_colours(1), alpha = 0.6
+      fill = bar_fill, colour = bar_fill, linewidth = 0.1
     ) +
     ggplot2::geom_vline(
       ggplot2::aes(xintercept = .data$estimate), data.frame(term = terms, estimate = estimates),
-      colour = group_colours(2)[2], linewidth = 0.7
+      linewidth = 0.5
     ) +
-    facet_im_terms("free", ncol = 3L) +
-    ggplot2::labs(x = NULL, y = "Posterior density", caption = "Lines mark the joint maximum.") +
+    ggplot2::facet_wrap(
+      "term",
+      ncol = 3L, scales = "free", labeller = im_labeller(), strip.position = "bottom"
+    ) +
+    ggplot2::scale_x_continuous(NULL, labels = count_labels, n.breaks = 4L) +
+    ggplot2::labs(y = "Posterior density") +
+    add_caption("Lines mark the joint maximum.", im_units) +
     theme_demefit()
 }
 
@@ -74,13 +78,21 @@ plot_im_trace <- function(fit) {
     draw = seq_len(nrow(draws)), chain = factor(seq_len(ncol(draws))), term = dimnames(draws)[[3]]
   )
   table$value <- as.vector(draws)
-  ggplot2::ggplot(table, ggplot2::aes(.data$draw, .data$value, colour = .data$chain)) +
-    ggplot2::geom_line(linewidth = 0.2, alpha = 0.7) +
-    facet_im_terms("free_y", ncol = if (fit$model == "full") 2L else 1L) +
-    scale_groups(name = "Chain") +
-    ggplot2::guides(colour = ggplot2::guide_legend(override.aes = list(linewidth = 1, alpha = 1))) +
-    ggplot2::labs(x = "Draw", y = NULL) +
-    theme_demefit()
+  chains <- \(chain) paste("Chain", chain)
+  ggplot2::ggplot(table, ggplot2::aes(.data$draw, .data$value)) +
+    ggplot2::geom_line(linewidth = 0.15, colour = group_colours(1L)) +
+    ggplot2::facet_grid(
+      term ~ chain,
+      scales = "free_y", switch = "y",
+      labeller = ggplot2::labeller(term = im_labeller(), chain = chains)
+    ) +
+    ggplot2::scale_x_continuous(
+      "Draw",
+      breaks = c(0, signif(0.65 * nrow(draws), 1L)), labels = count_labels
+    ) +
+    ggplot2::scale_y_continuous(NULL, labels = count_labels, n.breaks = 4L) +
+    theme_demefit() +
+    ggplot2::theme(strip.text.y.left = ggplot2::element_text(angle = 0))
 }
 
 # Grids that span the posterior and both maxima, closer together near 0.
@@ -113,7 +125,7 @@ autoplot.demefit_im_surface <- function(object, ...) {
 
 #' @rdname autoplot.demefit_im
 #' @export
-plot.demefit_im_surface <- function(x, ...) invisible(print(autoplot(x, ...)))
+plot.demefit_im_surface <- function(x, ...) print(autoplot(x, ...))
 
 plot_im_curve <- function(surface, axis) {
   ggplot2::ggplot(stats::na.omit(surface), ggplot2::aes(.data[[axis]], .data$log_likelihood)) +
@@ -122,10 +134,8 @@ plot_im_curve <- function(surface, axis) {
       ymax = .data$log_likelihood + 2 * .data$mc_error
     ), fill = group_colours(1), alpha = 0.25) +
     ggplot2::geom_line(colour = group_colours(1)) +
-    ggplot2::labs(
-      x = im_symbol(axis), y = "Log-likelihood, less the maximum",
-      caption = "The band spans two Monte Carlo errors each way."
-    )
+    ggplot2::labs(x = im_symbol(axis), y = height_title) +
+    add_caption("The band spans two Monte Carlo errors each way.", im_units)
 }
 
 plot_im_contours <- function(surface, axes) {
@@ -147,19 +157,25 @@ plot_im_contours <- function(surface, axes) {
     ggplot2::geom_contour_filled(ggplot2::aes(z = .data$fall), breaks = c(-1e3, falls, 1e3)) +
     ggplot2::geom_point(
       ggplot2::aes(shape = .data$maximum), marks,
-      size = 2.5, stroke = 1.2, colour = group_colours(2)[2]
+      size = 1.8, stroke = 0.6, fill = "white"
     ) +
     ggplot2::scale_fill_viridis_d(
-      name = "Fall in\nlog-likelihood", labels = labels, direction = -1, drop = FALSE
+      name = "Fall in\nlog-likelihood", labels = labels,
+      direction = -1, begin = 0.25, drop = FALSE
     ) +
-    ggplot2::scale_shape_manual(name = "Maximum", values = c("no migration" = 4, overall = 16)) +
-    ggplot2::scale_x_sqrt(im_symbol(axes[1]), breaks = root_breaks, labels = as.character) +
-    ggplot2::scale_y_sqrt(im_symbol(axes[2]), breaks = root_breaks, labels = as.character)
+    ggplot2::scale_shape_manual(name = "Maximum", values = c("no migration" = 4, overall = 21)) +
+    root_scale(ggplot2::scale_x_sqrt, axes[1]) +
+    root_scale(ggplot2::scale_y_sqrt, axes[2])
   if (length(axes) == 2L) {
     return(plot)
   }
   label <- function(x) paste(im_symbols[[axes[3]]], "==", signif(as.numeric(x), 3))
   plot + ggplot2::facet_wrap("panel", labeller = ggplot2::as_labeller(label, ggplot2::label_parsed))
+}
+
+root_scale <- function(scale, term) {
+  guide <- ggplot2::guide_axis(check.overlap = TRUE)
+  scale(im_symbol(term), breaks = root_breaks, labels = count_labels, guide = guide)
 }
 
 root_breaks <- function(limits) {

@@ -2,14 +2,15 @@
 
 #' @rdname demefit_ld
 #' @param statistics A character vector of the statistics to draw. By default, `DD` and `Dz` within
-#'   each population, and `DD` between each two if there are up to three.
+#'   each population, and `DD` between each two if there are up to three. Each population, or
+#'   set of them, has a panel.
 #' @export
 autoplot.demefit_ld <- function(object, ..., statistics = NULL, normalize = NULL) {
   rlang::check_dots_empty()
   call <- environment()
   ld <- check_ld(object)
   index <- normalizing_index(ld, normalize %||% ld$populations[1L], call)
-  curves <- decay_curves(ld, index, statistics %||% usual_statistics(length(ld$populations)), call)
+  curves <- decay_curves(ld, index, statistics, call)
   plot_decay(curves, ld, index)
 }
 
@@ -25,32 +26,58 @@ plot_decay <- function(curves, ld, index) {
   if (diff(range(height(c(curves$ratio, curves$lower)), na.rm = TRUE)) < 6) {
     breaks <- c(outer(c(-5, -2, -1, 1, 2, 5), powers / 10), 0)
   }
-  mapping <- ggplot2::aes(.data$distance, height(.data$ratio), colour = .data$populations)
-  ggplot2::ggplot(curves, mapping) +
-    ggplot2::geom_line(ggplot2::aes(y = height(.data$line)), linewidth = 0.4) +
+  name <- ld$populations[index]
+  decay_panels(curves, height(curves$ratio), height(curves$line)) +
     ggplot2::geom_linerange(
       ggplot2::aes(ymin = height(.data$lower), ymax = height(.data$upper)),
-      linewidth = 0.4, na.rm = TRUE
+      linewidth = 0.25, na.rm = TRUE, position = apart_in_bin(), show.legend = FALSE
     ) +
-    ggplot2::geom_point(size = 1.3) +
-    ggplot2::facet_wrap(~kind, scales = "free_y") +
-    ggplot2::scale_x_log10("Distance (Morgans)") +
     ggplot2::scale_y_continuous(
-      paste("Relative to pi2 of", ld$populations[index]),
-      breaks = height(breaks), labels = count_labels(breaks)
+      bquote("Relative to" ~ pi[2] ~ "of" ~ .(name)),
+      breaks = height(breaks), labels = count_labels(breaks),
+      guide = ggplot2::guide_axis(check.overlap = TRUE)
     ) +
-    scale_groups(name = NULL, aesthetics = "colour") +
-    ggplot2::labs(caption = if (ncol(ld$blocks) > 1L) {
-      bars <- "Bars are 95% intervals from genome blocks."
-      if (!is.null(curves[[".fitted"]])) bars <- paste("Lines are the model.", bars)
-      paste(c(bars, short_blocks_note(ld)), collapse = "\n")
-    }) +
-    theme_demefit()
+    add_caption(
+      if (!is.null(curves[[".fitted"]])) "Lines are the model.",
+      if (ncol(ld$blocks) > 1L) "Bars are 95% intervals from genome blocks.", short_blocks_note(ld)
+    )
+}
+
+# Points and lines at these heights, in a panel for each set of populations.
+decay_panels <- function(curves, points, lines) {
+  curves[c("point_height", "line_height")] <- list(points, lines)
+  ggplot2::ggplot(curves, ggplot2::aes(.data$distance, .data$point_height, colour = .data$kind)) +
+    ggplot2::geom_line(
+      ggplot2::aes(y = .data$line_height, linetype = .data$kind),
+      linewidth = 0.4
+    ) +
+    ggplot2::geom_point(ggplot2::aes(shape = .data$kind), size = 1.1, position = apart_in_bin()) +
+    facet_names("populations", nlevels(curves$populations)) +
+    ggplot2::scale_x_log10(
+      "Distance (Morgans)",
+      breaks = distance_breaks, labels = power_labels,
+      guide = ggplot2::guide_axis(check.overlap = TRUE)
+    ) +
+    scale_groups(levels(curves$kind)) +
+    ggplot2::scale_linetype_manual(NULL, values = c(DD = "solid", Dz = "22", pi2 = "4212")) +
+    theme_demefit() +
+    ggplot2::theme(legend.position = "top", legend.key.width = ggplot2::unit(18, "pt"))
+}
+
+# Statistics of one bin are set a little apart, so that their bars do not hide each other.
+apart_in_bin <- function() ggplot2::position_dodge(0.08)
+
+# Powers of ten, or else two round distances well inside the panel.
+distance_breaks <- function(limits) {
+  powers <- 10^(-12:1)
+  powers <- powers[powers >= limits[1L] & powers <= limits[2L]]
+  ratio <- limits[2L] / limits[1L]
+  if (length(powers) > 1L) powers else signif(limits[1L] * ratio^c(0.2, 0.75), 1L + (ratio < 4))
 }
 
 #' @rdname demefit_ld
 #' @export
-plot.demefit_ld <- function(x, ...) invisible(print(autoplot(x, ...)))
+plot.demefit_ld <- function(x, ...) print(autoplot(x, ...))
 
 # `type` is as in autoplot.demefit_fit().
 plot_ld_fit <- function(fit, type, statistics, call) {
@@ -61,22 +88,16 @@ plot_ld_fit <- function(fit, type, statistics, call) {
   if (type == "histogram") {
     return(normal_histogram(fitted$.std.resid, title))
   }
-  curves <- decay_curves(ld, 1L, statistics %||% usual_statistics(length(ld$populations)), call)
+  curves <- decay_curves(ld, 1L, statistics, call)
   curves <- merge(curves, fitted[c("from", "statistic", ".fitted", ".std.resid")])
   if (!nrow(curves)) abort("None of these {.arg statistics} was fitted.", "argument", call)
   if (type != "residuals") {
     return(plot_decay(curves, ld, 1L))
   }
-  mapping <- ggplot2::aes(.data$distance, .data$.std.resid, colour = .data$populations)
-  ggplot2::ggplot(curves, mapping) +
-    ggplot2::geom_hline(yintercept = 0, colour = "grey50") +
-    ggplot2::geom_line(linewidth = 0.4) +
-    ggplot2::geom_point(size = 1.3) +
-    ggplot2::facet_wrap(~kind) +
-    ggplot2::scale_x_log10("Distance (Morgans)") +
-    scale_groups(name = NULL, aesthetics = "colour") +
-    ggplot2::labs(y = title, caption = "Neighbouring bins share SNPs, and so stray together.") +
-    theme_demefit()
+  decay_panels(curves, curves$.std.resid, curves$.std.resid) +
+    ggplot2::geom_hline(yintercept = 0, colour = "grey50", linewidth = 0.3) +
+    ggplot2::labs(y = title) +
+    add_caption("Neighbouring bins share SNPs, and so stray together.")
 }
 
 usual_statistics <- function(count) {
@@ -87,6 +108,7 @@ usual_statistics <- function(count) {
 
 # The rows of ratio_frame() for the `statistics`, with their `kind`, `populations` and interval.
 decay_curves <- function(ld, index, statistics, call) {
+  statistics <- statistics %||% usual_statistics(length(ld$populations))
   frame <- ratio_frame(ld, index)
   known <- frame$statistic[!is.na(frame$from)]
   if (!is.character(statistics) || !length(statistics) || !all(statistics %in% known)) {

@@ -52,14 +52,14 @@ arrow_layers <- function(pieces, points, linetype = "solid", both = FALSE, ...) 
 }
 
 # The `label` of each line, over the longest of its `pieces`. A second row goes under it.
-arrow_labels <- function(pieces, size) {
+arrow_labels <- function(pieces) {
   pieces <- pieces[order(-abs(pieces$xend - pieces$x)), ]
   pieces <- pieces[!duplicated(pieces$line) & !is.na(pieces$label), ]
   pieces$x <- (pieces$x + pieces$xend) / 2
   pieces$vjust <- ifelse(grepl("\n", pieces$label), 0.5, -0.4)
   ggplot2::geom_text(
     ggplot2::aes(label = .data$label, vjust = .data$vjust), pieces,
-    colour = "grey15", size = size, lineheight = 1.15, check_overlap = TRUE
+    colour = "grey15", size = 0.9 * text_size, lineheight = 1.15, check_overlap = TRUE
   )
 }
 
@@ -74,7 +74,7 @@ ancestry_layers <- function(layout) {
     return(NULL)
   }
   pieces <- share_pieces(links, layout)
-  c(arrow_layers(pieces, 5, colour = "grey30", linewidth = 0.6), arrow_labels(pieces, 3))
+  c(arrow_layers(pieces, 4, colour = "grey30", linewidth = 0.6), arrow_labels(pieces))
 }
 
 pulse_layers <- function(layout) {
@@ -83,7 +83,7 @@ pulse_layers <- function(layout) {
     return(NULL)
   }
   pieces <- share_pieces(ancestry_table(pulses), layout)
-  c(arrow_layers(pieces, 6, "22", linewidth = 0.7), arrow_labels(pieces, 3))
+  c(arrow_layers(pieces, 4, "22", linewidth = 0.5), arrow_labels(pieces))
 }
 
 flowing <- function(graph) Filter(\(migration) migration$rate > 0, graph$migrations)
@@ -126,7 +126,7 @@ migration_layers <- function(layout, limits = NULL) {
   period <- match(paste(start, end), paste(start, end))
   company <- tabulate(period)[period]
   place <- stats::ave(period, period, FUN = seq_along)
-  count <- pmax(pmin(floor(12 * height / company), 3), 1)
+  count <- pmax(pmin(floor(6 * height / company), 3), 1)
   i <- rep(seq_along(count), count)
   shift <- 0.4 * ((0.618 * (period - 1) + 0.5) %% 1 - 0.5)
   fraction <- ((sequence(count) - 1) * company[i] + (place + shift)[i]) / (count * company + 1)[i]
@@ -134,5 +134,6 @@ migration_layers <- function(layout, limits = NULL) {
   arrows$time <- axis$at(0.92 * fraction, start[i], end[i])
   arrows$label[sequence(count) != ceiling(count[i] / 2)] <- NA
   pieces <- open_pieces(between_walls(arrows[height[i] > 0, ], layout), layout)
-  c(arrow_layers(pieces, 4, both = pieces$both, linewidth = 0.35), arrow_labels(pieces, 2.6))
+  pieces$population[pieces$both] <- NA
+  c(arrow_layers(pieces, 3.5, both = pieces$both, linewidth = 0.3), arrow_labels(pieces))
 }

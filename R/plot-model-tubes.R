@@ -4,7 +4,8 @@
 plot_tubes <- function(graph, axis, limits = NULL) {
   outlines <- graph_outlines(graph, axis)
   widths <- vapply(split(outlines$size, outlines$population), max, 0)
-  layout <- list(graph = graph, axis = axis, widths = widths, centres = tube_centres(graph, widths))
+  centres <- with_room_for_rates(tube_centres(graph, widths), graph, widths, NROW(limits$rates) > 0)
+  layout <- list(graph = graph, axis = axis, widths = widths, centres = centres)
   layout$edges <- range(layout$centres + widths / 2, layout$centres - widths / 2)
   sides <- rbind(outlines, outlines[rev(seq_len(nrow(outlines))), ])
   half <- c(-outlines$size, rev(outlines$size)) / 2
@@ -12,57 +13,67 @@ plot_tubes <- function(graph, axis, limits = NULL) {
   living <- vapply(graph$demes, deme_end, 0) == 0
   time_scale <- if (axis$log) ggplot2::scale_y_log10 else ggplot2::scale_y_continuous
   ggplot2::ggplot(mapping = ggplot2::aes(.data$x, .data$time, colour = .data$population)) +
-    ggplot2::geom_polygon(ggplot2::aes(fill = .data$population), sides, alpha = 0.4) +
+    ggplot2::geom_polygon(
+      ggplot2::aes(fill = .data$population), sides,
+      alpha = 0.4, linewidth = 0.4
+    ) +
     ancestry_layers(layout) +
     migration_layers(layout, limits$rates) +
     pulse_layers(layout) +
     sample_layers(layout) +
-    name_layer(layout, graph$demes[!living]) +
+    name_layers(layout, graph$demes[!living]) +
     size_bars(layout, limits$sizes) +
     date_bars(layout, limits$dates) +
     living_names(layout, living) +
     time_scale(labels = count_labels, expand = c(0, 0)) +
     scale_demes(graph) +
     ggplot2::coord_cartesian(clip = "off") +
-    ggplot2::labs(x = NULL, y = axis$title, caption = tubes_caption(layout, limits$note)) +
+    ggplot2::labs(x = NULL, y = axis$title) +
+    tubes_caption(layout, limits) +
     theme_demefit() +
     ggplot2::theme(
       panel.border = ggplot2::element_blank(), panel.grid.major.x = ggplot2::element_blank(),
       axis.line.y = ggplot2::element_line(colour = "grey60"),
-      axis.ticks.x = ggplot2::element_blank(),
-      axis.text.x = ggplot2::element_text(size = ggplot2::rel(1.05), colour = "grey10")
+      axis.text.x = ggplot2::element_text(colour = "grey10")
     )
 }
 
-tubes_caption <- function(layout, note) {
+size_labels <- function(sizes) vapply(signif(sizes, 3L), format_count, "")
+
+tubes_caption <- function(layout, limits) {
   scaled <- layout$axis$scaled
-  paste0(
-    "Widths are sizes. The widest is ", format_count(signif(max(layout$widths), 3L)),
-    if (scaled) ", relative to the ancestral size." else " individuals.",
+  add_caption(
+    "Widths are effective sizes", if (scaled) "over the ancestral N," else "in individuals,",
+    sprintf("up to %s. Present sizes follow the names.", size_labels(max(layout$widths))),
     if (length(flowing(layout$graph))) {
-      if (scaled) "\nRates are 2 N_ref m." else "\nRates are fractions replaced in each generation."
+      c("Migration rates are", if (scaled) "2Nm." else "fractions replaced in each generation.")
     },
-    if (!is.null(note)) paste("\nBars and brackets are", note)
+    if (!is.null(limits)) c("Bars", if (nrow(limits$rates)) "and brackets", "are", limits$note)
   )
 }
 
-# About this many characters of a name fit across the drawing.
-characters_across <- 55
-
-# The names of the `living` under their tubes: wrapped, and turned if they would still meet.
+# The names and sizes of the `living` under their tubes. They are wrapped, then set in two rows, and
+# then turned, until they do not meet.
 living_names <- function(layout, living) {
-  centres <- layout$centres[living]
-  room <- characters_across * min(diff(sort(centres)), Inf) / diff(layout$edges)
-  labels <- wrap_names(names(centres), min(max(floor(room), 1), 40))
-  lengths <- vapply(strsplit(labels, "\n"), \(lines) max(nchar(lines)), 0L)
-  turned <- max(lengths) > room + 1
-  reach <- (!turned) * lengths / 2 * diff(layout$edges) / characters_across
-  ggplot2::scale_x_continuous(
-    limits = \(drawn) range(drawn, centres - reach, centres + reach),
-    breaks = unname(centres), labels = if (turned) names(centres) else labels,
-    expand = ggplot2::expansion(if (length(living) == 1L) 0.3 else 0.04),
-    guide = ggplot2::guide_axis(angle = if (turned) 45)
-  )
+  centres <- sort(layout$centres[living])
+  sizes <- size_labels(sizes_at(layout$graph, names(centres), numeric(length(centres))))
+  per_character <- 1.15 * diff(layout$edges) / panel_characters
+  scale <- function(labels, reach, ...) {
+    ggplot2::scale_x_continuous(
+      limits = \(drawn) range(drawn, centres - reach, centres + reach),
+      breaks = unname(centres), labels = labels, guide = ggplot2::guide_axis(...),
+      expand = ggplot2::expansion(if (length(living) == 1L) 0.3 else 0.02)
+    )
+  }
+  for (rows in 1:2) {
+    room <- min(diff(centres, rows) / per_character, 40)
+    labels <- paste(wrap_names(names(centres), max(floor(room), 8)), sizes, sep = "\n")
+    reach <- longest_line(labels) / 2 * per_character
+    if (all(utils::head(centres + reach, -rows) <= utils::tail(centres - reach, -rows))) {
+      return(scale(labels, reach, n.dodge = rows))
+    }
+  }
+  scale(sprintf("%s (%s)", names(centres), sizes), 0, angle = 60)
 }
 
 # Bars across the right wall of each tube, for where it could be. One that is cut short has a point.
@@ -120,8 +131,7 @@ tube_centres <- function(graph, widths) {
   start <- field_of(demes, "start_time")
   succeeds <- start == vapply(demes, deme_end, 0)[parent]
   children <- split(order(start), factor(parent[order(start)], seq_along(demes)))
-  # Rates are written in the gaps.
-  core <- strip <- widths + (if (length(flowing(graph))) 0.8 else 0.3) * max(widths)
+  core <- strip <- widths + 0.4 * max(widths)
   for (i in rev(seq_along(demes))) {
     own <- children[[i]]
     core[i] <- max(core[i], sum(strip[own[succeeds[own]]]))
@@ -139,6 +149,22 @@ tube_centres <- function(graph, widths) {
   left + core / 2
 }
 
+# Stretches the `centres` between the ends of each flow, where its rate is written, and further if
+# that has an interval in `brackets`. No two tubes come closer.
+with_room_for_rates <- function(centres, graph, widths, brackets) {
+  pairs <- unique(lapply(flowing(graph), \(flow) sort(c(flow$source, flow$dest))))
+  span <- diff(range(centres + widths / 2, centres - widths / 2))
+  wanted <- min(span, 4 * max(widths)) * (if (brackets) 0.6 else 0.3) / sqrt(length(pairs))
+  for (pair in pairs) {
+    ends <- range(centres[pair])
+    short <- wanted - (diff(ends) - mean(widths[pair]))
+    if (short > 0 && diff(ends) > 0) {
+      centres <- centres + short * clamp_to((centres - ends[1L]) / diff(ends), 0:1)
+    }
+  }
+  centres
+}
+
 sample_layers <- function(layout) {
   if (length(layout$graph$samples) == 0L) {
     return(NULL)
@@ -147,26 +173,32 @@ sample_layers <- function(layout) {
   samples$x <- layout$centres[samples$source]
   samples$time <- layout$axis$clamp(samples$time)
   list(
-    ggplot2::geom_point(data = samples, colour = "grey10", size = 2),
+    ggplot2::geom_point(data = samples, colour = "grey10", size = 1.4),
     ggplot2::geom_text(
       ggplot2::aes(label = .data$name), samples,
-      colour = "grey10", size = 3.2, vjust = -0.9
+      colour = "grey10", size = text_size, vjust = -0.9
     )
   )
 }
 
-# A name goes inside its tube or, where that is too narrow, to its left.
-name_layer <- function(layout, demes) {
+# A name goes inside its tube or, where that is too narrow, to its left. It goes to the right if the
+# tube exchanges migrants on its left.
+name_layers <- function(layout, demes) {
   name <- field_of(demes, "name", "")
-  width <- layout$widths[name]
-  span <- diff(layout$edges)
-  outside <- width < nchar(name) * span / characters_across
+  label <- wrap_names(name, 12L)
+  reach <- longest_line(label) * diff(layout$edges) / panel_characters
+  right_end <- \(flow) names(which.max(layout$centres[c(flow$source, flow$dest)]))
+  rightmost <- vapply(flowing(layout$graph), right_end, "")
+  side <- (layout$widths[name] < reach) * ifelse(name %in% rightmost, 1, -1)
+  x <- layout$centres[name] + side * (layout$widths[name] / 2 + 0.015 * diff(layout$edges))
   labels <- list2DF(list(
-    name = name, x = layout$centres[name] - outside * (width / 2 + 0.01 * span),
-    hjust = ifelse(outside, 1, 0.5),
+    label = label, x = x, end = x + side * reach, hjust = (1 - side) / 2,
     time = layout$axis$at(0.5, field_of(demes, "start_time"), vapply(demes, deme_end, 0))
   ))
-  ggplot2::geom_text(ggplot2::aes(label = .data$name, hjust = .data$hjust), labels,
-    colour = "grey10", size = 3.4
+  list(
+    ggplot2::geom_blank(ggplot2::aes(.data$end, .data$time), labels, inherit.aes = FALSE),
+    ggplot2::geom_text(ggplot2::aes(label = .data$label, hjust = .data$hjust), labels,
+      colour = "grey10", size = text_size, lineheight = 0.9
+    )
   )
 }

@@ -1,9 +1,11 @@
 #' Plot a model's history
 #'
 #' Draws each population as a tube whose width is its size, with time running down to the present,
-#' or draws size against time. Grey lines join ancestors to descendants, thin arrows are migration,
-#' and dashed arrows are pulses. Arrows point the way that migrants go, have their source's colour,
-#' and pass under the populations between. One arrow of each flow has its rate.
+#' or draws size against time. Thick arrows join ancestors to descendants, thin arrows are migration,
+#' and dashed arrows are pulses. Arrows point the way that migrants go, and pass under the
+#' populations between. They have their source's colour, or are grey with two heads where the rate
+#' is the same both ways. One arrow of each flow has its rate, and each living population's present
+#' size is beside its name. [autoplot.demefit_fit()] has advice on figures for a paper.
 #'
 #' @param object,x A model from [demography()], [builtin_model()], [read_demes()] or
 #'   [read_fastsimcoal()].
@@ -42,7 +44,7 @@ autoplot.demefit_model <- function(object, params = NULL, type = "history", refe
   if (length(guessed) == 0L) {
     return(plot)
   }
-  plot + ggplot2::labs(subtitle = paste("At default starts for", toString(guessed, width = 60L)))
+  plot + ggplot2::labs(subtitle = paste("At default starts for", toString(guessed, width = 40L)))
 }
 
 #' @rdname autoplot.demefit_model
@@ -78,6 +80,22 @@ time_axis <- function(graph, log_time, older = NULL) {
   )
 }
 
+# The scales, titles and theme of size against time.
+size_axes <- function(axis) {
+  time_scale <- if (axis$log) ggplot2::scale_x_log10 else ggplot2::scale_x_continuous
+  size <- if (axis$scaled) quote("Effective size" / N[ref]) else "Effective size (individuals)"
+  list(
+    time_scale(
+      labels = count_labels, expand = c(0, 0), guide = ggplot2::guide_axis(check.overlap = TRUE)
+    ),
+    ggplot2::scale_y_log10(
+      breaks = size_breaks, labels = count_labels, expand = ggplot2::expansion(0.08)
+    ),
+    ggplot2::labs(x = axis$title, y = size), theme_demefit(),
+    ggplot2::theme(plot.margin = ggplot2::margin(5, 18, 5, 5))
+  )
+}
+
 size_breaks <- function(limits) {
   if (limits[2L] < 3 * limits[1L]) pretty(limits) else grDevices::axisTicks(log10(limits), TRUE)
 }
@@ -103,11 +121,16 @@ graph_outlines <- function(graph, axis) {
 }
 
 # Living populations come first, so that they have the colours that their data have.
-# All are labelled, so strong colours that repeat serve better than many that are alike.
 scale_demes <- function(graph) {
   names <- names(graph$demes)[order(vapply(graph$demes, deme_end, 0) > 0)]
-  colours <- stats::setNames(rep_len(group_colours(6L), length(names)), names)
-  ggplot2::scale_colour_manual(values = colours, guide = "none", aesthetics = c("colour", "fill"))
+  each <- \(values) stats::setNames(rep_len(values, length(names)), names)
+  list(
+    ggplot2::scale_colour_manual(
+      values = each(group_colours(length(names))), na.value = "grey30", guide = "none",
+      aesthetics = c("colour", "fill")
+    ),
+    ggplot2::scale_linetype_manual(values = each(c("solid", "51", "21", "5111")), guide = "none")
+  )
 }
 
 # `bands` has the `lower` and `upper` sizes of each `population` at each `time`.
@@ -121,7 +144,6 @@ plot_sizes <- function(graph, axis, bands = NULL) {
   # A limit that the data do not set would flatten all the rest.
   shown <- range(outlines$size, bands$lower, bands$upper, na.rm = TRUE)
   shown <- clamp_to(shown, range(outlines$size) * c(1 / 30, 30))
-  time_scale <- if (axis$log) ggplot2::scale_x_log10 else ggplot2::scale_x_continuous
   ggplot2::ggplot(outlines, ggplot2::aes(.data$time, colour = .data$population)) +
     (if (!is.null(bands)) {
       ggplot2::geom_ribbon(
@@ -132,33 +154,39 @@ plot_sizes <- function(graph, axis, bands = NULL) {
     (if (nrow(links) > 0L) {
       ggplot2::geom_segment(
         ggplot2::aes(y = .data$source_size, xend = .data$time, yend = .data$size), links,
-        colour = "grey50", linetype = "dotted"
+        colour = "grey50", linetype = "dotted", linewidth = 0.3
       )
     }) +
-    ggplot2::geom_path(ggplot2::aes(y = .data$size), linewidth = 0.8) +
-    (if (length(graph$demes) > 1L) curve_names(outlines, shown)) +
-    time_scale(labels = count_labels, expand = ggplot2::expansion(c(0, 0.04))) +
-    ggplot2::scale_y_log10(breaks = size_breaks, labels = count_labels) +
+    ggplot2::geom_path(ggplot2::aes(y = .data$size, linetype = .data$population), linewidth = 0.7) +
+    (if (length(graph$demes) > 1L) curve_names(outlines, shown, axis)) +
     ggplot2::coord_cartesian(ylim = shown) +
     scale_demes(graph) +
-    ggplot2::labs(x = axis$title, y = if (axis$scaled) quote("Size" / N[ref]) else "Individuals") +
-    theme_demefit() +
-    ggplot2::theme(plot.margin = ggplot2::margin(5.5, 18, 5.5, 5.5))
+    size_axes(axis)
 }
 
-# Each population's name above the recent end of its curve. Those that end together are moved apart
-# as little as will do, on an axis of the sizes that are `shown`.
-curve_names <- function(outlines, shown) {
+# Each population's name at the recent end of its curve, or the old end if there is no room for it.
+# It is above the curve unless another runs there. Names that still meet are moved apart as little
+# as will do, on an axis of the sizes that are `shown`.
+curve_names <- function(outlines, shown, axis) {
   ends <- outlines[!duplicated(outlines$population, fromLast = TRUE), ]
-  ends <- ends[order(ends$size), ]
-  line <- 0.03 * max(diff(log(shown)), 0.1)
-  ends$size <- stats::ave(ends$size, signif(ends$time, 6L), FUN = function(size) {
-    room <- line * seq_along(size)
-    exp(stats::isoreg(log(size) - room)$yf + room)
+  room <- pmin(nchar(as.character(ends$population)) / panel_characters + 0.03, 1)
+  late <- ends$time > axis$at(room, axis$top, axis$bottom)
+  ends[late, ] <- outlines[!duplicated(outlines$population), ][late, ]
+  ends$hjust <- as.numeric(late)
+  line <- 0.055 * max(diff(log(shown)), 0.1)
+  ends <- lapply(split(ends, signif(ends$time, 6L)), function(ends) {
+    ends <- ends[order(ends$size), ]
+    below <- c(diff(log(ends$size)) < line, FALSE)
+    room <- line * (seq_along(below) + below)
+    ends$size <- exp(stats::isoreg(log(ends$size) - room)$yf + room)
+    cbind(ends, vjust = ifelse(below, 1.5, -0.5))
   })
   ggplot2::geom_text(
-    ggplot2::aes(y = .data$size, label = paste0(" ", .data$population)), ends,
-    colour = "grey10", size = 3, hjust = 0, vjust = -0.5
+    ggplot2::aes(
+      y = .data$size, label = sprintf(" %s ", .data$population), hjust = .data$hjust,
+      vjust = .data$vjust
+    ), do.call(rbind, ends),
+    colour = "grey10", size = text_size
   )
 }
 

@@ -35,34 +35,18 @@ autoplot.demefit_search <- function(object, type = "fit", ..., level = 0.95, log
   sizes <- size_table(object$sizes$time, object$sizes$best, object$size_draws, level %||% 0)
   reference <- fit_reference_size(object)
   graph <- model_graph(object$model, object$params, reference, object$generation_time)
-  axis <- time_axis(graph, TRUE)
-  time_scale <- if (isFALSE(log_time)) ggplot2::scale_x_continuous else ggplot2::scale_x_log10
   colour <- group_colours(1L)
   ggplot2::ggplot(sizes, ggplot2::aes(.data$time)) +
     ggplot2::geom_ribbon(
       ggplot2::aes(ymin = .data$lower, ymax = .data$upper),
       fill = colour, alpha = 0.2
     ) +
-    ggplot2::geom_line(ggplot2::aes(y = .data$best), colour = "grey35", linetype = "dashed") +
-    ggplot2::geom_line(ggplot2::aes(y = .data$size), colour = colour, linewidth = 0.8) +
-    time_scale(labels = count_labels, expand = ggplot2::expansion(0)) +
-    ggplot2::scale_y_log10(breaks = size_breaks, labels = count_labels) +
-    ggplot2::labs(
-      x = axis$title, y = if (axis$scaled) quote("Size" / N[ref]) else "Individuals",
-      caption = size_caption(level, object$selection$linked)
-    ) +
-    theme_demefit() +
-    ggplot2::theme(plot.margin = ggplot2::margin(5.5, 18, 5.5, 5.5))
-}
-
-size_caption <- function(level, linked) {
-  paste0(
-    "The median over models and resamples, with the best model dashed.",
-    if (!is.null(level)) {
-      paste0(
-        "\nBands are pointwise ", 100 * level, "% intervals, ",
-        if (linked) "allowing for linkage." else "assuming unlinked sites."
-      )
-    }
-  )
+    ggplot2::geom_line(ggplot2::aes(y = .data$size), colour = colour, linewidth = 0.7) +
+    ggplot2::geom_line(ggplot2::aes(y = .data$best), linetype = "22", linewidth = 0.4) +
+    size_axes(time_axis(graph, log_time %||% TRUE)) +
+    add_caption(
+      "The median over models and resamples, with the best model dashed.",
+      sprintf("The band has pointwise %s%% intervals,", 100 * level),
+      if (!is.null(level)) linkage_note(object$selection$linked)
+    )
 }

@@ -28,7 +28,7 @@ autoplot.demefit_sfs <- function(object, ...) {
   }
   drawn$y <- drawn$value
   ggplot2::ggplot(drawn, ggplot2::aes(.data$x, .data$y)) +
-    ggplot2::geom_point(colour = group_colours(1L), size = if (nrow(drawn) > 99L) 0.6 else 2) +
+    ggplot2::geom_point(colour = group_colours(1L), size = if (nrow(drawn) > 99L) 0.6 else 1.4) +
     floor_marks(cells, dim(object), min(drawn$value) / 2) +
     ggplot2::scale_x_continuous(copies_title(labels, object$folded), breaks = whole_breaks) +
     ggplot2::scale_y_log10("Sites", labels = count_labels) +
@@ -37,7 +37,7 @@ autoplot.demefit_sfs <- function(object, ...) {
 
 #' @rdname autoplot.demefit_sfs
 #' @export
-plot.demefit_sfs <- function(x, ...) invisible(print(autoplot(x, ...)))
+plot.demefit_sfs <- function(x, ...) print(autoplot(x, ...))
 
 #' @rdname preview_projection
 #' @export
@@ -46,23 +46,23 @@ autoplot.demefit_projection <- function(object, ...) {
   object$population <- factor(object$population, unique(object$population))
   ranked <- object[order(-object$segregating_sites), ]
   peaks <- ranked[!duplicated(ranked$population), ]
-  mapping <- ggplot2::aes(.data$sample_size, .data$segregating_sites, colour = .data$population)
-  ggplot2::ggplot(object, mapping) +
-    ggplot2::geom_line() +
-    ggplot2::geom_point(data = peaks, size = 2) +
+  ggplot2::ggplot(object, ggplot2::aes(.data$sample_size, .data$segregating_sites)) +
+    ggplot2::geom_line(colour = group_colours(1L)) +
+    ggplot2::geom_point(data = peaks, size = 1.4) +
     ggplot2::geom_text(
       ggplot2::aes(label = .data$sample_size), peaks,
-      vjust = -1, size = 3.3, show.legend = FALSE
+      vjust = -0.8, size = text_size
     ) +
-    scale_groups(name = NULL, aesthetics = "colour") +
+    facet_names("population", nrow(peaks), scales = "free_x") +
+    ggplot2::coord_cartesian(clip = "off") +
     ggplot2::scale_x_continuous("Sample size (gene copies)", breaks = whole_breaks) +
     ggplot2::scale_y_continuous(
       "Segregating sites kept",
-      labels = count_labels, expand = ggplot2::expansion(c(0.02, 0.1))
+      labels = count_labels, expand = ggplot2::expansion(c(0.02, 0.1 * sqrt(nrow(peaks))))
     ) +
     theme_demefit()
 }
 
 #' @rdname preview_projection
 #' @export
-plot.demefit_projection <- function(x, ...) invisible(print(autoplot(x, ...)))
+plot.demefit_projection <- function(x, ...) print(autoplot(x, ...))
