@@ -99,7 +99,7 @@ stands_apart <- function(values, groups) {
   middle <- function(x) stats::median(x, na.rm = TRUE)
   distance <- abs(values - stats::ave(values, groups, FUN = middle))
   spread <- middle(distance[groups %in% groups[duplicated(groups)]])
-  far <- distance > max(6 * spread, 0.2 * values, 0, na.rm = TRUE)
+  far <- distance > max(8 * spread, 0.2 * values, 0, na.rm = TRUE)
   far %in% TRUE & rank(-distance * far, ties.method = "first") <= 5L
 }
 

@@ -35,7 +35,7 @@ autoplot.demefit_dfe <- function(object, type = "shares", breaks = NULL, units =
     ggplot2::labs(x = bquote("Strength of selection," ~ .(strength))) +
     add_caption(
       paste0(if (type == "shares") "Bars are " else "The band has ", 100 * level, "% intervals."),
-      paste0("Fitnesses are 1, 1+2hs and 1+2s, with h = ", object$h, ".")
+      paste0("Fitnesses are 1, 1+2hs and 1+2s, with h=", object$h, ".")
     ) +
     theme_demefit()
 }

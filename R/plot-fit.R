@@ -166,12 +166,15 @@ plot_fit_maps <- function(cells, labels, folded, title) {
   }
   if (across == 2L) {
     # The colour bars fill the fourth quarter of the page, which leaves no room for the marks' key.
-    return(plot + ggplot2::facet_wrap("panel", ncol = 2L) + legend_inside(0) +
-      ggplot2::guides(shape = "none") + marks_caption(cells, residual))
+    return(plot + ggplot2::facet_wrap("panel", ncol = 2L) +
+      legend_inside(c(0.76, 0.19), c(0.5, 0.5)) + ggplot2::guides(shape = "none") +
+      marks_caption(cells, residual))
   }
-  wrapped <- \(axis, names) paste0(axis, ": ", wrap_names(names, 11L))
-  pair <- ggplot2::vars(paste0(wrapped("x", .data$first), "\n", wrapped("y", .data$second)))
-  plot + ggplot2::facet_grid(ggplot2::vars(.data$panel), pair, scales = "free_x")
+  pairs <- cells[match(levels(cells$view), cells$view), ]
+  titles <- sprintf("x: %s\ny: %s", wrap_names(pairs$first, 11L), wrap_names(pairs$second, 11L))
+  labeller <- ggplot2::labeller(view = stats::setNames(titles, pairs$view))
+  plot + ggplot2::facet_grid(panel ~ view, scales = "free_x", labeller = labeller) +
+    ggplot2::theme(strip.text.x = ggplot2::element_text(size = ggplot2::rel(0.85)))
 }
 
 plot_residual_histogram <- function(fit, type, title) {

@@ -6,8 +6,8 @@
 #'   for the chains, or `"likelihood"` for contours over m and t in panels of theta. Contours need
 #'   new genealogies, which takes a few seconds for each locus.
 #' @param ... For `plot()`, passed to `autoplot()`.
-#' @return A ggplot. Contours are smoothed, since each grid point has Monte Carlo error. A dot marks
-#'   the maximum, and a cross the maximum without migration, each in the nearest panel.
+#' @return A ggplot. Contours are smoothed, since each grid point has Monte Carlo error. A circle
+#'   marks the maximum, and a cross the maximum without migration, each in the nearest panel.
 #' @examples
 #' set.seed(1)
 #' loci <- simulate_loci(3, c(4, 4), c(theta = 2, m = 0, t = 1))
@@ -156,7 +156,7 @@ plot_im_contours <- function(surface, axes) {
   plot <- ggplot2::ggplot(cells, ggplot2::aes(.data$x, .data$y)) +
     ggplot2::geom_contour_filled(ggplot2::aes(z = .data$fall), breaks = c(-1e3, falls, 1e3)) +
     ggplot2::geom_point(
-      ggplot2::aes(shape = .data$maximum), marks,
+      ggplot2::aes(shape = .data$maximum), marks[2:1, ],
       size = 1.8, stroke = 0.6, fill = "white"
     ) +
     ggplot2::scale_fill_viridis_d(

@@ -34,6 +34,7 @@ plot_tubes <- function(graph, axis, limits = NULL) {
     ggplot2::theme(
       panel.border = ggplot2::element_blank(), panel.grid.major.x = ggplot2::element_blank(),
       axis.line.y = ggplot2::element_line(colour = "grey60"),
+      axis.ticks.x = ggplot2::element_blank(),
       axis.text.x = ggplot2::element_text(colour = "grey10")
     )
 }
@@ -52,16 +53,16 @@ tubes_caption <- function(layout, limits) {
   )
 }
 
-# The names and sizes of the `living` under their tubes. They are wrapped, then set in two rows, and
-# then turned, until they do not meet.
+# The names and sizes of the `living` under their tubes. Until they do not meet, they are wrapped,
+# then some are lowered to a second row at the end of a line, and then all are turned.
 living_names <- function(layout, living) {
   centres <- sort(layout$centres[living])
   sizes <- size_labels(sizes_at(layout$graph, names(centres), numeric(length(centres))))
   per_character <- 1.15 * diff(layout$edges) / panel_characters
-  scale <- function(labels, reach, ...) {
+  scale <- function(labels, reach, angle = NULL) {
     ggplot2::scale_x_continuous(
       limits = \(drawn) range(drawn, centres - reach, centres + reach),
-      breaks = unname(centres), labels = labels, guide = ggplot2::guide_axis(...),
+      breaks = unname(centres), labels = labels, guide = ggplot2::guide_axis(angle = angle),
       expand = ggplot2::expansion(if (length(living) == 1L) 0.3 else 0.02)
     )
   }
@@ -69,8 +70,11 @@ living_names <- function(layout, living) {
     room <- min(diff(centres, rows) / per_character, 40)
     labels <- paste(wrap_names(names(centres), max(floor(room), 8)), sizes, sep = "\n")
     reach <- longest_line(labels) / 2 * per_character
-    if (all(utils::head(centres + reach, -rows) <= utils::tail(centres - reach, -rows))) {
-      return(scale(labels, reach, n.dodge = rows))
+    meet <- \(lag) utils::head(centres + reach, -lag) > utils::tail(centres - reach, -lag)
+    if (!any(meet(rows))) {
+      lowered <- Reduce(\(before, meets) meets && !before, meet(1L), FALSE, accumulate = TRUE)
+      depth <- max(lengths(strsplit(labels, "\n", fixed = TRUE)), 0L)
+      return(scale(sprintf("%s%s", strrep("|\n", depth * lowered), labels), reach))
     }
   }
   scale(sprintf("%s (%s)", names(centres), sizes), 0, angle = 60)

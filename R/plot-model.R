@@ -141,9 +141,10 @@ plot_sizes <- function(graph, axis, bands = NULL) {
   links$source_size <- sizes_at(graph, links$from, links$time)
   links$time <- axis$clamp(links$time)
   links$size <- first$size[match(links$to, first$population)]
-  # A limit that the data do not set would flatten all the rest.
+  # A limit that the data do not set would flatten all the rest, and equal sizes have no range.
   shown <- range(outlines$size, bands$lower, bands$upper, na.rm = TRUE)
   shown <- clamp_to(shown, range(outlines$size) * c(1 / 30, 30))
+  shown <- range(shown, sqrt(prod(shown)) * c(1 / 1.2, 1.2))
   ggplot2::ggplot(outlines, ggplot2::aes(.data$time, colour = .data$population)) +
     (if (!is.null(bands)) {
       ggplot2::geom_ribbon(
@@ -173,7 +174,7 @@ curve_names <- function(outlines, shown, axis) {
   late <- ends$time > axis$at(room, axis$top, axis$bottom)
   ends[late, ] <- outlines[!duplicated(outlines$population), ][late, ]
   ends$hjust <- as.numeric(late)
-  line <- 0.055 * max(diff(log(shown)), 0.1)
+  line <- 0.055 * diff(log(shown))
   ends <- lapply(split(ends, signif(ends$time, 6L)), function(ends) {
     ends <- ends[order(ends$size), ]
     below <- c(diff(log(ends$size)) < line, FALSE)

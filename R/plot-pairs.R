@@ -42,7 +42,7 @@ plot_pairs <- function(cells, labels, folded, title = NULL, counts = NULL) {
       axis.text = if (crowded) ggplot2::element_blank() else ggplot2::element_text(),
       axis.ticks = ggplot2::element_blank()
     ) +
-    (if (is.null(counts) && length(labels) > 2L) legend_inside(1))
+    (if (is.null(counts) && length(labels) > 2L) legend_inside(c(1, 1)))
 }
 
 # Each population's name, in the middle of a panel that spans its counts.

@@ -54,16 +54,17 @@ scale_groups <- function(groups, ...) {
   )
 }
 
-# Puts the legends side by side, against the right of the panels and their top (1) or bottom (0).
-legend_inside <- function(y) {
+# Puts the legends side by side, with their point `anchor` `at` these shares of the panels' width and
+# height.
+legend_inside <- function(at, anchor = at) {
   # ggplot2 3.5 gave such places an element of their own.
   place <- if (utils::packageVersion("ggplot2") < "3.5.0") {
-    ggplot2::theme(legend.position = c(1, y))
+    ggplot2::theme(legend.position = at)
   } else {
-    ggplot2::theme(legend.position = "inside", legend.position.inside = c(1, y))
+    ggplot2::theme(legend.position = "inside", legend.position.inside = at)
   }
   place + ggplot2::theme(
-    legend.justification = c(1, y), legend.box = "horizontal", legend.box.just = "top",
+    legend.justification = anchor, legend.box = "horizontal", legend.box.just = "top",
     legend.spacing.x = ggplot2::unit(3, "pt")
   )
 }

@@ -51,7 +51,8 @@ A ggplot. \code{plot()} also draws it.
 \description{
 Draws the data beside the model, the residuals, or the fitted history. With three or more
 populations, maps show the marginal spectrum of each pair. With four or more, or a set of
-spectra, they are laid out by population: the data above the diagonal, the residuals below.
+spectra, the populations are named on the diagonal, with the data above it and the residuals
+below.
 Masked cells have a cross, empty ones a circle, and large residuals a triangle that shows their
 sign. Cells that folding removes are blank.
 }
@@ -61,6 +62,14 @@ variance among genome blocks or bootstraps where the fit has them. Linkage and p
 neighbouring residuals alike, so \link[=summary.demefit_fit]{summary()} is a better judge of the fit
 as a whole.
 }
+\section{Figures for a paper}{
+
+Every plot in the package is laid out to be saved at its printed size, and to be read in grey. Up
+to four populations fit a column of 3.4 inches, and ten a page of 7. Add
+\code{ggplot2::labs(caption = NULL)} to drop the note under a plot, or
+\code{ggplot2::theme(text = ggplot2::element_text(size = 14))} for larger axes and legends.
+}
+
 \examples{
 data <- read_sfs(system.file("extdata", "simulated_two_populations.fs", package = "demefit"))
 fit <- fit_demography(data, "split_mig", mutation_rate = 1.25e-8, generation_time = 5)

@@ -26,7 +26,8 @@ population's \code{pi2} in its bin, or by its \code{H}, which cancels the mutati
 first population by default.}
 
 \item{statistics}{A character vector of the statistics to draw. By default, \code{DD} and \code{Dz} within
-each population, and \code{DD} between each two if there are up to three.}
+each population, and \code{DD} between each two if there are up to three. Each population, or
+set of them, has a panel.}
 }
 \value{
 \code{as.data.frame()} has a row for each statistic in each bin: its edges \code{from} and \code{to},

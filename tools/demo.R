@@ -53,6 +53,6 @@ print(found)
 cat("\nThe figures are in\n")
 for (type in c("fit", "history", "sizes")) {
   picture <- paste0("demefit-", type, ".png")
-  ggplot2::ggsave(picture, autoplot(found, type), width = 7, height = 5.5, dpi = 150)
+  ggplot2::ggsave(picture, autoplot(found, type), width = 5, height = 4.2, dpi = 300)
   cat(" ", normalizePath(picture), "\n")
 }

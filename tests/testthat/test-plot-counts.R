@@ -25,3 +25,9 @@ test_that("the panels are those that the calls can fill", {
   table$survey <- 1
   expect_error(autoplot(table), class = "demefit_error_damaged")
 })
+
+test_that("a sample far from all others stands apart, though its own small group is loose", {
+  values <- c(55, 2, 10, 18, 19, rep(c(4, 7, 10, 13, 16), 3))
+  expect_identical(which(stands_apart(values, rep(1:4, each = 5))), 1L)
+  expect_false(any(stands_apart(values, seq_along(values))))
+})

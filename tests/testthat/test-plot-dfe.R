@@ -5,6 +5,10 @@ test_that("plots show the fitted shares with their intervals", {
   bars <- autoplot(fit, units = "physical")
   expect_equal(ggplot2::layer_data(bars, 1)$y, shares$estimate)
   expect_equal(ggplot2::layer_data(bars, 2)$ymax, shares$conf.high)
+  bands <- data.frame(lower = c(0, 1e-5, NA), upper = c(1e-5, Inf, NA))
+  expect_identical(
+    as.character(band_labels(bands)), c('"0" ~ "to" ~ 10^-5', '"over" ~ 10^-5', "beneficial")
+  )
   curve <- ggplot2::layer_data(autoplot(fit, "cumulative"), 2)
   expect_equal(curve$y, stats::pgamma(10^curve$x, 0.3, scale = 100), tolerance = 1e-3)
   expect_identical(autoplot(fit, "fit")$data$value[1:11], as.vector(fit$data$counts[2:12]))

@@ -9,7 +9,7 @@ test_that("surfaces, profiles and comparisons draw without a warning", {
   withr::local_pdf(NULL)
   fit <- seeded_fit(linked(exact_divergence()), "split_mig")
   surface <- likelihood_surface(fit, m = seq(0, 2, 0.1), nu1 = exp(seq(0, 1.5, 0.05)))
-  expect_match(autoplot(surface)$labels$caption, "held at their estimates")
+  expect_match(autoplot(surface)$labels$caption, "parameters are held")
   drawn <- list(
     surface, likelihood_surface(fit, m = 5:6, nu1 = 1), profile(fit, "m"),
     likelihood_surface(fit, misid = c(0, 0.1)), compare_models(
