@@ -141,16 +141,20 @@ plot_fit_points <- function(cells, data, title) {
     ggplot2::facet_grid(row ~ ., scales = "free_y", switch = "y") +
     ggplot2::scale_x_continuous(label, breaks = whole_breaks) +
     ggplot2::scale_y_continuous(NULL, breaks = lifted_breaks, labels = lifted_labels) +
-    ggplot2::scale_colour_manual(
-      NULL,
-      values = c(Data = group_colours(6L)[6L], Model = "black"), guide = ggplot2::guide_legend(
-        order = 1L, override.aes = list(shape = c(19, NA), linetype = c("blank", "solid"))
-      )
-    ) +
+    (if (!all(residual)) data_and_model_key()) +
     theme_demefit() +
     ggplot2::theme(
       strip.text = ggplot2::element_text(size = ggplot2::rel(1)), legend.position = "top"
     )
+}
+
+data_and_model_key <- function() {
+  keys <- list(shape = c(19, NA), linetype = c("blank", "solid"))
+  ggplot2::scale_colour_manual(
+    NULL,
+    values = c(Data = group_colours(6L)[6L], Model = "black"),
+    guide = ggplot2::guide_legend(order = 1L, override.aes = keys)
+  )
 }
 
 plot_fit_maps <- function(cells, labels, folded, title) {

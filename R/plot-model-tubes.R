@@ -44,7 +44,8 @@ size_labels <- function(sizes) vapply(signif(sizes, 3L), format_count, "")
 tubes_caption <- function(layout, limits) {
   scaled <- layout$axis$scaled
   add_caption(
-    "Widths are effective sizes", if (scaled) "over the ancestral N," else "in individuals,",
+    "Widths are effective sizes",
+    if (scaled) "relative to the ancestral N," else "in individuals,",
     sprintf("up to %s. Present sizes follow the names.", size_labels(max(layout$widths))),
     if (length(flowing(layout$graph))) {
       c("Migration rates are", if (scaled) "2Nm." else "fractions replaced in each generation.")

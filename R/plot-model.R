@@ -1,11 +1,11 @@
 #' Plot a model's history
 #'
 #' Draws each population as a tube whose width is its size, with time running down to the present,
-#' or draws size against time. Thick arrows join ancestors to descendants, thin arrows are migration,
-#' and dashed arrows are pulses. Arrows point the way that migrants go, and pass under the
-#' populations between. They have their source's colour, or are grey with two heads where the rate
-#' is the same both ways. One arrow of each flow has its rate, and each living population's present
-#' size is beside its name. [autoplot.demefit_fit()] has advice on figures for a paper.
+#' or draws size against time. Thick arrows join ancestors to descendants, thin ones are migration,
+#' and dashed ones are pulses. Arrows point the way that migrants go, and pass under the populations
+#' between. They have their source's colour, or are grey with two heads where the rate is the same
+#' both ways. One arrow of each flow has its rate, and each living population's present size follows
+#' its name. [autoplot.demefit_fit()] has advice on figures for a paper.
 #'
 #' @param object,x A model from [demography()], [builtin_model()], [read_demes()] or
 #'   [read_fastsimcoal()].

@@ -54,8 +54,8 @@ scale_groups <- function(groups, ...) {
   )
 }
 
-# Puts the legends side by side, with their point `anchor` `at` these shares of the panels' width and
-# height.
+# Puts the legends side by side, with their point `anchor` `at` these shares of the panels' width
+# and height.
 legend_inside <- function(at, anchor = at) {
   # ggplot2 3.5 gave such places an element of their own.
   place <- if (utils::packageVersion("ggplot2") < "3.5.0") {

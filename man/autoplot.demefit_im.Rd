@@ -26,8 +26,8 @@ new genealogies, which takes a few seconds for each locus.}
 \item{...}{For \code{plot()}, passed to \code{autoplot()}.}
 }
 \value{
-A ggplot. Contours are smoothed, since each grid point has Monte Carlo error. A dot marks
-the maximum, and a cross the maximum without migration, each in the nearest panel.
+A ggplot. Contours are smoothed, since each grid point has Monte Carlo error. A circle
+marks the maximum, and a cross the maximum without migration, each in the nearest panel.
 }
 \description{
 Plot an isolation-with-migration fit
