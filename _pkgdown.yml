@@ -90,24 +90,28 @@ reference:
       - reexports
 
 articles:
-  - title: Guides
+  - title: From calls to a history
     navbar: ~
     contents:
       - demefit
       - data
       - calls
-      - models
-      - many-populations
-      - uncertainty
       - search
-      - exercises
-      - selection
+      - models
+      - uncertainty
+
+  - title: Other data
+    navbar: Other data
+    contents:
+      - "`many-populations`"
       - linkage
+      - selection
       - loci
 
   - title: Background
     navbar: Background
     contents:
       - migrating
+      - exercises
       - methods
       - engine
