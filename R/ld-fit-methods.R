@@ -1,13 +1,5 @@
 # What a fit to two-locus statistics gives of its data. Beside spectra, each method has two parts.
 
-# A joint fit as one to its spectra alone, for reading their fitted values.
-spectrum_side <- function(fit) {
-  cells <- sum(lengths(lapply(spectra_of(fit$data), fitted_cells)))
-  fit$means <- fit$means[seq_len(cells)]
-  fit[c("ld", "objective")] <- NULL
-  `class<-`(fit, "demefit_fit")
-}
-
 # `ld` alone, or in a list after the `spectrum`'s part, which is evaluated only if there is one.
 both_parts <- function(fit, spectrum, ld) {
   if (is_ld(fit$data)) ld else list(spectrum = spectrum, ld = ld)
