@@ -62,10 +62,10 @@ read_map <- function(file, call) {
   if (is.na(first)) complain("It has no line with a position and a genetic distance.")
   separator <- c(Filter(\(mark) grepl(mark, lines[used[first]]), c(";", "\t", ",")), "")[1L]
   fields <- function(text, what = "") {
-    scan(
+    suppressWarnings(scan(
       text = text, what = what, sep = separator, quote = "\"", quiet = TRUE, fill = TRUE,
       flush = is.list(what), strip.white = TRUE, na.strings = character()
-    )
+    ))
   }
   if (separator == "\t" && !grepl(" ", lines[used[first]])) {
     lines <- gsub("\t+", "\t", lines, perl = TRUE)
@@ -75,7 +75,7 @@ read_map <- function(file, call) {
   used <- used[seq_along(used) >= first & !startsWith(lines[used], "#")]
   # Maps of several contigs are often joined with their headers.
   used <- used[!lines[used] %in% above]
-  columns <- suppressWarnings(fields(lines[used], rep(list(""), length(fields(lines[used[1L]])))))
+  columns <- fields(lines[used], rep(list(""), length(fields(lines[used[1L]]))))
   if (length(columns[[1L]]) != length(used)) complain("A quotation mark is not closed.")
   # Tables saved from R have row names, which the header does not name.
   if (length(header) == length(columns) - 1L && any(grepl("(?i)pos|bp", header))) {
@@ -91,6 +91,8 @@ read_map <- function(file, call) {
 as_number <- function(text) {
   if (is.numeric(text)) as.double(text) else suppressWarnings(as.double(as.character(text)))
 }
+
+is_position <- function(x) x == floor(x) & x >= 0 & x <= 2^53
 
 # Which of the `columns` is the `contig`, the `position`, and the `distance` or else the `rate` and
 # any `end` of the interval that it holds over.
@@ -128,7 +130,7 @@ map_columns <- function(columns, complain) {
 # PLINK's .map and .bim have the position fourth, and HapMap's format has it second. A bedGraph has
 # intervals, whose rates go down as well as up.
 unnamed_map_columns <- function(columns, complain) {
-  whole <- \(i) isTRUE(mean(as_number(columns[[i]]) %% 1 == 0, na.rm = TRUE) > 0.9)
+  whole <- \(i) isTRUE(mean(is_position(as_number(columns[[i]])), na.rm = TRUE) > 0.9)
   reach <- \(i) if (whole(i)) max(as_number(columns[[i]]), na.rm = TRUE) else 0
   if (length(columns) %in% c(4L, 6L) && reach(4L) > reach(2L)) {
     return(list(contig = 1L, position = 4L, distance = 3L, unit = 0.01))
@@ -184,7 +186,7 @@ column_numbers <- function(text, what, whole, place, complain) {
   if (!whole && anyNA(values)) values <- as_number(chartr(",", ".", text))
   # 12.000 may be twelve thousand.
   if (whole && is.character(text)) values[grepl("[.][0-9]{3}$", text, perl = TRUE)] <- NA
-  bad <- which(!is.finite(values) | (whole & (values < 0 | values %% 1 != 0)))[1L]
+  bad <- which(!is.finite(values) | (whole & !is_position(values)))[1L]
   if (!is.na(bad)) complain(paste0(place(bad), " has \"", text[bad], "\" for ", what, "."))
   values
 }

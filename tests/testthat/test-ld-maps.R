@@ -79,6 +79,8 @@ test_that("a map that is unclear or wrong is refused", {
   refused(table_of("pos\tcM", position / 1e6, cm), "Line 2 .* position in bases")
   refused(table_of("Position(Mb)\tcM", 1:4, cm), "in bases")
   refused(local_text(c("pos cM", "1 0", "2")), "Line 3")
+  expect_no_warning(refused(table_of("pos\tcM", c(1, 1e308), 0:1), "Line 3 .* position in bases"))
+  expect_no_warning(refused(local_text(c("pos\tcM", "1\t\"0", "2\t1")), "quotation mark"))
   refused(local_text("nothing"), "no line")
   unnamed <- table_of("pos\tcM", position, cm)
   refused(c(unnamed, unnamed), "which contig")
