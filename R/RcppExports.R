@@ -97,12 +97,16 @@ cpp_size_curve <- function(from, to, shapes, back) {
     .Call(`_demefit_cpp_size_curve`, from, to, shapes, back)
 }
 
-cpp_log_likelihood <- function(counts, mask, means, means_mask, rescale) {
-    .Call(`_demefit_cpp_log_likelihood`, counts, mask, means, means_mask, rescale)
+cpp_are_alike <- function(data, expected, version) {
+    .Call(`_demefit_cpp_are_alike`, data, expected, version)
 }
 
-cpp_optimal_theta <- function(counts, mask, means, means_mask) {
-    .Call(`_demefit_cpp_optimal_theta`, counts, mask, means, means_mask)
+cpp_log_likelihood <- function(data, means, rescale) {
+    .Call(`_demefit_cpp_log_likelihood`, data, means, rescale)
+}
+
+cpp_optimal_theta <- function(data, means) {
+    .Call(`_demefit_cpp_optimal_theta`, data, means)
 }
 
 cpp_misidentify <- function(stack, length, misid) {
@@ -127,10 +131,6 @@ cpp_log_factorials <- function(counts) {
 
 cpp_scoring_step <- function(information, gradient, normals, slack, radius, damping) {
     .Call(`_demefit_cpp_scoring_step`, information, gradient, normals, slack, radius, damping)
-}
-
-cpp_contour_step <- function(information, gradient, rise, room, normals, slack, radius, damping) {
-    .Call(`_demefit_cpp_contour_step`, information, gradient, rise, room, normals, slack, radius, damping)
 }
 
 cpp_squares_in_cone <- function(information, points, bounded) {

@@ -34,9 +34,11 @@
 #' @param data The [spectrum][demefit_sfs] of the selected sites, folded or not. It may have other
 #'   sample sizes than the neutral one, or fewer populations if they are named.
 #' @param fit A fit from [fit_demography()] to neutral sites. Its model cannot be a function.
+#'   If it had `correct = FALSE`, `data` too are fitted as they are.
 #' @param distribution `"gamma"`, `"lognormal"`, `"exponential"` or `"bins"`.
 #' @param theta_ratio A number: theta of the selected sites over theta of the neutral ones, which is
-#'   the ratio of their numbers of new mutations.
+#'   the ratio of their numbers of new mutations. Count only the sites that each spectrum kept: if
+#'   projection lost them unequal shares, take their numbers from [sequence_length()].
 #' @param neutral A flag: whether a share `p_neutral` of mutations has no effect.
 #' @param beneficial A flag: whether a share `p_beneficial` has the positive gamma
 #'   `gamma_beneficial`. A folded spectrum says little about these.
@@ -72,13 +74,14 @@ fit_dfe <- function(data, fit, distribution = "gamma", theta_ratio, neutral = FA
   rlang::check_required(theta_ratio)
   check_number(theta_ratio, above = 0)
   check_number(h, min = 0, max = 1)
-  check_class(control, "demefit_control", "the result of fit_control()")
+  check_search(starts, control, call)
   arguments <- mget(setdiff(names(formals(fit_dfe)), c("data", "fit", "bootstraps")))
-  arguments["inbreeding"] <- list(inbreeding %||% usual_inbreeding(fit, data))
+  arguments$correct <- fit$arguments[["correct"]]
   dfe <- new_spectrum_fit(
     data, bootstraps, arguments, call,
     history = fit, theta_ratio = theta_ratio, h = h, class = "demefit_dfe",
-    distribution = new_distribution(distribution, breaks, neutral, beneficial, call)
+    distribution = new_distribution(distribution, breaks, neutral, beneficial, call),
+    usual = usual_inbreeding(fit, data)
   )
   dfe$grid <- solve_gamma_grid(dfe, density = 1, call)
   dfe <- solve_fit(dfe, fit_objective(dfe, call), starts, call)
@@ -130,7 +133,8 @@ search_beneficial <- function(dfe, starts, call) {
   objective <- dfe$objective
   space <- search_space(objective, "gamma_beneficial")
   along <- lapply(exp(seq(space$lower, space$upper, length.out = 12)), function(gamma) {
-    profile_point(objective, c(gamma_beneficial = gamma), list(objective$values), dfe$control)
+    held <- hold(objective, c(gamma_beneficial = gamma))
+    climb(held, held$values, dfe$control)
   })
   along <- along[order(-vapply(along, `[[`, 0, "log_likelihood"))[1:3]]
   first <- c(list(objective$values), lapply(along, `[[`, "values"))
@@ -201,11 +205,9 @@ predict_values.demefit_mixture <- function(predictor, points, tolerance, plan) {
 #' @export
 update.demefit_dfe <- function(object, ...) {
   object <- check_fit(object)
-  changes <- rlang::list2(...)
-  arguments <- c(kept_arguments(object, changes, "fit_dfe"), list(fit = object$history))
-  if ("distribution" %in% names(changes)) {
-    arguments[c("breaks", settings)] <- NULL
-  }
-  arguments[names(changes)] <- changes
-  call_fit(arguments, "fit_dfe")
+  changes <- check_passed(rlang::list2(...), "fit_dfe", environment())
+  arguments <- kept_arguments(object, changes[["data"]])
+  arguments[c("correct", if ("distribution" %in% names(changes)) c("breaks", settings))] <- NULL
+  arguments[c("data", "fit")] <- object[c("data", "history")]
+  call_fit(replace(arguments, names(changes), changes), "fit_dfe")
 }

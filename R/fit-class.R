@@ -7,9 +7,7 @@ fit_objective <- function(fit, call) UseMethod("fit_objective")
 # `fit`, which has what it was given and its `control`, with the maximum of its objective. `starts`
 # is as in fit_demography(), and `coarse` as in maximize().
 solve_fit <- function(fit, objective, starts = NULL, call = caller_env(), coarse = NULL) {
-  check_number(starts, min = 1, max = 1e6, whole = TRUE, null = TRUE, call = call)
   control <- fit$control
-  check_class(control, "demefit_control", "the result of fit_control()", call = call)
   fit$format_version <- format_version
   first <- list(first_start(objective, control, call))
   settle_fit(fit, objective, maximize(objective, first, starts, control, call, coarse))
@@ -24,6 +22,11 @@ settle_fit <- function(fit, objective, best) {
   fit[c("log_likelihood", "means")] <- best[c("log_likelihood", "means")]
   fit$search <- best[c("gain", "iterations", "optima", "ends", "agreed", "information")]
   fit
+}
+
+check_search <- function(starts, control, call) {
+  check_number(starts, min = 1, max = 1e6, whole = TRUE, null = TRUE, call = call)
+  check_class(control, "demefit_control", "the result of fit_control()", call = call)
 }
 
 check_fit <- function(fit, arg = caller_arg(fit), call = caller_env()) {
@@ -46,8 +49,33 @@ open_fit <- function(fit, arg = caller_arg(fit), call = caller_env()) {
   fit
 }
 
+# The fit as users hold it, with the model's own values apart from the spectrum's.
+close_spectrum_fit <- function(fit) {
+  fit$params <- fit$values[fit$objective$terms[[1L]]$predictor_inputs]
+  if (is_ld(fit$data)) fit$params <- fit$values[fit$model$parameters$name]
+  fit$free <- intersect(fit$estimated, names(fit$params))
+  fit[c("misid", "theta")] <- fit$values[c("misid", "theta")]
+  fit$objective <- NULL
+  fit
+}
+
 # A few words that name what was fitted.
 fit_label <- function(fit) UseMethod("fit_label")
+
+#' @export
+fit_label.demefit_fit <- function(fit) {
+  if (is.function(fit$model)) "a function" else fit$model[["name"]] %||% "a custom model"
+}
+
+# Format 1 kept the objective, as `problem`.
+#' @export
+migrate.demefit_fit <- function(x, version, call) {
+  x$data <- open_stored(x$data, call)
+  if (is.list(x[["model"]])) x$model <- open_stored(x$model, call)
+  x[c("values", "estimated")] <- x$problem[c("values", "free")]
+  x$problem <- NULL
+  x
+}
 
 #' Settings for the search
 #'

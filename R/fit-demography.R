@@ -46,7 +46,7 @@
 #'   name, or in order if the data have no names, or only fastsimcoal2's deme numbers.
 #' @param start,lower,upper Named numeric vectors of starting values and bounds for some or all of
 #'   the parameters.
-#' @param fixed A named numeric vector of parameters to hold at these values.
+#' @param fixed A named numeric vector of parameters to hold, at values as `coef()` gives them.
 #' @param theta A number that fixes theta = 4 N_ref mu L. `NULL` estimates it, unless the options
 #'   of a demes model tie it to the ancestral size. With allele counts, both are for all the SNPs,
 #'   and are reduced by the share that has too few calls.
@@ -84,7 +84,10 @@ fit_demography <- function(data, model, start = NULL, lower = NULL, upper = NULL
                            sample_times = NULL, gamma = 0, h = 0.5, inbreeding = NULL,
                            sample_sizes = NULL, sequence_length = NULL, correct = TRUE) {
   call <- environment()
+  rlang::check_required(model)
   listed <- rlang::is_bare_list(data)
+  origin <- attr(data, "demefit_origin")
+  if (!is.null(origin)) data <- with_origin(data, NULL)
   parts <- split_joint(check_data(data, call))
   data <- parts$data
   counted <- inherits(data, "demefit_counts")
@@ -92,7 +95,7 @@ fit_demography <- function(data, model, start = NULL, lower = NULL, upper = NULL
   if (two_locus) check_ld_arguments(mget(names(formals(fit_demography))), is_ld(data), call)
   check_number(theta, above = 0, null = TRUE)
   check_flag(correct)
-  check_class(control, "demefit_control", "the result of fit_control()")
+  check_search(starts, control, call)
   if (!counted && !is.null(sequence_length)) {
     abort(c(
       "{.arg sequence_length} is for allele counts: a spectrum carries its own.",
@@ -102,36 +105,40 @@ fit_demography <- function(data, model, start = NULL, lower = NULL, upper = NULL
   others <- c("data", "bootstraps", "sequence_length")
   arguments <- mget(setdiff(names(formals(fit_demography)), others))
   if (listed) check_named_by_population(arguments, data, call)
-  given <- match_model(data, arguments, call)
-  if (counted) given <- with_counted_data(given, sequence_length, call)
-  check_units(given$data, mutation_rate, generation_time, call)
+  origin <- origin %||% data_origin(data, sequence_length)
+  given <- match_model(data, model, origin$copies, call)
+  data <- given$data
+  if (counted) {
+    data <- counted_data(given, arguments, sequence_length, call)
+    short <- vapply(spectra_of(data), \(x) x$records[["too_few_calls"]], 0)
+    origin$kept <- 1 - mean(short) / nrow(given$data$derived)
+  }
+  check_units(data, mutation_rate, generation_time, call)
+  sites <- if (!is.null(data_length(data))) data_length(data) / origin$kept
   fit <- new_spectrum_fit(
-    given$data, bootstraps, given$arguments, call,
-    model = with_scale(given$model, data_length(given$data), given$arguments, call, two_locus),
+    data, bootstraps, arguments, call,
+    model = with_scale(given$model, sites, arguments, call, two_locus),
     mutation_rate = mutation_rate, generation_time = generation_time,
-    matched_in_order = given$in_order, origin = given$origin, populations = given$populations
+    matched_in_order = given$in_order, origin = origin, populations = given$populations,
+    usual = template_inbreeding(model, data_populations(data))
   )
   if (two_locus) fit <- as_ld_fit(fit, parts$ld, call)
   close_spectrum_fit(solve_history(sized_fit(fit, sample_sizes, counted, call), starts, call))
 }
 
-# The `data`, their `origin`, the `model` and the `arguments`, with what a template adds to them. If
-# data and model are matched `in_order`, the model's `populations` are given too.
-match_model <- function(data, arguments, call) {
+# The `data` and the `model` as they will be fitted. If they are matched `in_order`, the model's
+# `populations` are given too.
+match_model <- function(data, model, copies, call) {
   names <- data_populations(data)
-  arguments["inbreeding"] <- list(
-    arguments$inbreeding %||% template_inbreeding(arguments$model, names)
-  )
-  model <- as_model(without_inbreeding(arguments$model), names, call)
+  model <- as_model(without_inbreeding(model), names, call)
   if (inherits(data, c("demefit_sfs", "demefit_marginals"))) {
     data <- with_counted_length(data, model)
   }
-  origin <- data_origin(data)
-  check_template_samples(model, names, origin$copies, call)
+  check_template_samples(model, names, copies, call)
   in_order <- !names_match(names, if (is.list(model)) model$all_populations)
   list(
-    data = data, origin = origin, model = model, arguments = arguments, in_order = in_order,
-    populations = if (in_order && is.list(model)) sampled_populations(model, origin$copies, call)
+    data = data, model = model, in_order = in_order,
+    populations = if (in_order && is.list(model)) sampled_populations(model, copies, call)
   )
 }
 
@@ -165,26 +172,11 @@ check_data <- function(data, call) {
   if (is_spectrum_list(data)) as_marginals(data, "data", call) else check_sfs(data, "data", call)
 }
 
-# What a fit remembers of data that it may project or rename: a `hash`, their `populations`, the
-# most `copies` of each, and the share of their sites that were `kept`.
-data_origin <- function(data) {
-  counted <- inherits(data, "demefit_counts")
-  held <- if (counted) {
-    list(data$derived, data$called)
-  } else {
-    lapply(unname(spectra_of(data)), \(x) unclass(x)[c("counts", "mask")])
-  }
-  list(
-    hash = rlang::hash(held), populations = data_populations(data),
-    copies = most_copies(data), kept = 1
-  )
-}
-
 # The open `fit`, which has no estimates yet, with its maximum.
 solve_history <- function(fit, starts, call) {
-  predictor <- fit$objective$terms[[1L]]$predictor
-  if (is.function(fit$model) && !length(fit$objective$terms[[1L]]$predictor_inputs)) {
-    check_needs_no_start(predictor$solver, call)
+  term <- fit$objective$terms[[1L]]
+  if (is.function(fit$model) && !length(term$predictor_inputs)) {
+    check_needs_no_start(term$predictor$solver, call)
   }
   searches <- !isTRUE(starts == 1) && length(searched(fit$objective))
   coarse <- if (searches) coarse_objective(fit, call)
@@ -193,100 +185,26 @@ solve_history <- function(fit, starts, call) {
 }
 
 # What a fit to spectra is given, with the fields in `...`. Data that were matched to a model in
-# order are kept under its `populations`.
+# order are kept under its `populations`. The `usual` inbreeding stands in if the user gave none.
 new_spectrum_fit <- function(data, bootstraps, arguments, call, ..., populations = NULL,
-                             class = NULL) {
+                             usual = NULL, class = NULL) {
   given <- data_populations(data)
   if (!is.null(populations)) data <- with_populations(data, populations)
-  inbreeding <- check_inbreeding(arguments[["inbreeding"]], data_labels(data), call)
-  flaws <- list(data = data, inbreeding = inbreeding)
-  if (!is_ld(data)) flaws <- spectrum_flaws(data, inbreeding, arguments[["correct"]], call)
+  asked <- arguments[["inbreeding"]]
+  inbreeding <- check_inbreeding(asked %||% usual, data_labels(data), call)
+  flaws <- allow_for_flaws(data, inbreeding, arguments[["correct"]], call)
   data <- flaws$data
   arguments["inbreeding"] <- list(flaws$inbreeding)
   if (!is.null(bootstraps)) {
     bootstraps <- stack_bootstraps(bootstraps, with_populations(data, given), call)
   }
   fit <- list(
-    data = data, ..., arguments = arguments, bootstraps = bootstraps, control = arguments$control
+    data = data, ..., arguments = arguments, asked_inbreeding = asked, bootstraps = bootstraps,
+    control = arguments$control
   )
   off_centre <- off_centre_note(fit)
   if (!is.null(off_centre)) warn("{off_centre}", "bootstraps")
   structure(fit, class = c(class, "demefit_fit"))
-}
-
-# The `data` as they will be fitted, and the `inbreeding` to fit them with.
-spectrum_flaws <- function(data, inbreeding, correct, call) {
-  if (is_set(data) && !isFALSE(correct)) {
-    return(notice_set_flaws(data, inbreeding, call))
-  }
-  allow <- if (isFALSE(correct)) as_given else notice_flaws
-  data <- map_spectra(data, \(x) allow(x, own_inbreeding(inbreeding, x), call))
-  list(data = data, inbreeding = inbreeding)
-}
-
-# The fit as users hold it, with the model's own values apart from the spectrum's.
-close_spectrum_fit <- function(fit) {
-  fit$params <- fit$values[fit$objective$terms[[1L]]$predictor_inputs]
-  if (is_ld(fit$data)) fit$params <- fit$values[fit$model$parameters$name]
-  fit$free <- intersect(fit$estimated, names(fit$params))
-  fit[c("misid", "theta")] <- fit$values[c("misid", "theta")]
-  fit$objective <- NULL
-  fit
-}
-
-#' @export
-fit_objective.demefit_fit <- function(fit, call) {
-  settle_parameters(history_objective(fit, call), fit$arguments, call)
-}
-
-# The objective of a fit's spectra, before the user's starts, bounds and fixed values.
-history_objective <- function(fit, call) {
-  given <- fit$arguments
-  observation <- spectrum_observation(fit, call)
-  set <- is_set(fit$data)
-  sizes <- if (set) apply(observation$sizes, 1L, max) else observation$sizes
-  names(sizes) <- data_populations(fit$data)
-  solver <- new_solver(fit$model, sizes, given$sample_times, given$gamma, given$h, call = call)
-  if (set) solver <- with_marginals(solver, observation$sizes)
-  model <- if (!is.function(fit$model)) fit$model
-  spectrum_objective(
-    fit, observation, history_predictor(solver),
-    solver$parameters %||% function_parameters(given, observation$parameters$name, call),
-    theta = given[["theta"]] %||% model[["theta"]], misid = given$misid,
-    constraints = model$constraints %||% constraint_table(), call = call
-  )
-}
-
-history_predictor <- function(solver) structure(list(solver = solver), class = "demefit_history")
-
-#' @export
-predict_values.demefit_history <- function(predictor, points, tolerance, plan) {
-  solve_spectra(.subset2(predictor, "solver"), points, tolerance, plan)
-}
-
-#' @export
-fit_label.demefit_fit <- function(fit) {
-  if (is.function(fit$model)) "a function" else fit$model[["name"]] %||% "a custom model"
-}
-
-# Format 1 kept the objective, as `problem`.
-#' @export
-migrate.demefit_fit <- function(x, version, call) {
-  x$data <- open_stored(x$data, call)
-  if (is.list(x[["model"]])) x$model <- open_stored(x$model, call)
-  x[c("values", "estimated")] <- x$problem[c("values", "free")]
-  x$problem <- NULL
-  x
-}
-
-check_needs_no_start <- function(solver, call) {
-  spectrum <- tryCatch(solve_spectra(solver, matrix(0, 0L, 1L), call = call), error = identity)
-  if (inherits(spectrum, "error") || anyNA(spectrum)) {
-    abort(c(
-      "The model function gives no spectrum when it has no parameters.",
-      i = "A model that is a function needs {.arg start}, to name its parameters."
-    ), "parameter", call, if (inherits(spectrum, "error")) spectrum)
-  }
 }
 
 check_units <- function(data, mutation_rate, generation_time, call) {

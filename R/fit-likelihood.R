@@ -26,17 +26,17 @@
 #' @export
 log_likelihood <- function(data, expected, type = "poisson") {
   check_choice(type, c("poisson", "multinomial"))
-  data <- unclass(check_sfs(data))
-  expected <- expected_like(check_sfs(expected), data, environment())
-  cpp_log_likelihood(data$counts, data$mask, expected$counts, expected$mask, type == "multinomial")
+  alike <- cpp_are_alike(data, expected, format_version)
+  if (!alike) expected <- expected_like(expected, data, environment())
+  cpp_log_likelihood(data, expected, type == "multinomial")
 }
 
 #' @rdname log_likelihood
 #' @export
 optimal_theta <- function(data, expected) {
-  data <- unclass(check_sfs(data))
-  expected <- expected_like(check_sfs(expected), data, environment())
-  theta <- cpp_optimal_theta(data$counts, data$mask, expected$counts, expected$mask)
+  alike <- cpp_are_alike(data, expected, format_version)
+  if (!alike) expected <- expected_like(expected, data, environment())
+  theta <- cpp_optimal_theta(data, expected)
   if (!is.finite(theta)) {
     abort("{.arg expected} has no sites in the data's cells.", "spectrum", environment())
   }
@@ -45,10 +45,11 @@ optimal_theta <- function(data, expected) {
 
 # `expected` as align_spectrum() gives it, and with the flaws of the calls behind `data`.
 expected_like <- function(expected, data, call) {
+  data <- unclass(check_sfs(data, "data", call))
+  expected <- unclass(check_sfs(expected, "expected", call))
   flawed <- !is.null(data$calls) && is.null(expected$calls)
   model <- if (flawed) calls_model(data, data$calls$allowed, call)
   if (length(model$steps)) {
-    expected <- unclass(expected)
     if (!identical(expected$populations, data$populations)) {
       expected <- align_populations(expected, data$populations, "`expected`", call)
     }
@@ -72,10 +73,6 @@ expected_like <- function(expected, data, call) {
 align_spectrum <- function(x, data, what, call) {
   x <- unclass(x)
   ours <- data$populations
-  alike <- list(x$populations, dim(x$counts), x$folded)
-  if (identical(alike, list(ours, dim(data$counts), data$folded))) {
-    return(x)
-  }
   if (!is.null(ours) && !identical(x$populations, ours)) x <- align_populations(x, ours, what, call)
   if (!identical(dim(x$counts), dim(data$counts))) {
     abort(c(

@@ -20,7 +20,8 @@
 #'   genome blocks or bootstraps, where the fit has them.
 #' @param nsim The number of spectra to draw.
 #' @param seed `NULL`, or a seed that is used for these draws alone.
-#' @param ... For `update()`, named arguments of [fit_demography()] to change.
+#' @param ... For `update()`, named arguments of [fit_demography()] to change. A fit keeps
+#'   only the data that it used, so for larger samples, or to undo a correction, give `data` again.
 #' @return `coef()` gives the free parameters, then `N_ref` for two-locus statistics, then any
 #'   `F_<population>` and `misid` that were fitted, then `theta` for spectra.
 #'   `fitted()` gives a [spectrum][demefit_sfs], `residuals()` an array with `NA` in masked cells,
@@ -95,9 +96,11 @@ as_cells <- function(data, values) {
 residuals.demefit_fit <- function(object, type = "pearson", scaled = TRUE, ...) {
   check_choice(type, c("pearson", "anscombe", "response"))
   check_flag(scaled)
-  object <- check_fit(object)
-  residuals <- lapply(fit_parts(object), part_residuals, type, scaled)
-  if (is_set(object$data)) residuals else residuals[[1L]]
+  parts <- fit_parts(check_fit(object))
+  if (length(parts) == 1L) {
+    return(part_residuals(parts[[1L]], type, scaled))
+  }
+  lapply(parts, part_residuals, type, scaled)
 }
 
 part_residuals <- function(fit, type, scaled = TRUE) {
@@ -154,71 +157,10 @@ simulate.demefit_fit <- function(object, nsim = 1, seed = NULL, ...) {
 
 # Sets any `seed` until the `frame` exits.
 local_seed <- function(seed, frame = caller_env()) {
-  check_number(seed, whole = TRUE, null = TRUE, call = frame)
+  check_number(seed, min = 1 - 2^31, max = 2^31 - 1, whole = TRUE, null = TRUE, call = frame)
   if (!is.null(seed)) {
     if (is.null(globalenv()$.Random.seed)) stats::runif(1L)
-    restore <- call("assign", ".Random.seed", globalenv()$.Random.seed, globalenv())
-    do.call(on.exit, list(restore, add = TRUE), envir = frame)
+    defer(frame, assign, ".Random.seed", globalenv()$.Random.seed, globalenv())
     set.seed(seed)
   }
-}
-
-#' @rdname demefit_fit
-#' @importFrom stats update
-#' @export
-update.demefit_fit <- function(object, ...) {
-  object <- check_fit(object)
-  changes <- rlang::list2(...)
-  if (is.null(changes[["data"]])) check_not_enlarged(object, changes$sample_sizes, environment())
-  object$data <- given_data(object)
-  if (isTRUE(object$matched_in_order)) {
-    object$data <- with_populations(object$data, object$origin$populations)
-  }
-  arguments <- kept_arguments(object, changes, "fit_demography")
-  if (!is.null(changes[["model"]]) || is_ld_fit(object)) {
-    data <- check_data(changes[["data"]] %||% object$data, environment())
-    arguments <- for_model(arguments, changes[["model"]] %||% arguments$model, data, environment())
-  }
-  arguments[names(changes)] <- changes
-  fit <- call_fit(arguments)
-  if (is.null(changes[["data"]])) fit$origin <- object$origin %||% fit$origin
-  fit
-}
-
-# What the function named `fitter` was given for `fit`. Bootstraps belong to their data.
-kept_arguments <- function(fit, changes, fitter, call = caller_env()) {
-  known <- names(formals(get(fitter)))
-  if (!rlang::is_dictionaryish(changes) || !all(names(changes) %in% known)) {
-    abort(
-      "Name each change after an argument of {.fn {fitter}}, such as {.code fixed = }.",
-      "argument", call
-    )
-  }
-  arguments <- c(list(data = fit$data), fit$arguments)
-  if (!"data" %in% names(changes) && !is.null(fit$bootstraps)) {
-    arguments$bootstraps <- structure(fit$bootstraps, class = "demefit_stack")
-  }
-  arguments
-}
-
-# Errors then show a short call, and not the data.
-call_fit <- function(arguments, fitter = "fit_demography") {
-  eval(as.call(c(as.symbol(fitter), sapply(names(arguments), as.symbol))), arguments, topenv())
-}
-
-# The arguments of fit_demography(), less the values of parameters that `model` does not have.
-for_model <- function(arguments, model, data, call) {
-  model <- as_model(without_inbreeding(model), data_populations(data), call)
-  if (is.function(model)) {
-    return(arguments)
-  }
-  selection <- lapply(c(arguments[["gamma"]], arguments[["h"]]), all.vars)
-  known <- c(model$parameters$name, unlist(selection), "misid", "theta")
-  if (missing(data) || has_ld(data)) known <- c(known, "N_ref")
-  for (arg in intersect(settings, names(arguments))) {
-    given <- arguments[[arg]]
-    if (is.null(names(given))) next
-    arguments[[arg]] <- given[names(given) %in% known | startsWith(names(given), "F_")]
-  }
-  arguments
 }

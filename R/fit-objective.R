@@ -6,6 +6,9 @@
 #   constraints   pairs of parameters that keep their order
 #   tied          expressions, by name, that give some parameters from the others
 #   hidden        NULL, or the names of fixed parameters that users do not see
+#   chosen        NULL, or the names of those whose start the user gave
+#   plausible     NULL, or ranges for random starts in place of `plausible_ranges`
+#   recent        NULL, or the latest scaled time that two-locus statistics resolve
 #   terms         from new_term(); their log-likelihoods add up
 #   inherited     NULL, or the errors of an earlier fit that this one takes as known
 #
@@ -79,11 +82,14 @@ saturated <- function(objective) {
   sum(vapply(objective$terms, \(term) cpp_term_values(term, term$observed, FALSE), 0))
 }
 
+variance_at <- function(objective, means) {
+  by_term(objective, means, \(term, own) family_variance(term$family, own))
+}
+
 # The data's squared length, in standard deviations. For counts it is their total.
 data_size <- function(objective) {
-  sum(vapply(objective$terms, function(term) {
-    sum(term$observed^2 / family_variance(term$family, term$observed), na.rm = TRUE)
-  }, 0))
+  observed <- observations(objective)
+  sum(observed^2 / variance_at(objective, observed), na.rm = TRUE)
 }
 
 # A matrix of means for each term, with a column for each of `points`, whose rows are all the

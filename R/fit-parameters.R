@@ -41,13 +41,15 @@ named_numbers <- function(x, arg, call) {
 parameter_values <- function(x, known, arg, call) {
   x <- named_numbers(x, arg, call)
   check_parameter_names(names(x), known, arg, call)
-  if (arg %in% c("start", "fixed") && !all(is.finite(x))) {
-    abort("{.arg {arg}} must be finite for {.val {names(x)[!is.finite(x)]}}.", "parameter", call)
+  wrong <- !is.finite(x) & x != c(start = 0, fixed = 0, lower = -Inf, upper = Inf)[[arg]]
+  if (any(wrong)) {
+    abort("{.arg {arg}} must be finite for {.val {names(x)[wrong]}}.", "parameter", call)
   }
   x
 }
 
 check_parameter_names <- function(names, known, arg, call) {
+  if (length(names) && !is.character(names)) abort_argument(names, "names of parameters", arg, call)
   unknown <- names[!names %in% known]
   if (length(unknown)) {
     abort(c(
@@ -59,6 +61,10 @@ check_parameter_names <- function(names, known, arg, call) {
 
 # The objective with the `settings` among the user's `arguments`.
 settle_parameters <- function(objective, arguments, call) {
+  twice <- objective$parameters$name[duplicated.default(objective$parameters$name)]
+  if (length(twice)) {
+    abort("The model has a parameter {.val {twice}}, a name that this fit needs.", "model", call)
+  }
   if (any(lengths(arguments[settings]) > 0L)) objective <- with_settings(objective, arguments, call)
   table <- searchable_bounds(objective$parameters)
   table$start <- pmin.int(pmax.int(table$start, table$lower), table$upper)
@@ -72,14 +78,14 @@ with_settings <- function(objective, arguments, call) {
   table <- objective$parameters
   # A scale has a closed form, so it takes no bounds.
   bounded <- searched(objective)
-  start <- parameter_values(arguments[["start"]], objective$free, "start", call)
+  start <- parameter_values(arguments[["start"]], table$name, "start", call)
   fixed <- parameter_values(arguments[["fixed"]], objective$free, "fixed", call)
   lower <- parameter_values(arguments[["lower"]], bounded, "lower", call)
   upper <- parameter_values(arguments[["upper"]], bounded, "upper", call)
   check_domains(table, list(lower = lower, upper = upper, fixed = fixed), call)
   table$lower[match(names(lower), table$name)] <- lower
   table$upper[match(names(upper), table$name)] <- upper
-  start <- start[!names(start) %in% names(fixed)]
+  start <- start[names(start) %in% setdiff(objective$free, names(fixed))]
   check_bounds(table, start, call)
   table$start[match(names(start), table$name)] <- start
   objective[c("parameters", "chosen")] <- list(table, names(start))
@@ -89,7 +95,7 @@ with_settings <- function(objective, arguments, call) {
 # Sizes and times are searched by their logarithms, and no search can reach infinity.
 searchable_bounds <- function(table) {
   positive <- table$role %in% c("size", "time")
-  table$upper[table$upper == Inf] <- 1e8 * table$unit[table$upper == Inf]
+  table$upper[table$upper == Inf] <- 1e8 * pmax.int(table$unit, table$lower)[table$upper == Inf]
   table$lower[table$lower == -Inf] <- -1e8 * table$unit[table$lower == -Inf]
   least <- 1e-8 * pmin.int(table$unit, table$upper)
   table$lower[positive & table$lower <= 0] <- least[positive & table$lower <= 0]

@@ -131,3 +131,17 @@ cat_table <- function(table, level = NULL) {
   }
   cat(trimws(do.call(paste, c(columns[lengths(columns) > 0L], sep = "  ")), "right"), sep = "\n")
 }
+
+# Notes are sentences, named "v" for what is well, "!" for what is not, and otherwise "i".
+as_notes <- function(notes, mark = "i") `names<-`(as.character(notes), rep(mark, length(notes)))
+
+as_warnings <- function(notes) as_notes(notes, "!")
+
+# Prints notes as they are, since they may hold users' names.
+cat_notes <- function(notes) {
+  marks <- c(v = cli::col_green(cli::symbol$tick), "!" = cli::col_yellow("!"), i = cli::symbol$info)
+  for (i in seq_along(notes)) {
+    lines <- strwrap(notes[[i]], min(getOption("width"), 100L) - 2L)
+    cat(paste(c(marks[[names(notes)[i]]], rep(" ", length(lines) - 1L)), lines), sep = "\n")
+  }
+}

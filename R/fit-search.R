@@ -17,7 +17,8 @@ climb <- function(objective, values, control, space = search_space(objective), e
 }
 
 # climb() from whichever of the `guesses` starts best.
-best_climb <- function(objective, guesses, control, space = search_space(objective)) {
+best_climb <- function(objective, guesses, control) {
+  space <- search_space(objective)
   guesses <- unique(guesses)
   best <- 1L
   if (length(guesses) > 1L) {

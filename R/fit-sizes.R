@@ -22,7 +22,7 @@ cost_function <- function(solver, tolerance) {
   function(copies) solver_cost(with_marginals(solver, copies), point, tolerance)
 }
 
-# A function's cost is not known, and for the smallest models to estimate it would slow the fit.
+# Only a history's cost is known, and for the smallest to estimate it would slow the fit.
 is_worth_costing <- function(solver) {
   small <- length(solver$all_populations) <= 2L && prod(solver$shape) <= 500
   !is.null(solver$parameters) && !(small && is.null(solver$gamma))
@@ -39,72 +39,28 @@ affordable_caps <- function(cost, copies, budget, least) {
   caps[seq_along(caps) >= first]
 }
 
-# Spectra from allele counts: the joint one of up to three populations, or else those of all pairs.
-# `cost` is from cost_function(), or NULL if it is not known.
-counted_data <- function(counts, sample_sizes, sequence_length, cost, call) {
+# Spectra from the allele counts that match_model() has `given`: the joint one of up to three
+# populations, or else those of all pairs.
+counted_data <- function(given, arguments, sequence_length, call) {
+  counts <- given$data
   populations <- counts$populations
   order <- if (length(populations) > 3L) 2L else length(populations)
   sets <- utils::combn(populations, order, simplify = FALSE)
   copies <- vapply(sets, \(set) counts$copies * populations %in% set, counts$copies)
   dim(copies) <- c(length(populations), length(sets))
+  whole <- stats::setNames(pmax(counts$copies, 1L), given$populations %||% populations)
+  solver <- new_solver(
+    given$model, whole, arguments$sample_times, arguments$gamma, arguments$h, call
+  )
+  cost <- cost_function(solver, arguments$control$tolerance)
   budget <- pass_budget(counts, TRUE)
-  cap <- if (!is.null(cost) && cost(copies) > budget) affordable_caps(cost, copies, budget, 2L)[1L]
+  costly <- is.list(given$model) && cost(copies) > budget
+  cap <- if (costly) affordable_caps(cost, copies, budget, 2L)[1L]
   # Allowing for a filter may need more copies than the budget would give.
   cap <- if (isTRUE(cap > 0)) max(cap, 2L * counts$calls$least_count + 4L) else Inf
-  sizes <- marginal_sizes(sample_sizes, stats::setNames(counts$copies, populations), call)
+  sizes <- marginal_sizes(arguments$sample_sizes, stats::setNames(counts$copies, populations), call)
   spectra <- counted_marginals(counts, sets, sizes, cap, sequence_length, NULL, NULL, call)
   if (length(sets) > 1L) new_marginals(spectra, populations) else spectra[[1L]]
-}
-
-# What match_model() gave for allele counts, with spectra in their place.
-with_counted_data <- function(given, sequence_length, call) {
-  counts <- given$data
-  arguments <- given$arguments
-  sizes <- stats::setNames(pmax(counts$copies, 1L), given$populations %||% counts$populations)
-  solver <- new_solver(
-    given$model, sizes, arguments$sample_times, arguments$gamma, arguments$h,
-    call = call
-  )
-  cost <- if (is.list(given$model)) cost_function(solver, arguments$control$tolerance)
-  given$data <- counted_data(counts, arguments$sample_sizes, sequence_length, cost, call)
-  short <- vapply(spectra_of(given$data), \(x) x$records[["too_few_calls"]], 0)
-  keep_share(given, 1 - mean(short) / nrow(counts$derived))
-}
-
-# A fit whose data hold the share `kept` of the sites that it was given. Any theta that its `model`
-# or `arguments` state follows that share.
-keep_share <- function(fit, kept) {
-  factor <- kept / fit$origin$kept
-  if (factor == 1) {
-    return(fit)
-  }
-  fit$origin$kept <- kept
-  scaled <- function(x) {
-    if (!"theta" %in% names(x) || is.null(x[["theta"]])) {
-      return(x)
-    }
-    theta <- x[["theta"]]
-    x[["theta"]] <- if (is.language(theta)) call("*", factor, theta) else factor * theta
-    x
-  }
-  fit$model <- scaled(fit$model)
-  fit$arguments <- scaled(fit$arguments)
-  fit$arguments[c("model", "fixed")] <- lapply(fit$arguments[c("model", "fixed")], scaled)
-  fit
-}
-
-# A fit keeps only the data that it used, so it cannot be made again on larger samples.
-check_not_enlarged <- function(fit, sample_sizes, call) {
-  given <- fit$origin$copies
-  wanted <- if (!is.null(given)) {
-    marginal_sizes(sample_sizes, stats::setNames(given, data_labels(fit$data)), call)
-  }
-  if (any(wanted > most_copies(fit$data), na.rm = TRUE)) {
-    abort(c(
-      "The fit keeps only the data that it used: {describe_samples(fit$data)}.",
-      i = "For larger samples, give the whole {.arg data} again."
-    ), "sample_sizes", call)
-  }
 }
 
 # `fit`, which has not been solved, with its data projected to the matrix `copies`.
@@ -130,17 +86,18 @@ hide_filtered <- function(spectrum) {
   if (sum(dim(spectrum) - 1L) >= 2L * least) mask_sfs(spectrum, min_count = least) else spectrum
 }
 
-# `fit` on the largest projection of its data that is within the `budget`, or else on the smallest
-# that leaves enough cells. NULL if none would be much cheaper than `objective`, the fit's own.
-cheaper_fit <- function(fit, objective, budget, least, call) {
-  solver <- objective$terms[[1L]]$predictor$solver
+# The open `fit` on the largest projection of its data that is within the `budget`, or else on the
+# smallest that leaves enough cells. NULL if its own cost is `bearable`, or none is much cheaper.
+cheaper_fit <- function(fit, budget, call, least = if (is_set(fit$data)) 2L else 4L,
+                        bearable = budget) {
+  solver <- fit$objective$terms[[1L]]$predictor$solver
   if (!is_worth_costing(solver)) {
     return(NULL)
   }
   cost <- cost_function(solver, fit$control$tolerance)
   whole <- cost(solver_copies(solver))
   copies <- data_copies(fit$data)
-  for (cap in if (whole > budget) c(affordable_caps(cost, copies, budget, least), Inf)) {
+  for (cap in if (whole > bearable) c(affordable_caps(cost, copies, budget, least), Inf)) {
     smaller <- project_fit(fit, pmin(copies, cap))
     smaller$data <- map_spectra(smaller$data, hide_filtered)
     cells <- lengths(lapply(spectra_of(smaller$data), fitted_cells))
@@ -153,10 +110,7 @@ cheaper_fit <- function(fit, objective, budget, least, call) {
 
 # NULL, or an objective with the same parameters as the open `fit` has, on which to run starts.
 coarse_objective <- function(fit, call) {
-  if (!inherits(fit$objective$terms[[1L]]$predictor, "demefit_history")) {
-    return(NULL)
-  }
-  smaller <- cheaper_fit(fit, fit$objective, start_budget, if (is_set(fit$data)) 2L else 4L, call)
+  smaller <- cheaper_fit(fit, start_budget, call)
   if (!is.null(smaller)) {
     coarse <- fit$objective
     coarse$terms <- fit_objective(smaller, call)$terms
@@ -183,10 +137,7 @@ affordable_fit <- function(fit, chosen, call) {
   budget <- pass_budget(fit$data, chosen)
   # Hiding a filter's rare cells costs much information, so it is worth more time to model them.
   filtered <- any(vapply(spectra_of(fit$data), \(x) isTRUE(x$calls$least_count > 1L), NA))
-  if (filtered && is.null(cheaper_fit(fit, fit$objective, 10 * budget, 2L, call))) {
-    return(fit)
-  }
-  smaller <- cheaper_fit(fit, fit$objective, budget, 2L, call)
+  smaller <- cheaper_fit(fit, budget, call, 2L, if (filtered) 10 * budget else budget)
   if (is.null(smaller)) {
     return(fit)
   }
@@ -235,34 +186,4 @@ size_notes <- function(fit) {
       "The spectra have no sequence lengths, so their shapes were fitted and not their totals."
     }
   )
-}
-
-# The open `fits`, with those that chose larger samples of the same data fitted again to the
-# smallest.
-on_common_samples <- function(fits, call) {
-  origins <- lapply(fits, \(fit) fit$origin$hash)
-  if (any(lengths(origins) == 0L) || length(unique(origins)) > 1L) {
-    return(fits)
-  }
-  copies <- lapply(fits, \(fit) data_copies(fit$data))
-  lender <- which.min(vapply(copies, sum, 0))
-  differ <- !vapply(copies, identical, NA, copies[[lender]])
-  if (any(differ)) {
-    cli::cli_inform(
-      "Fits can be compared only on the same data, so {sum(differ)} {?is/are} made again on
-       {describe_samples(fits[[lender]]$data)}.",
-      class = "demefit_message_sizes"
-    )
-  }
-  fits[differ] <- lapply(fits[differ], function(fit) {
-    fit$data <- with_populations(fits[[lender]]$data, data_populations(fit$data))
-    fit["bootstraps"] <- fits[[lender]]["bootstraps"]
-    fit$arguments["sample_sizes"] <- fits[[lender]]$arguments["sample_sizes"]
-    fit <- keep_share(fit, fits[[lender]]$origin$kept)
-    fit$objective <- fit_objective(fit, call)
-    free <- fit$objective$free
-    fit$objective$values[free] <- fit$values[free]
-    open_fit(close_spectrum_fit(solve_history(fit, fit$arguments[["starts"]], call)))
-  })
-  fits
 }

@@ -129,11 +129,16 @@ agreement_margin <- function(objective, best, control) {
   stopping_margin(control) + 0.05 * control$tolerance * misfit
 }
 
+is_clear_gain <- function(gain, fit) {
+  gain > 0.1 + agreement_margin(fit$objective, fit$log_likelihood, fit$control)
+}
+
 stopping_margin <- function(control) 0.02 + 10 * control$precision
 
 # A possible history drawn from the plausible ranges, or from around `centre` where there are none.
-# Draws close in on `centre` for as long as they are impossible. `kept` names what stays there.
-random_start <- function(objective, space, centre, tolerance, kept = character()) {
+# Draws close in on `centre` for as long as they are impossible. Those that are not
+# `movable` stay there, and then the others do not close in.
+random_start <- function(objective, space, centre, tolerance, movable = NULL) {
   table <- objective$parameters
   role <- table$role[space$rows]
   middle <- to_search(space, centre[space$rows])
@@ -144,9 +149,10 @@ random_start <- function(objective, space, centre, tolerance, kept = character()
   high <- pmin.int(pmax.int(ends[, 2L], middle + 0.5), space$upper)
   low[is.na(low)] <- pmax.int(middle - 2, space$lower)[is.na(low)]
   high[is.na(high)] <- pmin.int(middle + 2, space$upper)[is.na(high)]
-  movable <- !space$names %in% kept
+  closing <- if (is.null(movable)) ifelse(role %in% c("size", "rate"), 0.97, 0.85) else 1
+  movable <- movable %||% rep(TRUE, length(role))
   for (attempt in 0:99) {
-    spread <- if (length(kept)) 1 else ifelse(role %in% c("size", "rate"), 0.97, 0.85)^attempt
+    spread <- closing^attempt
     z <- middle + movable * spread * (low + (high - low) * stats::runif(length(low)) - middle)
     z <- make_feasible(space, z, movable)
     if (is.finite(value_at(objective, space, z, max(tolerance, 1e-2)))) {
@@ -167,8 +173,7 @@ first_start <- function(objective, control, call) {
   if (!anyNA(unlist(means))) {
     return(values)
   }
-  drawn <- values
-  if (any(open)) drawn <- random_start(objective, space, values, 1e-2, c("", objective$chosen))
+  drawn <- if (any(open)) random_start(objective, space, values, 1e-2, open) else values
   if (identical(drawn, values)) {
     cause <- c(stats::na.omit(unlist(lapply(means, attr, "problems"))), "It has no value.") # nolint
     abort(c(

@@ -23,7 +23,6 @@ confounded_groups <- function(fit, space) {
   unique(lapply(involved, \(i) space$names[linked[i, ] & seq_along(space$names) %in% involved]))
 }
 
-# Sentences named "v" for what is well, "!" for what is not, and "i" for what was not checked.
 trust_notes <- function(fit) {
   space <- search_space(fit$objective)
   c(
@@ -32,8 +31,6 @@ trust_notes <- function(fit) {
     as_warnings(vapply(confounded_groups(fit, space), confounded_note, ""))
   )
 }
-
-as_warnings <- function(notes) stats::setNames(as.character(notes), rep("!", length(notes)))
 
 has_converged <- function(fit) fit$search$gain < max(0.01, fit$control$precision)
 
@@ -104,13 +101,4 @@ confounded_note <- function(group) {
     "The data cannot tell ", and_list(group), " apart: they can change together and fit as well. ",
     "Fix one of them, or simplify the model."
   )
-}
-
-# Prints notes as they are, since they may hold users' names.
-cat_notes <- function(notes) {
-  marks <- c(v = cli::col_green(cli::symbol$tick), "!" = cli::col_yellow("!"), i = cli::symbol$info)
-  for (i in seq_along(notes)) {
-    lines <- strwrap(notes[[i]], min(getOption("width"), 100L) - 2L)
-    cat(paste(c(marks[[names(notes)[i]]], rep(" ", length(lines) - 1L)), lines), sep = "\n")
-  }
 }

@@ -44,25 +44,22 @@ compare_models <- function(...) {
     }
   }
   if (!length(fits)) abort("Give fits to compare, or data and models.", "argument", call)
-  opened <- on_common_samples(lapply(fits, open_fit, "...", call), call)
+  opened <- comparable_fits(lapply(fits, open_fit, "...", call), call)
   fits <- lapply(opened, replace, "objective", NULL)
-  check_same_data(opened, call)
   labels <- ifelse(rlang::have_name(fits), rlang::names2(fits), vapply(fits, fit_label, ""))
   names(fits) <- make.unique(labels, sep = " ")
-  rank_fits(fits, unname(share_replicates(opened)))
+  rank_fits(fits, unname(opened))
 }
 
 fit_models <- function(data, models = NULL, ..., .call) {
-  data <- check_data(data, .call)
+  checked <- check_data(data, .call)
   if (!(is.character(models) || rlang::is_bare_list(models)) || !length(models)) {
     abort_argument(models, "a list of models, or names of built-in ones", "models", .call)
   }
   arguments <- list(data = data, ...)
-  if (!rlang::is_dictionaryish(arguments)) {
-    abort("Give the models as one list, and name the other arguments.", "argument", .call)
-  }
+  check_passed(arguments, "fit_demography", .call, "model", "Give the models as one list.")
   jobs <- lapply(models, function(model) {
-    c(for_model(arguments, model, data, .call), list(model = model))
+    c(for_model_and_data(arguments, model, checked, .call), list(model = model))
   })
   for (arg in settings) {
     used <- unique(unlist(lapply(jobs, \(job) names(job[[arg]]))))

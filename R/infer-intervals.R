@@ -67,8 +67,7 @@ print.demefit_intervals <- function(x, ...) {
 term_notes <- function(table) {
   noted <- !is.na(table$note)
   groups <- split(table$term[noted], factor(table$note[noted], unique(table$note[noted])))
-  notes <- sprintf("%s: %s.", vapply(groups, and_list, ""), names(groups))
-  stats::setNames(notes, rep("i", length(notes)))
+  as_notes(sprintf("%s: %s.", vapply(groups, and_list, ""), names(groups)))
 }
 
 # The table behind confint(), tidy() and summary(), with the attribute "notes".

@@ -151,7 +151,7 @@ null_replicates <- function(null, errors, count, slopes = errors$slopes) {
   # The covariance is only an estimate, which makes the noise Student's t.
   df <- min(errors$df, 399)
   draws <- normal_draws(root, count) * rep(sqrt(df / stats::rchisq(count, df)), each = nrow(root))
-  variance <- by_term(objective, means, \(term, own) family_variance(term$family, own))
+  variance <- variance_at(objective, means)
   draws[rows, ] <- means + sqrt(pmin.int(variance / errors$variance[rows], 4)) * draws[rows, ]
   for (i in seq_along(objective$terms)) {
     own <- term_rows(objective)[[i]]

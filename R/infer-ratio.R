@@ -23,11 +23,11 @@ ratio_distribution <- function(errors, tested, bounded = 0L) {
   list(weights = weights, scales = scales, df = errors$df)
 }
 
-# The chance of a larger ratio. F stands for chi-square because the covariance is estimated.
+# The chance of so large a ratio. F stands for chi-square because the covariance is estimated.
 ratio_tail <- function(ratio, distribution) {
   count <- length(distribution$weights)
   radius <- ratio / pmax(distribution$scales, 1e-300)
-  mean(stats::pf(radius / count, count, distribution$df, lower.tail = FALSE))
+  if (ratio == 0) 1 else mean(stats::pf(radius / count, count, distribution$df, lower.tail = FALSE))
 }
 
 # The ratio that is passed with chance `1 - level`, for a null inside the bounds.

@@ -27,7 +27,7 @@ fit_intervals <- function(fit, level = 0.95, method = "wald", type = NULL, repli
   found <- profile_limits(intervals, set, seq_along(errors$z), judge = TRUE)
   intervals[c("pool", "irregular", "known")] <- list(found$pool, found$irregular, found)
   gain <- min(found$pool$root)^2 / 2
-  if (gain > 0.1 + agreement_margin(fit$objective, fit$log_likelihood, fit$control)) {
+  if (is_clear_gain(gain, fit)) {
     warn(c(
       "Profiling found a log-likelihood higher than the fit's by {signif(gain, 2)}.",
       i = "Fit again with more {.arg starts}."

@@ -90,11 +90,6 @@ profile_grid <- function(fit, grids, call) {
   ))
 }
 
-# The maximum with some parameters `held`, from whichever of the `guesses` starts best.
-profile_point <- function(objective, held, guesses, control) {
-  best_climb(hold(objective, held), guesses, control)[c("values", "log_likelihood")]
-}
-
 # The profile along the first of `grids`, with any other at its one value. It works outward from the
 # estimate, and starts each point from its neighbour's maximum or the nearest of the `known` points.
 # Where a point beats its inner neighbour, it is on another branch, which is followed back.
@@ -104,7 +99,7 @@ trace_profile <- function(grids, objective, known, control) {
   estimate <- objective$values[[name]]
   point_at <- function(i, guesses) {
     held <- c(stats::setNames(grid[i], name), unlist(grids[-1L]))
-    profile_point(objective, held, guesses, control)
+    best_climb(hold(objective, held), guesses, control)
   }
   heights <- numeric(length(grid))
   for (side in split(seq_along(grid), grid < estimate)) {

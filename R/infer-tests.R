@@ -32,7 +32,8 @@
 likelihood_ratio_test <- function(smaller, larger, method = "auto", replicates = 199) {
   labels <- c(short_label(substitute(smaller), smaller), short_label(substitute(larger), larger))
   label <- paste(labels, collapse = " within ")
-  nested_test(open_fit(smaller), open_fit(larger), label, method, replicates)
+  how <- test_settings(method, replicates, call = environment())
+  nested_test(open_fit(smaller), open_fit(larger), label, how)
 }
 
 #' @rdname likelihood_ratio_test
@@ -50,11 +51,9 @@ anova.demefit_fit <- function(object, ...) {
   fits <- lapply(arguments[is_fit], open_fit, call = environment())
   labels <- unlist(Map(short_label, as.list(substitute(list(object, ...)))[-1L][is_fit], fits))
   order <- order(vapply(fits, \(fit) length(fit$objective$free), 0L))
-  rlang::exec(
-    nested_test, fits[[order[1L]]], fits[[order[2L]]], paste(labels[order], collapse = " within "),
-    !!!arguments[!is_fit],
-    call = environment()
-  )
+  how <- rlang::exec(test_settings, !!!arguments[!is_fit], call = environment())
+  label <- paste(labels[order], collapse = " within ")
+  nested_test(fits[[order[1L]]], fits[[order[2L]]], label, how)
 }
 
 #' Test a fit to spectra for migration
@@ -86,6 +85,7 @@ anova.demefit_fit <- function(object, ...) {
 test_migration.demefit_fit <- function(fit, parameters = NULL, ..., robust = TRUE) {
   call <- environment()
   check_flag(robust)
+  how <- test_settings(..., call = call)
   name <- short_label(substitute(fit), fit)
   fit <- open_fit(fit)
   table <- fit$objective$parameters
@@ -97,6 +97,7 @@ test_migration.demefit_fit <- function(fit, parameters = NULL, ..., robust = TRU
     ), "parameter", call)
   }
   check_parameter_names(parameters, fit$estimated, "parameters", call)
+  parameters <- unique(parameters)
   zeros <- stats::setNames(numeric(length(parameters)), parameters)
   check_domains(table, list(parameters = zeros), call)
   objective <- hold(fit$objective, zeros)
@@ -104,9 +105,9 @@ test_migration.demefit_fit <- function(fit, parameters = NULL, ..., robust = TRU
   best <- maximize(objective, list(objective$values), NULL, fit$control, call, coarse)
   null <- settle_fit(fit, objective, best)
   label <- paste0(name, ", against ", and_list(paste(parameters, "= 0")))
-  test <- nested_test(null, fit, label, ..., call = call)
+  test <- nested_test(null, fit, label, how)
   test$estimate <- test$values[parameters]
-  if (robust) robust_test(test, fit, null, zeros, ..., call = call) else test
+  if (robust) robust_test(test, fit, null, zeros, how, call) else test
 }
 
 # What the user called a fit, if that is short.
@@ -117,40 +118,25 @@ short_label <- function(expression, fit) {
   fit_label(fit)
 }
 
-check_same_data <- function(fits, call) {
-  cells <- lapply(fits, \(fit) lapply(data_terms(fit$objective), `[`, c("observed", "entries")))
-  if (!all(vapply(cells, \(x) isTRUE(all.equal(x, cells[[1L]], tolerance = 1e-12)), TRUE))) {
-    abort(c(
-      "The fits are to different data, so their likelihoods cannot be compared.",
-      i = "Counts, masks and folding must all agree."
-    ), "data", call)
+test_settings <- function(method = "auto", replicates = 199, ..., call) {
+  if (...length()) {
+    abort("A test's only settings are {.arg method} and {.arg replicates}.", "argument", call)
   }
-}
-
-# The fits, each with the first one's bootstraps or blocks that any of them has.
-share_replicates <- function(fits) {
-  lender <- Find(\(fit) is_linked(fit$objective), fits) %||% fits[[1L]]
-  lapply(fits, function(fit) {
-    for (i in seq_along(data_terms(fit$objective))) {
-      fit$objective$terms[[i]]["replicates"] <- lender$objective$terms[[i]]["replicates"]
-    }
-    fit
-  })
-}
-
-nested_test <- function(smaller, larger, label, method = "auto", replicates = 199,
-                        call = caller_env()) {
   check_choice(method, c("auto", "chisq", "bootstrap"), call = call)
   check_number(replicates, min = 19, whole = TRUE, call = call)
-  fits <- on_common_samples(list(larger, smaller), call)
-  check_same_data(fits, call)
+  list(method = method, replicates = replicates)
+}
+
+# `how` is from test_settings().
+nested_test <- function(smaller, larger, label, how, call = caller_env()) {
+  fits <- comparable_fits(list(larger, smaller), call)
+  larger <- fits[[1L]]
   smaller <- fits[[2L]]
-  larger <- share_replicates(fits)[[1L]]
   nesting <- find_nesting(smaller, larger, call)
   larger <- improve_fit(larger, list(nesting$values), call)
   errors <- fit_errors(larger)
   regular <- nesting$regular && all(is_identified(errors, t(nesting$tested)))
-  simulated <- method == "bootstrap" || (method == "auto" && !regular)
+  simulated <- how$method == "bootstrap" || (how$method == "auto" && !regular)
   if (simulated) {
     seeds <- list(nesting$values)
     if (!regular) seeds <- null_seeds(smaller, larger, nesting, errors$inflation)
@@ -163,9 +149,9 @@ nested_test <- function(smaller, larger, label, method = "auto", replicates = 19
     list(weights = rep(errors$inflation, nesting$count), scales = errors$inflation, df = errors$df)
   }
   result <- if (simulated) {
-    bootstrap_p_value(smaller, larger, errors, seeds, ratio, replicates, call)
+    bootstrap_p_value(smaller, larger, errors, seeds, ratio, how$replicates, call)
   } else {
-    list(p.value = if (ratio == 0) 1 else ratio_tail(ratio, null))
+    list(p.value = ratio_tail(ratio, null))
   }
   statistic <- stats::setNames(ratio / mean(null$weights), "adjusted LR")
   if (is.null(errors$noise) && is.null(larger$objective$inherited)) names(statistic) <- "LR"
@@ -189,7 +175,7 @@ improve_fit <- function(fit, starts, call) {
   }
   best <- maximize(fit$objective, starts, length(starts), fit$control, call)
   gain <- best$log_likelihood - fit$log_likelihood
-  if (gain > 0.1 + agreement_margin(fit$objective, fit$log_likelihood, fit$control)) {
+  if (is_clear_gain(gain, fit)) {
     cli::cli_inform(
       "From the smaller model's maximum, the larger one gained {signif(gain, 3)} in log-likelihood.
        The test uses that better fit.",

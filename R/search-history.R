@@ -66,7 +66,10 @@ find_history <- function(data, start = NULL, ..., moves = NULL, width = 3, time_
   check_number(width, min = 1, max = 1000, whole = TRUE)
   check_number(time_limit, min = 0, null = TRUE)
   deadline <- clock_seconds() + time_limit %||% Inf
-  arguments <- search_arguments(rlang::list2(...), call)
+  arguments <- rlang::list2(...)
+  hint <- if ("model" %in% names(arguments)) "Give a model as {.arg start}."
+  check_passed(arguments, "fit_demography", call, c("data", "model", "start"), hint)
+  check_search(arguments[["starts"]], arguments[["control"]] %||% fit_control(), call)
   start <- search_start(start, data, arguments, call)
   if (!is.null(start)) {
     data <- start$data
@@ -77,7 +80,8 @@ find_history <- function(data, start = NULL, ..., moves = NULL, width = 3, time_
   moves <- chosen_moves(moves, seeds[[1L]], call)
   # Sample sizes must suit the costliest models that the search is likely to meet.
   costly <- if ("migration" %in% moves) connect_outline(seeds[[1L]]) else seeds[[1L]]
-  base <- unsolved_fit(named_data(data, seeds[[1L]], call), costly, arguments, call)
+  data <- with_origin(named_data(data, seeds[[1L]], call), start$origin)
+  base <- unsolved_fit(data, costly, arguments, call)
   if (is.null(start) && "migration" %in% moves) seeds <- c(seeds, lapply(seeds, connect_outline))
   seeds <- seeds[!duplicated(field_of(seeds, "key", ""))]
   search <- with_winner_first(search_in_levels(base, seeds, moves, width, deadline, call))
@@ -102,21 +106,6 @@ chosen_moves <- function(moves, outline, call) {
     abort_argument(moves, paste("some of", toString(dQuote(move_kinds, FALSE))), "moves", call)
   }
   unique(moves)
-}
-
-search_arguments <- function(arguments, call) {
-  known <- setdiff(names(formals(fit_demography)), c("data", "model", "start"))
-  if (!rlang::is_dictionaryish(arguments) || !all(names(arguments) %in% known)) {
-    abort(c(
-      "Name each further argument after one of {.fn fit_demography}, such as {.arg mutation_rate}.",
-      i = if ("model" %in% names(arguments)) "Give a model as {.arg start}."
-    ), "argument", call)
-  }
-  control <- arguments[["control"]] %||% fit_control()
-  check_class(control, "demefit_control", "the result of fit_control()", "control", call)
-  starts <- arguments[["starts"]]
-  check_number(starts, min = 1, max = 1e6, whole = TRUE, null = TRUE, call = call)
-  arguments
 }
 
 # Candidates list their populations in any order, so data that would be matched in order are named.
@@ -147,9 +136,7 @@ search_budgets <- c(wide = 1e-3, narrow = 0.02)
 # The finished search on the data of `base`. Where that began on a projection, it has the candidates
 # that went no further as `screened`, and the `projection` in words.
 search_in_levels <- function(base, seeds, moves, width, deadline, call) {
-  least <- if (is_set(base$data)) 2L else 4L
-  cheaper <- \(budget) cheaper_fit(base, base$objective, budget, least, call)
-  coarse <- cheaper(search_budgets[["wide"]])
+  coarse <- cheaper_fit(base, search_budgets[["wide"]], call)
   search <- model_search(coarse %||% base, moves, width, 8L, 2L, deadline, call = call)
   seeds <- lapply(seeds, \(outline) list(outline = outline))
   # The deadline cannot stop these, and each that lives is restarted in its turn.
@@ -160,7 +147,7 @@ search_in_levels <- function(base, seeds, moves, width, deadline, call) {
   if (is.null(coarse)) {
     return(search)
   }
-  affordable <- is.null(cheaper(search_budgets[["narrow"]]))
+  affordable <- is.null(cheaper_fit(base, search_budgets[["narrow"]], call))
   whole <- model_search(base, if (affordable) moves, 1L, 4L, 0L, deadline, call = call)
   best <- utils::head(search$pool, 2L * width)
   whole <- run_search(whole, refit_candidates(whole, list(), best, 0L, "Fitting the whole data"))

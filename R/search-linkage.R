@@ -1,9 +1,5 @@
 # How far linkage inflates the differences between models' log-likelihoods.
 
-variance_at <- function(objective, means) {
-  by_term(objective, means, \(term, own) family_variance(term$family, own))
-}
-
 # For each column of `slopes`, how much more its score varies than it would for unlinked sites. Both
 # variances are taken at the data, so a poor model serves as well.
 inflation_along <- function(objective, slopes) {

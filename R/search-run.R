@@ -22,7 +22,7 @@ model_search <- function(fit, moves, width, try, restarts, deadline = Inf, held 
 outline_fit <- function(fit, outline, model = outline_model(outline), held = NULL, call = NULL) {
   fit$model <- fit$arguments$model <- model
   fit$arguments["start"] <- list(NULL)
-  fit$arguments <- for_model(fit$arguments, model)
+  fit$arguments <- for_model(fit$arguments, model, is_ld_fit(fit))
   fit$objective <- hold(fit_objective(fit, call), held)
   fit$objective$values <- outline_start(fit$objective, outline)
   fit

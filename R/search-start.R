@@ -46,24 +46,19 @@ search_start <- function(start, data, arguments, call) {
     if (spectra) start$data <- with_counted_length(start$data, model)
     start$arguments <- outline_arguments(start$arguments, model, values)
     start$arguments$inbreeding <- start$arguments[["inbreeding"]] %||%
-      template_inbreeding(given, data_populations(data))
+      template_inbreeding(fit$arguments$model %||% given, data_populations(data))
   }
   start
 }
 
 # The `data`, and the `arguments` with those of any `fit` that they lack. Its bootstraps go only
-# with its own data, in the form in which it kept them.
+# with its own data, in the form in which it kept them, and so with their `origin`.
 with_lent_settings <- function(data, arguments, fit) {
-  if (!is.null(fit)) {
-    own <- !is.null(fit$bootstraps) && !"bootstraps" %in% names(arguments) && !has_ld(data) &&
-      identical(data_origin(data)$hash, fit$origin$hash)
-    if (own) data <- fit$data else if (!is.null(fit$origin)) fit <- keep_share(fit, 1)
-    lent <- kept_arguments(fit, if (own) list() else list(data = data), "fit_demography")
-    lent <- Filter(Negate(is.null), lent)
-    unlent <- c("data", "model", "start", "starts", names(arguments))
-    arguments <- c(arguments, lent[!names(lent) %in% unlent])
-  }
-  list(data = data, arguments = arguments)
+  own <- !is.null(fit$bootstraps) && !"bootstraps" %in% names(arguments) && !has_ld(data) &&
+    is_origin_of(data, fit)
+  lent <- if (!is.null(fit)) Filter(Negate(is.null), kept_arguments(fit, if (!own) data))
+  arguments <- c(arguments, lent[!names(lent) %in% c("model", "start", "starts", names(arguments))])
+  list(data = if (own) fit$data else data, arguments = arguments, origin = if (own) fit$origin)
 }
 
 named_parameters <- function(arguments) {

@@ -9,14 +9,14 @@
 # is too weak to report can still pass for migration. bench/search.R measures the level and power.
 null_price <- 3
 
-# The `plain` test of the open `fit` against its `null`, made again with both extended. `...` is for
+# The `plain` test of the open `fit` against its `null`, made again with both extended. `how` is for
 # nested_test().
-robust_test <- function(plain, fit, null, zeros, ..., call) {
-  if (is.function(fit$model)) {
+robust_test <- function(plain, fit, null, zeros, how, call) {
+  if (!is.list(fit[["model"]])) {
     return(as_robust(plain, plain, NULL))
   }
   if (is_from_file(fit$model)) {
-    return(file_test(plain, fit, names(zeros), ..., call = call))
+    return(file_test(plain, fit, names(zeros), how, call))
   }
   given <- null_outline(null, zeros)
   search <- model_search(
@@ -43,7 +43,7 @@ robust_test <- function(plain, fit, null, zeros, ..., call) {
   test <- if (is.null(plain$replicates)) {
     boundary_test(plain, null, larger, fit)
   } else {
-    nested_test(null, larger, plain$data.name, ..., call = call)
+    nested_test(null, larger, plain$data.name, how, call)
   }
   test$estimate <- test$values[names(zeros)]
   best$outline$values[names(null$values)] <- null$values
@@ -52,7 +52,7 @@ robust_test <- function(plain, fit, null, zeros, ..., call) {
 }
 
 # The same for a model from a file, by way of a fit of its outline.
-file_test <- function(plain, fit, tested, ..., call) {
+file_test <- function(plain, fit, tested, how, call) {
   outline <- file_outline(fit$model, fit$values, fit$estimated, tested)
   if (is.null(outline)) {
     return(as_robust(plain, plain, NULL))
@@ -64,7 +64,7 @@ file_test <- function(plain, fit, tested, ..., call) {
   freed$arguments <- outline_arguments(fit$arguments, fit$model, fit$values)
   candidate <- list(outline = outline, model = outline_model(outline))
   freed <- refit_outline(freed, candidate, NULL, list(), call)
-  test <- test_migration(freed, outline$tested, ...)
+  test <- test_migration(freed, outline$tested, how$method, how$replicates)
   more <- length(freed$estimated) > length(fit$estimated)
   if (!more && !length(test$allowed)) {
     return(as_robust(plain, plain, character()))
@@ -99,20 +99,22 @@ refit_outline <- function(fit, candidate, held, guesses, call) {
 # identified, but it is there under both hypotheses, so the same chi-square mixture serves. The
 # user's `fit` is one of the alternative's histories too.
 boundary_test <- function(plain, null, larger, fit) {
-  rates <- names(plain$estimate)
+  table <- fit$objective$parameters
+  signed <- names(plain$estimate) %in% table$name[table$lower < 0]
+  rates <- names(plain$estimate)[order(signed)]
   axes <- \(fit) 1 * outer(fit$objective$free, rates, "==")
   if (fit$log_likelihood > larger$log_likelihood) larger <- fit
   errors <- fit_errors(larger, observed = FALSE)
-  identified <- all(is_identified(errors, t(axes(larger))))
-  distribution <- if (identified) {
-    ratio_distribution(errors, axes(larger), length(rates))
-  } else {
-    ratio_distribution(fit_errors(fit, observed = FALSE), axes(fit), length(rates))
+  tested <- axes(larger)
+  if (!all(is_identified(errors, t(tested)))) {
+    errors <- fit_errors(fit, observed = FALSE)
+    tested <- axes(fit)
   }
+  distribution <- ratio_distribution(errors, tested, sum(!signed))
   ratio <- likelihood_ratio(null, larger)
   plain$statistic[] <- ratio / mean(distribution$weights)
   plain[c("ratio", "weights", "values")] <- list(ratio, distribution$weights, coef(larger))
-  plain$p.value <- if (ratio == 0) 1 else ratio_tail(ratio, distribution)
+  plain$p.value <- ratio_tail(ratio, distribution)
   plain
 }
 

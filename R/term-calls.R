@@ -1,5 +1,15 @@
 # What calling and filtering did to a spectrum, as a step of its term.
 
+# The `data` as they will be fitted, and the `inbreeding` to fit them with.
+allow_for_flaws <- function(data, inbreeding, correct, call) {
+  if (is_set(data) && !isFALSE(correct)) {
+    return(notice_set_flaws(data, inbreeding, call))
+  }
+  allow <- if (isFALSE(correct)) as_given else notice_flaws
+  if (!is_ld(data)) data <- map_spectra(data, \(x) allow(x, own_inbreeding(inbreeding, x), call))
+  list(data = data, inbreeding = inbreeding)
+}
+
 # The spectrum as it will be fitted. `inbreeding` is NULL, a flag, or a number or NA for each axis.
 notice_flaws <- function(data, inbreeding, call) {
   if (is.null(data$calls) || isTRUE(data$calls$noticed)) {
@@ -151,7 +161,7 @@ observe.demefit_calls <- function(step, values, points) {
   cpp_observe_calls(values, inbreeding, step$design, step$cache)
 }
 
-# Sentences on what a fit to `data` allows for, named as in trust_notes().
+# Notes on what a fit to `data` allows for.
 calls_notes <- function(data) {
   calls <- data$calls
   if (is.null(calls)) {
@@ -161,7 +171,7 @@ calls_notes <- function(data) {
   labels <- population_labels(data)
   estimated <- labels[is.na(allowed)]
   given <- !is.na(allowed) & !mapply(identical, allowed, as.double(calls$inbreeding))
-  notes <- c(
+  as_notes(c(
     calls_sentences(data),
     if (anyNA(allowed)) sprintf("Inbreeding was estimated in %s.", and_list(estimated)),
     if (any(given)) {
@@ -169,6 +179,5 @@ calls_notes <- function(data) {
         format_estimates(allowed[given]), "in", labels[given]
       )), ".")
     }
-  )
-  stats::setNames(notes, rep("i", length(notes)))
+  ))
 }

@@ -4,7 +4,7 @@
 # the same calls, so a filter or inbreeding that shows in one of them is allowed for in all.
 notice_set_flaws <- function(data, inbreeding, call) {
   each <- function(step) {
-    own <- \(x) keep_exposure(step(x, own_inbreeding(inbreeding, x), call), x)
+    own <- \(x) step(x, own_inbreeding(inbreeding, x), call)
     suppressMessages(map_spectra(data, own), "demefit_message_filter")
   }
   noticed <- function(field) {

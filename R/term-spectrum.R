@@ -138,7 +138,7 @@ spectrum_replicates <- function(data, bootstraps, position) {
   new_replicates(bootstraps %||% .subset2(data, "blocks"), position, is.null(bootstraps))
 }
 
-# What to say of a fit's spectrum, as in trust_notes().
+# Notes on a fit's spectra.
 spectrum_notes <- function(fit) {
   parts <- fit_parts(fit)
   sites <- max(vapply(parts, function(part) {

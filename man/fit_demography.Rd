@@ -41,7 +41,7 @@ name, or in order if the data have no names, or only fastsimcoal2's deme numbers
 \item{start, lower, upper}{Named numeric vectors of starting values and bounds for some or all of
 the parameters.}
 
-\item{fixed}{A named numeric vector of parameters to hold at these values.}
+\item{fixed}{A named numeric vector of parameters to hold, at values as \code{coef()} gives them.}
 
 \item{theta}{A number that fixes theta = 4 N_ref mu L. \code{NULL} estimates it, unless the options
 of a demes model tie it to the ancestral size. With allele counts, both are for all the SNPs,

@@ -31,12 +31,14 @@ fit_dfe(
 \item{data}{The \link[=demefit_sfs]{spectrum} of the selected sites, folded or not. It may have other
 sample sizes than the neutral one, or fewer populations if they are named.}
 
-\item{fit}{A fit from \code{\link[=fit_demography]{fit_demography()}} to neutral sites. Its model cannot be a function.}
+\item{fit}{A fit from \code{\link[=fit_demography]{fit_demography()}} to neutral sites. Its model cannot be a function.
+If it had \code{correct = FALSE}, \code{data} too are fitted as they are.}
 
 \item{distribution}{\code{"gamma"}, \code{"lognormal"}, \code{"exponential"} or \code{"bins"}.}
 
 \item{theta_ratio}{A number: theta of the selected sites over theta of the neutral ones, which is
-the ratio of their numbers of new mutations.}
+the ratio of their numbers of new mutations. Count only the sites that each spectrum kept: if
+projection lost them unequal shares, take their numbers from \code{\link[=sequence_length]{sequence_length()}}.}
 
 \item{neutral}{A flag: whether a share \code{p_neutral} of mutations has no effect.}
 
@@ -51,7 +53,7 @@ the ratio of their numbers of new mutations.}
 \item{start, lower, upper}{Named numeric vectors of starting values and bounds for some or all of
 the parameters.}
 
-\item{fixed}{A named numeric vector of parameters to hold at these values.}
+\item{fixed}{A named numeric vector of parameters to hold, at values as \code{coef()} gives them.}
 
 \item{misid}{As in \code{\link[=fit_demography]{fit_demography()}}. \code{NULL} estimates it afresh for unfolded data, unless \code{fit}
 was to unfolded data and held it fixed.}

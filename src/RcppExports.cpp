@@ -303,30 +303,38 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// cpp_log_likelihood
-double cpp_log_likelihood(SEXP counts, SEXP mask, SEXP means, SEXP means_mask, bool rescale);
-RcppExport SEXP _demefit_cpp_log_likelihood(SEXP countsSEXP, SEXP maskSEXP, SEXP meansSEXP, SEXP means_maskSEXP, SEXP rescaleSEXP) {
+// cpp_are_alike
+bool cpp_are_alike(SEXP data, SEXP expected, int version);
+RcppExport SEXP _demefit_cpp_are_alike(SEXP dataSEXP, SEXP expectedSEXP, SEXP versionSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type counts(countsSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type mask(maskSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type means(meansSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type means_mask(means_maskSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type data(dataSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type expected(expectedSEXP);
+    Rcpp::traits::input_parameter< int >::type version(versionSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_are_alike(data, expected, version));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_log_likelihood
+double cpp_log_likelihood(const Rcpp::List& data, const Rcpp::List& means, bool rescale);
+RcppExport SEXP _demefit_cpp_log_likelihood(SEXP dataSEXP, SEXP meansSEXP, SEXP rescaleSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type data(dataSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type means(meansSEXP);
     Rcpp::traits::input_parameter< bool >::type rescale(rescaleSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_log_likelihood(counts, mask, means, means_mask, rescale));
+    rcpp_result_gen = Rcpp::wrap(cpp_log_likelihood(data, means, rescale));
     return rcpp_result_gen;
 END_RCPP
 }
 // cpp_optimal_theta
-double cpp_optimal_theta(SEXP counts, SEXP mask, SEXP means, SEXP means_mask);
-RcppExport SEXP _demefit_cpp_optimal_theta(SEXP countsSEXP, SEXP maskSEXP, SEXP meansSEXP, SEXP means_maskSEXP) {
+double cpp_optimal_theta(const Rcpp::List& data, const Rcpp::List& means);
+RcppExport SEXP _demefit_cpp_optimal_theta(SEXP dataSEXP, SEXP meansSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type counts(countsSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type mask(maskSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type means(meansSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type means_mask(means_maskSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_optimal_theta(counts, mask, means, means_mask));
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type data(dataSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type means(meansSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_optimal_theta(data, means));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -399,23 +407,6 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< double >::type radius(radiusSEXP);
     Rcpp::traits::input_parameter< double >::type damping(dampingSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_scoring_step(information, gradient, normals, slack, radius, damping));
-    return rcpp_result_gen;
-END_RCPP
-}
-// cpp_contour_step
-Rcpp::List cpp_contour_step(const Rcpp::NumericMatrix& information, const std::vector<double>& gradient, const std::vector<double>& rise, double room, const Rcpp::NumericMatrix& normals, const std::vector<double>& slack, double radius, double damping);
-RcppExport SEXP _demefit_cpp_contour_step(SEXP informationSEXP, SEXP gradientSEXP, SEXP riseSEXP, SEXP roomSEXP, SEXP normalsSEXP, SEXP slackSEXP, SEXP radiusSEXP, SEXP dampingSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type information(informationSEXP);
-    Rcpp::traits::input_parameter< const std::vector<double>& >::type gradient(gradientSEXP);
-    Rcpp::traits::input_parameter< const std::vector<double>& >::type rise(riseSEXP);
-    Rcpp::traits::input_parameter< double >::type room(roomSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type normals(normalsSEXP);
-    Rcpp::traits::input_parameter< const std::vector<double>& >::type slack(slackSEXP);
-    Rcpp::traits::input_parameter< double >::type radius(radiusSEXP);
-    Rcpp::traits::input_parameter< double >::type damping(dampingSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_contour_step(information, gradient, rise, room, normals, slack, radius, damping));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -1139,15 +1130,15 @@ static const R_CallMethodDef CallEntries[] = {
     {"_demefit_cpp_history_problems", (DL_FUNC) &_demefit_cpp_history_problems, 2},
     {"_demefit_cpp_forward_events", (DL_FUNC) &_demefit_cpp_forward_events, 3},
     {"_demefit_cpp_size_curve", (DL_FUNC) &_demefit_cpp_size_curve, 4},
-    {"_demefit_cpp_log_likelihood", (DL_FUNC) &_demefit_cpp_log_likelihood, 5},
-    {"_demefit_cpp_optimal_theta", (DL_FUNC) &_demefit_cpp_optimal_theta, 4},
+    {"_demefit_cpp_are_alike", (DL_FUNC) &_demefit_cpp_are_alike, 3},
+    {"_demefit_cpp_log_likelihood", (DL_FUNC) &_demefit_cpp_log_likelihood, 3},
+    {"_demefit_cpp_optimal_theta", (DL_FUNC) &_demefit_cpp_optimal_theta, 2},
     {"_demefit_cpp_misidentify", (DL_FUNC) &_demefit_cpp_misidentify, 3},
     {"_demefit_cpp_mirrored_mask", (DL_FUNC) &_demefit_cpp_mirrored_mask, 1},
     {"_demefit_cpp_residuals", (DL_FUNC) &_demefit_cpp_residuals, 5},
     {"_demefit_cpp_pooled_bins", (DL_FUNC) &_demefit_cpp_pooled_bins, 2},
     {"_demefit_cpp_log_factorials", (DL_FUNC) &_demefit_cpp_log_factorials, 1},
     {"_demefit_cpp_scoring_step", (DL_FUNC) &_demefit_cpp_scoring_step, 6},
-    {"_demefit_cpp_contour_step", (DL_FUNC) &_demefit_cpp_contour_step, 8},
     {"_demefit_cpp_squares_in_cone", (DL_FUNC) &_demefit_cpp_squares_in_cone, 3},
     {"_demefit_cpp_column_scores", (DL_FUNC) &_demefit_cpp_column_scores, 3},
     {"_demefit_cpp_group_deviations", (DL_FUNC) &_demefit_cpp_group_deviations, 4},

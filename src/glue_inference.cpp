@@ -18,24 +18,14 @@ using Rcpp::Named;
 using Rcpp::NumericMatrix;
 using Rcpp::NumericVector;
 
+// In glue_spectra.cpp.
+bool cpp_is_current_sfs(SEXP x, int version);
+
 namespace {
 
-Rcpp::List step_to_r(const inference::Step& step) {
-  return Rcpp::List::create(Named("move") = step.move, Named("gain") = step.gain,
-                            Named("damping") = step.damping, Named("cut_off") = step.cut_off,
-                            Named("multiplier") = step.multiplier);
-}
-
-// The limits of a step, once they and the information are known to match the gradient.
-inference::Limits as_limits(const NumericMatrix& information, const std::vector<double>& gradient,
-                            const NumericMatrix& normals, const std::vector<double>& slack) {
-  const auto count = static_cast<int>(gradient.size());
-  require(information.nrow() == count && information.ncol() == count && normals.nrow() == count &&
-          normals.ncol() == static_cast<int>(slack.size()));
-  return {demefit::share(normals), slack};
-}
-
-inference::Masked masked(SEXP cells, SEXP mask, R_xlen_t length) {
+inference::Masked masked(const Rcpp::List& spectrum, R_xlen_t length) {
+  SEXP cells = spectrum["counts"];
+  SEXP mask = spectrum["mask"];
   require(TYPEOF(cells) == REALSXP && TYPEOF(mask) == LGLSXP && Rf_xlength(cells) == length &&
           Rf_xlength(mask) == length);
   return {REAL(cells), LOGICAL(mask)};
@@ -54,19 +44,33 @@ inference::Indices as_indices(const Rcpp::IntegerVector& positions, int length) 
 
 }  // namespace
 
+// Whether both are whole spectra in the format `version`, whose cells can be compared as they are.
 // [[Rcpp::export(rng = false)]]
-double cpp_log_likelihood(SEXP counts, SEXP mask, SEXP means, SEXP means_mask, bool rescale) {
-  const R_xlen_t length = Rf_xlength(counts);
-  return inference::log_likelihood(masked(counts, mask, length), masked(means, means_mask, length),
+bool cpp_are_alike(SEXP data, SEXP expected, int version) {
+  if (!cpp_is_current_sfs(data, version) || !cpp_is_current_sfs(expected, version)) return false;
+  const Rcpp::List ours(data);
+  const Rcpp::List theirs(expected);
+  const auto same = [](SEXP a, SEXP b) { return R_compute_identical(a, b, 0) != FALSE; };
+  const auto shape = [](SEXP counts) { return Rf_getAttrib(counts, R_DimSymbol); };
+  return !ours.containsElementNamed("calls") && ours.containsElementNamed("populations") &&
+         theirs.containsElementNamed("populations") &&
+         same(ours["populations"], theirs["populations"]) &&
+         same(ours["folded"], theirs["folded"]) &&
+         same(shape(ours["counts"]), shape(theirs["counts"]));
+}
+
+// [[Rcpp::export(rng = false)]]
+double cpp_log_likelihood(const Rcpp::List& data, const Rcpp::List& means, bool rescale) {
+  const R_xlen_t length = Rf_xlength(data["counts"]);
+  return inference::log_likelihood(masked(data, length), masked(means, length),
                                    static_cast<std::size_t>(length), rescale);
 }
 
 // [[Rcpp::export(rng = false)]]
-double cpp_optimal_theta(SEXP counts, SEXP mask, SEXP means, SEXP means_mask) {
-  const R_xlen_t length = Rf_xlength(counts);
-  const auto [seen, expected] =
-      inference::shared_totals(masked(counts, mask, length), masked(means, means_mask, length),
-                               static_cast<std::size_t>(length));
+double cpp_optimal_theta(const Rcpp::List& data, const Rcpp::List& means) {
+  const R_xlen_t length = Rf_xlength(data["counts"]);
+  const auto [seen, expected] = inference::shared_totals(
+      masked(data, length), masked(means, length), static_cast<std::size_t>(length));
   return seen / expected;
 }
 
@@ -130,19 +134,12 @@ double cpp_log_factorials(const Rcpp::NumericVector& counts) {
 Rcpp::List cpp_scoring_step(const Rcpp::NumericMatrix& information,
                             const std::vector<double>& gradient, const Rcpp::NumericMatrix& normals,
                             const std::vector<double>& slack, double radius, double damping) {
-  const auto limits = as_limits(information, gradient, normals, slack);
-  return step_to_r(inference::scoring_step(view(information), gradient, limits, radius, damping));
-}
-
-// [[Rcpp::export(rng = false)]]
-Rcpp::List cpp_contour_step(const Rcpp::NumericMatrix& information,
-                            const std::vector<double>& gradient, const std::vector<double>& rise,
-                            double room, const Rcpp::NumericMatrix& normals,
-                            const std::vector<double>& slack, double radius, double damping) {
-  require(rise.size() == gradient.size());
-  const auto limits = as_limits(information, gradient, normals, slack);
-  return step_to_r(
-      inference::contour_step(view(information), gradient, rise, room, limits, radius, damping));
+  const auto count = static_cast<int>(gradient.size());
+  require(information.nrow() == count && information.ncol() == count && normals.nrow() == count &&
+          normals.ncol() == static_cast<int>(slack.size()));
+  const auto step = inference::scoring_step(view(information), gradient,
+                                            {demefit::share(normals), slack}, radius, damping);
+  return Rcpp::List::create(Named("move") = step.move, Named("gain") = step.gain);
 }
 
 // [[Rcpp::export(rng = false)]]

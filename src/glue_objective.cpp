@@ -13,12 +13,9 @@ namespace {
 
 inference::Term as_term(const List& term) {
   const List family = term["family"];
-  const bool is_normal = family.inherits("demefit_normal");
-  require(is_normal || family.inherits("demefit_poisson"), "A family must be normal or Poisson.");
-  inference::Term result{share(term["observed"]),
-                         share(is_normal ? SEXP{family["variance"]} : R_NilValue),
-                         term["constant"]};
-  require(result.rows() > 0 && (!is_normal || result.fixed_variance.rows == result.rows()));
+  inference::Term result{share(term["observed"]), share(family["variance"]), term["constant"]};
+  require(result.rows() > 0 &&
+          (!result.is_normal() || result.fixed_variance.rows == result.rows()));
   return result;
 }
 

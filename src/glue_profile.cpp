@@ -87,7 +87,8 @@ Rcpp::List cpp_scout_side(const Rcpp::List& scaled, const Rcpp::Function& height
   });
 }
 
-// The chart at `z` that secants estimate from `chart`, with its `drift`.
+// The chart at `z` that secants estimate from `chart`, with its `drift`. Only tests call this:
+// poor secants would slow a profile without changing its limits.
 // [[Rcpp::export(rng = false)]]
 Rcpp::List cpp_secant_chart(const Rcpp::List& scaled, const Rcpp::List& chart,
                             const std::vector<double>& z, double tolerance) {

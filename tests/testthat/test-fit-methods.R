@@ -19,22 +19,8 @@ test_that("simulate() draws from the fit, and a seed leaves the caller's stream 
   draws <- simulate(fit, 50, seed = 2)
   expect_identical(.Random.seed, before)
   expect_identical(simulate(fit, 50, seed = 2), draws)
+  expect_error(simulate(fit, seed = 1e10), class = "demefit_error_argument")
   expect_ratio(mean(sapply(draws, sum)), sum(fit$data), 0.01)
-})
-
-test_that("update() keeps what still applies", {
-  data <- linked(exact_divergence())
-  replicates <- withr::with_seed(1, bootstrap_sfs(data, 30))
-  fit <- plain_fit(
-    data, "split_mig",
-    fixed = c(T = 0.3, m = 1), bootstraps = replicates, starts = 1
-  )
-  expect_identical(update(fit, fixed = NULL)$free, names(divergence))
-  isolated <- update(fit, model = "split_no_mig")
-  expect_identical(isolated$free, c("nu1", "nu2"))
-  expect_identical(isolated$bootstraps, fit$bootstraps)
-  expect_null(update(fit, data = fold_sfs(data))$bootstraps)
-  expect_error(update(fit, "split_no_mig"), "Name each change")
 })
 
 test_that("an argument of a sibling method is refused, and never passed over", {

@@ -4,8 +4,6 @@ method <- \(generic, class, fun) registerS3method(generic, class, fun, asNamespa
 method("predict_values", "toy_decay", function(predictor, points, ...) {
   exp(-outer(predictor$x, points["rate", ])) + rep(points["level", ], each = length(predictor$x))
 })
-method("family_admit", "demefit_normal", \(family, draws, directions) draws)
-method("family_bins", "demefit_normal", \(family, means) seq_along(means))
 
 toy_term <- function(blocks, variance = 1) {
   new_term(

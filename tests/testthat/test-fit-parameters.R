@@ -7,6 +7,10 @@ test_that("fixed values and bounds hold", {
   expect_identical(seeded_fit(data, "two_epoch", lower = c(nu = 2), upper = list(nu = 2))$free, "T")
   open <- seeded_fit(data, "two_epoch", lower = c(nu = 0, T = 0), upper = c(nu = Inf))
   expect_equal(open$params, expansion, tolerance = 1e-3)
+  far <- plain_fit(data, "two_epoch", lower = c(nu = 1e9), upper = c(nu = Inf), starts = 1)
+  expect_gte(far$params[["nu"]], 1e9)
+  held <- plain_fit(data, "two_epoch", c(misid = 0.1, theta = 9), theta = 5000, starts = 1)
+  expect_equal(coef(held), c(expansion, theta = 5000), tolerance = 1e-3)
 })
 
 test_that("wrong starts, bounds and fixed values are named", {
@@ -17,8 +21,11 @@ test_that("wrong starts, bounds and fixed values are named", {
   expect_error(fit(start = c(m = 1, m = 2)), "each name once")
   expect_error(fit(fixed = c(m = NA)), class = "demefit_error_argument")
   expect_error(fit(fixed = c(m = Inf)), "finite")
+  expect_error(fit(lower = c(m = Inf), upper = c(m = Inf)), "finite")
   expect_error(fit(start = c(T = 20)), "outside its bounds")
   expect_error(fit(lower = c(m = 2), upper = c(m = 1)), "above its upper bound")
   expect_error(fit(lower = c(m = -1)), "cannot take")
   expect_error(fit(fixed = c(nu1 = 0)), "cannot take")
+  clashing <- add_epoch(demography("pop1"), 0.1, ~F_pop1)
+  expect_error(plain_fit(exact_expansion(), clashing, inbreeding = TRUE), "this fit needs")
 })

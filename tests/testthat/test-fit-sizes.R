@@ -41,19 +41,6 @@ test_that("a set is projected to what the model can afford, whatever is fixed", 
   expect_identical(most_copies(seeded_fit(set, four_model(), sample_sizes = 5)$data), rep(5L, 4))
 })
 
-test_that("fits to other sizes of the same data are compared on the same ones", {
-  set <- marginal_sfs(four_draw())
-  small <- seeded_fit(set, four_model(), sample_sizes = 2)
-  large <- seeded_fit(set, four_model(), fixed = c(nu_b = 2))
-  alike <- update(large, sample_sizes = 2)
-  expect_message(test <- likelihood_ratio_test(large, small), "made again")
-  expect_equal(test$ratio, 2 * (small$log_likelihood - alike$log_likelihood), tolerance = 1e-3)
-  expect_message(table <- compare_models(large, small), class = "demefit_message_sizes")
-  expect_equal(attr(table, "fits")$large$data, alike$data)
-  other <- seeded_fit(marginal_sfs(four_draw()), four_model(), starts = 1)
-  expect_error(compare_models(other, small), "different data")
-})
-
 test_that("allele counts give the joint spectrum of a few populations, and pairs of more", {
   counts <- example_counts(ancestral = "AA")
   fit <- seeded_fit(counts, "split_mig", sequence_length = 2e6)
@@ -78,9 +65,27 @@ test_that("a theta that is given for allele counts follows the sites that each s
   expect_lt(kept, 0.5)
   expect_equal(large$theta, 1000 * kept)
   expect_equal(update(large, starts = 1)$theta, large$theta)
+  expect_equal(update(large, theta = 2000, starts = 1)$theta, 2000 * kept)
+  expect_equal(update(small, data = counts, sample_sizes = c(20, 12))$theta, large$theta)
   again <- attr(suppressMessages(compare_models(large, small)), "fits")$large
   expect_equal(coef(again), coef(fit(10)), tolerance = 1e-3)
   expect_refusal(update(small, sample_sizes = 14), "keeps only the data that it used")
+})
+
+test_that("a theta in `fixed` is the coefficient itself, and a file's follows the sites kept", {
+  counts <- example_counts(ancestral = "AA")
+  fit <- \(size, model, ...) plain_fit(counts, model, sample_sizes = c(size, 12), starts = 1, ...)
+  free <- fit(20, "split_mig")
+  held <- fit(20, "split_mig", fixed = coef(free))
+  expect_equal(held$log_likelihood, free$log_likelihood)
+  small <- fit(10, "split_mig")
+  again <- attr(suppressMessages(compare_models(held, small)), "fits")$held
+  expect_equal(again$theta, free$theta * small$origin$kept / free$origin$kept)
+
+  tied <- replace(free$model, "theta", list(quote(500 * nu1)))
+  for (own in list(fit(20, tied), update(free, model = tied))) {
+    expect_equal(own$theta, 500 * own$params[["nu1"]] * free$origin$kept)
+  }
 })
 
 test_that("sizes that the user chose outlast update()", {

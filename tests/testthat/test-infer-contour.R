@@ -1,28 +1,25 @@
-test_that("a contour step is the highest point of its ellipsoid within the limits", {
+test_that("a linear model's limits are the extremes of its ellipsoid within the bounds", {
   withr::local_seed(1)
-  for (i in 1:40) {
-    n <- sample(2:6, 1)
-    information <- crossprod(matrix(rnorm(n * (n + 2)), n + 2))
-    gradient <- rnorm(n) / 3
-    rise <- rnorm(n)
-    slack <- runif(2 * n, 0, 2) * rbinom(2 * n, 1, 0.8) + rep(c(0, 0.01), each = n)
-    normals <- cbind(diag(n), -diag(n))
-    step <- cpp_contour_step(information, gradient, rise, 1, normals, slack, Inf, 1e-9)
-    # By duality, the height is the least that any multiplier allows.
-    dual <- function(log_pull) {
-      pulled <- gradient + exp(log_pull) * rise
-      (1 + cpp_scoring_step(information, pulled, normals, slack, Inf, 0)$gain) / exp(log_pull)
+  linear <- \(predictor, points, ...) predictor$design %*% points
+  registerS3method("predict_values", "toy_linear", linear, asNamespace("demefit"))
+  for (count in rep(2:6, 2)) {
+    design <- matrix(rnorm(count * (count + 3), sd = 4), ncol = count)
+    observed <- drop(design %*% runif(count)) + rnorm(count + 3)
+    table <- data.frame(
+      name = letters[1:count], role = "proportion", start = 0.5, lower = 0, upper = 1, unit = 1
+    )
+    predictor <- structure(list(design = design), class = "toy_linear")
+    term <- new_term(predictor, table$name, normal_family(rep(1, count + 3)), observed)
+    given <- structure(list(control = fit_control()), class = "demefit_fit")
+    fit <- solve_fit(given, new_objective(table, list(term)), starts = 1)
+    squares <- \(values) sum((observed - design %*% values)^2)
+    for (limit in confint(fit, "a", method = "profile")) {
+      rest <- \(others) squares(c(limit, others))
+      least <- optim(table$start[-1], rest, method = "L-BFGS-B", lower = 0, upper = 1)$value
+      root <- sqrt(max(least - squares(coef(fit)), 0))
+      if (limit %in% 0:1) expect_lt(root, 1.97) else expect_ratio(root, 1.96, 0.01)
     }
-    expect_equal(sum(rise * step$move), optimize(dual, c(-5, 15))$objective, tolerance = 5e-3)
-    expect_gt(step$gain, -1.01)
-    short <- cpp_contour_step(information, gradient, rise, 1, normals, slack, 0.05, 1e-9)
-    expect_lte(sqrt(sum(short$move^2)), 0.05)
   }
-})
-
-test_that("a step that cannot reach the contour climbs towards it", {
-  step <- cpp_contour_step(diag(2), c(1, 0), c(0, 1), -5, diag(2), c(9, 9), Inf, 1e-9)
-  expect_equal(c(step$move, step$multiplier), c(1, 0, 0))
 })
 
 # A fit of `model` as a function, which counts its spectra in `state`.

@@ -34,3 +34,24 @@ test_that("the extended model keeps all that the user's has", {
   expect_match(test$model, "A = exponential(from = ~s,", fixed = TRUE)
   expect_match(test$model, "B = exponential(from = ~1 - s,", fixed = TRUE)
 })
+
+test_that("the null's gains are judged by no more inflation than the test's own", {
+  isolated <- exact_divergence(3e4, replace(divergence, "m", 0))
+  fit <- open_fit(seeded_fit(linked(isolated, copies = 25), "split_mig", starts = 1))
+  null <- open_fit(update(fit, fixed = c(m = 0)))
+  plain <- robustly(fit, robust = FALSE)
+  added <- function(weights) {
+    plain$weights <- weights
+    withr::with_seed(1, robust_test(plain, fit, null, c(m = 0), list(), NULL))$allowed
+  }
+  expect_length(added(plain$weights), 0)
+  expect_gt(length(added(5)), 0)
+})
+
+test_that("a tested parameter that can be negative is not taken to be on a boundary", {
+  fit <- open_fit(plain_fit(noisy(exact_expansion()), "constant", gamma = ~g, starts = 1))
+  null <- open_fit(update(fit, fixed = c(g = 0)))
+  null$log_likelihood <- fit$log_likelihood - qchisq(0.95, 1) / 2
+  plain <- list(statistic = 0, estimate = coef(fit)["g"])
+  expect_ratio(boundary_test(plain, null, fit, fit)$p.value, 0.05, 1e-3)
+})
