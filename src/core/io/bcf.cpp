@@ -213,7 +213,7 @@ class BcfDecoder : public Decoder {
     }
     const Values filters = take_values(rest);
     record.passed = filters.length == 0 || (filters.length == 1 && filters[0] == 0);
-    const bool may_be_flagged = indel_key_ != absent && names_no_variant(alt);
+    const bool may_be_flagged = indel_key_ != absent && names_no_variant(record.alt);
     const bool bare = little_endian(fixed.substr(23)) == 1;
     if (ancestral_key_ == absent && stacked_key_ == absent && !may_be_flagged && !bare)
       return record;
