@@ -349,6 +349,14 @@ cpp_best_sample_sizes <- function(derived, called, largest) {
     .Call(`_demefit_cpp_best_sample_sizes`, derived, called, largest)
 }
 
+cpp_screen_sites <- function(derived, called, level, levels, derived_reads, ancestral_reads, rule, stricter) {
+    .Call(`_demefit_cpp_screen_sites`, derived, called, level, levels, derived_reads, ancestral_reads, rule, stricter)
+}
+
+cpp_called_tables <- function(derived, called, level, levels, sizes, weights) {
+    .Call(`_demefit_cpp_called_tables`, derived, called, level, levels, sizes, weights)
+}
+
 cpp_assign_blocks <- function(contigs, positions, offsets, lengths, wanted, most) {
     .Call(`_demefit_cpp_assign_blocks`, contigs, positions, offsets, lengths, wanted, most)
 }

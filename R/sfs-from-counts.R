@@ -88,7 +88,7 @@ as_sfs.demefit_counts <- function(x, populations = NULL, folded = NULL, blocks =
   )
   if (!is.null(x$calls)) sfs <- record_calls(sfs, x$calls, coverage)
   if (isTRUE(folded) || x$ancestral == "none") sfs <- fold_sfs(sfs)
-  sfs$records <- record_account(x$records, projected$used, x$screened$sites)
+  sfs$records <- record_account(x$records, projected$used, x$screened$failed)
   sfs
 }
 

@@ -153,7 +153,7 @@ surveyed_total <- function(spectrum) {
 }
 
 # What became of the records other than invariant ones.
-record_account <- function(records, used, rare = NULL) {
+record_account <- function(records, used, rare) {
   too_few_calls <- records[["snp"]] - used - sum(rare)
   skipped <- c(records[-(1:2)], too_rare = rare, too_few_calls = too_few_calls)
   c(used = used, skipped = sum(skipped), skipped)

@@ -1,48 +1,45 @@
 # From flawed allele counts to a spectrum whose loss of sites is known exactly.
 
 # The counts `x`, in which the SNPs that fail the rule of `x$calls` among its populations have no
-# calls. `screened` then has how many `sites` those are, and for each SNP whether it `passed`, its
-# called `copies`, and its `chance` of passing, beside that of a usual SNP that did.
+# calls. `screened` then has how many `failed`, and tables of the `sites`, of those that `passed`,
+# and of their `chance` of passing, beside that of a usual SNP that did. A table has a row for each
+# level of depth, and a column for each number of called copies from 0.
 screen_counts <- function(x, call) {
   calls <- x$calls
   if (!has_rule(calls)) {
     return(x)
   }
-  derived <- rowSums(x$derived)
-  copies <- as.integer(rowSums(x$called))
-  minor <- pmin.int(derived, copies - derived)
-  reads <- if (calls$least_reads > 0) {
-    pmin.int(rowSums(x$derived_reads), rowSums(x$ancestral_reads))
-  }
-  passes <- \(rule) minor >= rule$least_count & (reads %||% 0) >= rule$least_reads
-  passed <- passes(calls)
-  check_correctable(calls, sum(x$copies), any(passed), call)
-  x$derived <- x$derived * passed
-  x$called <- x$called * passed
-  stricter <- lapply(calls[c("least_count", "least_reads")], \(least) ceiling(1.5 * least))
-  chance <- pass_chances(calls, stricter, copies, x$level, passed, sum(passes(stricter)))
+  rule <- calls[c("least_count", "least_reads")]
+  stricter <- lapply(rule, \(least) ceiling(1.5 * least))
+  found <- cpp_screen_sites(
+    x$derived, x$called, x$level %||% integer(), NCOL(calls$levels[[1L]]),
+    x$derived_reads %||% integer(), x$ancestral_reads %||% integer(), unlist(rule), unlist(stricter)
+  )
+  passed <- found$passed
+  check_correctable(calls, sum(x$copies), any(passed > 0), call)
+  x[c("derived", "called")] <- found[c("derived", "called")]
+  chance <- pass_chances(calls, stricter, found)
   x$screened <- list(
-    sites = sum(!passed), passed = passed, copies = copies, chance = chance / mean(chance[passed])
+    failed = nrow(x$called) - sum(passed), sites = found$sites, passed = passed,
+    chance = chance / stats::weighted.mean(chance, passed)
   )
   x
 }
 
-# Up to a factor, the chance that a site passes the rule, given its called `copies` and `level` of
-# depth. Frequencies are taken to have the density (x (1 - x))^-power, which for a constant size is
-# 1. The power is that at which `kept` of the SNPs that `passed` would pass a `stricter` rule too.
-pass_chances <- function(calls, stricter, copies, level, passed, kept) {
-  knots <- which(tabulate(copies) > 0L)
-  if (length(knots) == 1L && is.null(level)) {
-    return(rep.int(1, length(copies)))
+# Up to a factor, a table of the chance that a site passes the rule. Frequencies are taken to have
+# the density (x (1 - x))^-power, which for a constant size is 1. The power is that at which as many
+# SNPs would pass a `stricter` rule as were `found` to.
+pass_chances <- function(calls, stricter, found) {
+  knots <- which(colSums(found$sites)[-1L] > 0)
+  if (length(knots) == 1L && is.null(calls$levels)) {
+    return(array(1, dim(found$sites)))
   }
   knots <- knots[unique(round(seq(1, length(knots), length.out = 12L)))]
   # Each number of copies, from 0, as a blend of the knots on either side.
-  place <- stats::approx(c(0, knots), c(1, seq_along(knots)), 0:max(copies))$y
+  place <- stats::approx(c(0, knots), c(1, seq_along(knots)), 0:max(knots))$y
   blend <- pmax(1 - abs(outer(seq_along(knots), place, `-`)), 0)
   units <- carrier_units(calls)
-  levels <- ncol(units$means)
-  cell <- (level %||% 1L) + levels * copies
-  sites <- c(tcrossprod(matrix(tabulate(cell[passed], levels * length(place)), levels), blend))
+  sites <- c(tcrossprod(found$passed, blend))
   chances <- function(rule, powers) {
     # The caller needed reads, even where we cannot count them.
     if (!is.null(calls$depths) && rule$least_reads == 0) rule$least_reads <- usual_least_reads - 1L
@@ -51,8 +48,10 @@ pass_chances <- function(calls, stricter, copies, level, passed, kept) {
   powers <- seq(-1, 1.8, 0.4)
   due <- colSums(sites * chances(stricter, powers) / chances(calls, powers))
   power <- 1
-  if (due[1L] > due[8L] + 1) power <- stats::approx(due, powers, kept, rule = 2L, ties = mean)$y
-  (matrix(chances(calls, power), levels) %*% blend)[cell]
+  if (due[1L] > due[8L] + 1) {
+    power <- stats::approx(due, powers, found$passed_stricter, rule = 2L, ties = mean)$y
+  }
+  matrix(chances(calls, power), nrow(found$sites)) %*% blend
 }
 
 # A rare allele's carriers, of which there can be `per_copy` for each called copy. The `means` and
@@ -124,21 +123,12 @@ check_correctable <- function(calls, copies, any_passed, call) {
 # How well an average site was called: the number of the file's `snps` that stand for sites with
 # enough calls for `sizes`, and those sites' classes, one for each level of depth.
 call_coverage <- function(x, sizes) {
-  enough <- TRUE
-  for (p in seq_along(sizes)) enough <- enough & x$called[, p] >= sizes[p]
-  weights <- rep.int(1, nrow(x$called))
-  snps <- sum(enough)
-  if (!is.null(x$screened)) {
-    weights <- 1 / pmax.int(x$screened$chance, 0.1)
-    snps <- length(weights) * sum(weights[enough]) / all_sites(x, weights, sizes)
-  }
-  weights <- weights[enough]
-  level <- x$level[enough] %||% 1L
-  called <- lapply(seq_along(sizes), function(p) {
-    copies <- x$called[enough, p] + 1L
-    most <- max(copies)
-    matrix(group_sums(weights, copies + most * (level - 1L), most * max(level)), most)
-  })
+  weights <- 1 / pmax(x$screened$chance, 0.1)
+  levels <- NCOL(x$calls$levels[[1L]])
+  called <- cpp_called_tables(x$derived, x$called, x$level %||% integer(), levels, sizes, weights)
+  called <- lapply(called, t)
+  snps <- sum(called[[1L]])
+  if (!is.null(x$screened)) snps <- nrow(x$called) * snps / all_sites(x, weights, sizes)
   used <- which(colSums(called[[1L]]) > 0)
   chances <- \(counts) proportions(counts[, used, drop = FALSE], 2L)
   list(
@@ -152,19 +142,21 @@ call_coverage <- function(x, sizes) {
 # few reads or calls has none, so such SNPs count for as much as those that pass only seldom.
 all_sites <- function(x, weights, sizes) {
   chance <- x$screened$chance
+  sites <- x$screened$sites
   weights <- weights * x$screened$passed
-  fair <- chance >= 0.1 | x$screened$copies >= sum(sizes)
+  fair <- chance >= 0.1 | col(sites) > sum(sizes)
   seldom <- fair & chance < 0.3
-  worth <- (sum(weights[seldom]) + 10 * mean(weights[fair])) / (sum(seldom) + 10)
-  max(sum(weights[fair]) + sum(!fair) * worth, if (x$calls$least_reads > 0) with_unread(x, weights))
+  usual <- sum(weights[fair]) / sum(sites[fair])
+  worth <- (sum(weights[seldom]) + 10 * usual) / (sum(sites[seldom]) + 10)
+  unread <- if (x$calls$least_reads > 0) with_unread(x$calls, weights)
+  max(sum(weights[fair]) + sum(sites[!fair]) * worth, unread)
 }
 
 # A site with fewer reads than the rule asks of its two alleles may leave no SNP at all. The sites
 # with up to t reads are taken to grow as a power of t, as they do just above that.
-with_unread <- function(x, weights) {
-  depths <- carrier_units(x$calls)$depth
-  reads <- x$screened$copies / 2 * depths[x$level %||% 1L]
-  least <- 2 * x$calls$least_reads - 0.5
+with_unread <- function(calls, weights) {
+  reads <- (col(weights) - 1) / 2 * carrier_units(calls)$depth
+  least <- 2 * calls$least_reads - 0.5
   low <- which(reads < 4 * least)
   bands <- group_sums(weights[low], findInterval(reads[low], c(1, 2) * least) + 1L, 3L)
   sum(weights) - bands[1L] + bands[2L] / (max(bands[3L] / bands[2L], 2, na.rm = TRUE) - 1)

@@ -1061,6 +1061,38 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_screen_sites
+Rcpp::List cpp_screen_sites(const Rcpp::IntegerMatrix& derived, const Rcpp::IntegerMatrix& called, const Rcpp::IntegerVector& level, int levels, const Rcpp::IntegerVector& derived_reads, const Rcpp::IntegerVector& ancestral_reads, const std::vector<int>& rule, const std::vector<int>& stricter);
+RcppExport SEXP _demefit_cpp_screen_sites(SEXP derivedSEXP, SEXP calledSEXP, SEXP levelSEXP, SEXP levelsSEXP, SEXP derived_readsSEXP, SEXP ancestral_readsSEXP, SEXP ruleSEXP, SEXP stricterSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::IntegerMatrix& >::type derived(derivedSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerMatrix& >::type called(calledSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type level(levelSEXP);
+    Rcpp::traits::input_parameter< int >::type levels(levelsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type derived_reads(derived_readsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type ancestral_reads(ancestral_readsSEXP);
+    Rcpp::traits::input_parameter< const std::vector<int>& >::type rule(ruleSEXP);
+    Rcpp::traits::input_parameter< const std::vector<int>& >::type stricter(stricterSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_screen_sites(derived, called, level, levels, derived_reads, ancestral_reads, rule, stricter));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_called_tables
+Rcpp::List cpp_called_tables(const Rcpp::IntegerMatrix& derived, const Rcpp::IntegerMatrix& called, const Rcpp::IntegerVector& level, int levels, const std::vector<int>& sizes, const std::vector<double>& weights);
+RcppExport SEXP _demefit_cpp_called_tables(SEXP derivedSEXP, SEXP calledSEXP, SEXP levelSEXP, SEXP levelsSEXP, SEXP sizesSEXP, SEXP weightsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::IntegerMatrix& >::type derived(derivedSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerMatrix& >::type called(calledSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type level(levelSEXP);
+    Rcpp::traits::input_parameter< int >::type levels(levelsSEXP);
+    Rcpp::traits::input_parameter< const std::vector<int>& >::type sizes(sizesSEXP);
+    Rcpp::traits::input_parameter< const std::vector<double>& >::type weights(weightsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_called_tables(derived, called, level, levels, sizes, weights));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_assign_blocks
 Rcpp::List cpp_assign_blocks(std::vector<int> contigs, std::vector<double> positions, std::vector<double> offsets, std::vector<double> lengths, int wanted, int most);
 RcppExport SEXP _demefit_cpp_assign_blocks(SEXP contigsSEXP, SEXP positionsSEXP, SEXP offsetsSEXP, SEXP lengthsSEXP, SEXP wantedSEXP, SEXP mostSEXP) {
@@ -1193,6 +1225,8 @@ static const R_CallMethodDef CallEntries[] = {
     {"_demefit_cpp_sfs_statistics", (DL_FUNC) &_demefit_cpp_sfs_statistics, 3},
     {"_demefit_cpp_projection_yields", (DL_FUNC) &_demefit_cpp_projection_yields, 2},
     {"_demefit_cpp_best_sample_sizes", (DL_FUNC) &_demefit_cpp_best_sample_sizes, 3},
+    {"_demefit_cpp_screen_sites", (DL_FUNC) &_demefit_cpp_screen_sites, 8},
+    {"_demefit_cpp_called_tables", (DL_FUNC) &_demefit_cpp_called_tables, 6},
     {"_demefit_cpp_assign_blocks", (DL_FUNC) &_demefit_cpp_assign_blocks, 6},
     {"_demefit_cpp_project_sites", (DL_FUNC) &_demefit_cpp_project_sites, 5},
     {"_demefit_cpp_linkage_reach", (DL_FUNC) &_demefit_cpp_linkage_reach, 5},

@@ -5,6 +5,7 @@
 
 #include "core/spectra/blocks.h"
 #include "core/spectra/linkage.h"
+#include "core/spectra/screen.h"
 #include "core/spectra/site_counts.h"
 #include "core/spectra/statistics.h"
 #include "core/spectra/transform.h"
@@ -47,6 +48,24 @@ SiteCounts site_counts(const Rcpp::IntegerMatrix& derived, const Rcpp::IntegerMa
   check_calls(derived, called);
   return {derived.begin(), called.begin(), static_cast<std::size_t>(derived.nrow()),
           static_cast<std::size_t>(derived.ncol())};
+}
+
+// `level` is empty if there is only one.
+demefit::spectra::CalledSites called_sites(const Rcpp::IntegerMatrix& derived,
+                                           const Rcpp::IntegerMatrix& called,
+                                           const Rcpp::IntegerVector& level, int levels) {
+  check_calls(derived, called);
+  require(levels > 0 && (level.size() == 0 || level.size() == derived.nrow()));
+  return {derived.begin(),
+          called.begin(),
+          level.size() == 0 ? nullptr : level.begin(),
+          static_cast<std::size_t>(derived.nrow()),
+          static_cast<std::size_t>(derived.ncol()),
+          static_cast<std::size_t>(levels)};
+}
+
+Rcpp::NumericMatrix level_table(const std::vector<double>& table, int levels) {
+  return {levels, static_cast<int>(table.size() / levels), table.begin()};
 }
 
 SEXP field(SEXP list, const char* name) {
@@ -245,6 +264,44 @@ Rcpp::IntegerVector cpp_best_sample_sizes(const Rcpp::IntegerMatrix& derived,
   const auto sizes = demefit::interruptibly(
       [&] { return site_counts(derived, called).best_sizes(as_shape(largest)); });
   return {sizes.begin(), sizes.end()};
+}
+
+// Screened, with the counts that pass. `rule` and `stricter` are the least copies and reads. The
+// reads of each allele may be empty if they ask for none.
+// [[Rcpp::export(rng = false)]]
+Rcpp::List cpp_screen_sites(const Rcpp::IntegerMatrix& derived, const Rcpp::IntegerMatrix& called,
+                            const Rcpp::IntegerVector& level, int levels,
+                            const Rcpp::IntegerVector& derived_reads,
+                            const Rcpp::IntegerVector& ancestral_reads,
+                            const std::vector<int>& rule, const std::vector<int>& stricter) {
+  const auto counts = called_sites(derived, called, level, levels);
+  demefit::spectra::AlleleReads reads{};
+  if (rule.at(1) > 0) {
+    require(derived_reads.size() == derived.size() && ancestral_reads.size() == derived.size());
+    reads = {derived_reads.begin(), ancestral_reads.begin()};
+  }
+  Rcpp::IntegerMatrix kept_derived = Rcpp::no_init_matrix(derived.nrow(), derived.ncol());
+  Rcpp::IntegerMatrix kept_called = Rcpp::no_init_matrix(derived.nrow(), derived.ncol());
+  const auto found =
+      demefit::spectra::screen(counts, reads, {rule[0], rule[1]}, {stricter.at(0), stricter.at(1)},
+                               kept_derived.begin(), kept_called.begin());
+  return Rcpp::List::create(Rcpp::Named("derived") = kept_derived,
+                            Rcpp::Named("called") = kept_called,
+                            Rcpp::Named("sites") = level_table(found.sites, levels),
+                            Rcpp::Named("passed") = level_table(found.passed, levels),
+                            Rcpp::Named("passed_stricter") = found.passed_stricter);
+}
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::List cpp_called_tables(const Rcpp::IntegerMatrix& derived, const Rcpp::IntegerMatrix& called,
+                             const Rcpp::IntegerVector& level, int levels,
+                             const std::vector<int>& sizes, const std::vector<double>& weights) {
+  const auto counts = called_sites(derived, called, level, levels);
+  require(sizes.size() == counts.populations);
+  const auto tables = demefit::spectra::called_tables(counts, sizes, weights);
+  Rcpp::List result(tables.size());
+  for (R_xlen_t p = 0; p < result.size(); ++p) result[p] = level_table(tables[p], levels);
+  return result;
 }
 
 // `contigs` count from 0. What is not known is empty.

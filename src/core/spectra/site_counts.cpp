@@ -15,7 +15,6 @@ namespace demefit::spectra {
 namespace {
 
 constexpr double negligible = 1e-18;
-constexpr int most_copies = 1 << 24;  // tables have an entry for each number of copies
 
 // The chance that copy number `drawn` + 1 is one of `kind` copies, if all before it were.
 double chance_of_another(std::size_t kind, std::size_t called, std::size_t drawn) {
@@ -64,26 +63,33 @@ void share_out(std::size_t count, double work, const std::function<void(std::siz
 
 }  // namespace
 
+void refuse_counts() {
+  throw std::invalid_argument("The allele counts are damaged: one is out of range.");
+}
+
 SiteCounts::SiteCounts(const int* derived, const int* called, std::size_t sites,
                        std::size_t populations)
     : sites_(sites), columns_(populations) {
   share_out(populations, static_cast<double>(sites * populations), [&](std::size_t population) {
     Column& column = columns_[population];
     column.of_site.reserve(sites);
-    // One more than each pattern's index. A table is several times quicker than a map.
-    constexpr std::size_t tabled = 128;
-    std::vector<int> table(tabled * tabled);
+    // One more than each pattern's index. A table is several times quicker than a map. Its rows,
+    // for each number of called copies, are made when they are first needed.
+    constexpr std::size_t tabled = 1024;
+    std::vector<std::vector<int>> table(tabled);
     std::unordered_map<std::uint64_t, int> others;
+    const auto number_of = [&](const Pattern& pattern) -> int& {
+      const auto [carried, copies] = pattern;
+      if (copies >= tabled) return others[std::uint64_t{copies} << 32U | carried];
+      if (table[copies].empty()) table[copies].resize(copies + 1);
+      return table[copies][carried];
+    };
     for (std::size_t i = population * sites; i < (population + 1) * sites; ++i) {
       if (i % 65536 == 0) check_interrupt();
-      if (derived[i] < 0 || derived[i] > called[i] || called[i] > most_copies) {
-        throw std::invalid_argument("The allele counts are damaged: one is out of range.");
-      }
+      if (derived[i] < 0 || derived[i] > called[i] || called[i] > most_copies) refuse_counts();
       const Pattern pattern{static_cast<std::size_t>(derived[i]),
                             static_cast<std::size_t>(called[i])};
-      int& number = pattern.called < tabled
-                        ? table[pattern.called * tabled + pattern.derived]
-                        : others[std::uint64_t{pattern.called} << 32U | pattern.derived];
+      int& number = number_of(pattern);
       if (number == 0) {
         column.patterns.push_back(pattern);
         number = static_cast<int>(column.patterns.size());

@@ -8,6 +8,12 @@
 
 namespace demefit::spectra {
 
+// Tables have an entry for each number of copies up to this.
+constexpr int most_copies = 1 << 24;
+
+// Throws, for counts that no reader gives.
+[[noreturn]] void refuse_counts();
+
 // For the sample sizes 0, 1, ... of one population: the sites with enough calls, and how many of
 // them are expected to be variable in the subsample.
 struct Yield {
