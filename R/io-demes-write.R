@@ -106,20 +106,30 @@ warn_beyond_msprime <- function(graph) {
 
 # A deme is sampled at its end unless a time is given.
 samples_as_demes <- function(graph) {
-  moment <- instant * graph_time_unit(graph)
   for (sample in graph$samples) {
     source <- graph$demes[[sample$source]]
-    start <- sample$time + min(moment, (source$start_time - sample$time) / 2)
+    times <- sample_span(sample, graph)
+    start <- times[1L]
     size <- size_at(source, start)
     graph$demes[[sample$name]] <- list(
       name = sample$name, description = paste("An ancient sample of", sample$source),
       start_time = start, ancestors = list(sample$source), proportions = list(1),
       epochs = list(list(
-        end_time = sample$time, start_size = size, end_size = size, size_function = "constant"
+        end_time = times[2L], start_size = size, end_size = size, size_function = "constant"
       ))
     )
   }
   graph
+}
+
+# The start and end of a sample's deme, with no pulse into its source between it and the sample. A
+# pulse at the sample's own time comes first, so the deme then lies just after that time.
+sample_span <- function(sample, graph) {
+  source <- graph$demes[[sample$source]]
+  pulses <- field_of(Filter(\(pulse) pulse$dest == sample$source, graph$pulses), "time")
+  offsets <- c(pulses, source$start_time, deme_end(source)) - sample$time
+  gap <- min(instant * graph_time_unit(graph), abs(offsets[offsets != 0]) / 3)
+  sample$time + gap * if (sample$time %in% pulses) c(-1, -2) else c(1, 0)
 }
 
 rename_demes <- function(graph) {

@@ -102,3 +102,18 @@ test_that("what msprime cannot read is said", {
   expect_warning(write(selfing), class = "demefit_warning_msprime")
   expect_silent(write(add_epoch(demography("A"), 1, exponential(1, 2))))
 })
+
+test_that("an ancient sample stays on its side of a pulse at the same time", {
+  apart <- demography("A") |>
+    add_split("A", c("A", "B")) |>
+    add_epoch(0.3)
+  pulse <- \(model) add_pulse(model, "A", "B", 0.5)
+  sample <- \(model) add_sample(model, "B", "old")
+  for (model in list(sample(pulse(apart)), pulse(sample(apart)), pulse(sample(pulse(apart))))) {
+    for (model in list(model, add_epoch(model, 0.1))) {
+      file <- write_demes(model, withr::local_tempfile(), reference_size = 1e4)
+      spectrum <- \(model) as.array(expected_sfs(model, c(old = 4, A = 4)))
+      expect_equal(spectrum(read_demes(file)), spectrum(model), tolerance = 1e-4)
+    }
+  }
+})
