@@ -46,6 +46,9 @@ choice_rule <- function(choices) {
   field_rule(expected, function(x) if (is.character(x) && x %in% choices) x)
 }
 
+# Names become R's symbols, which may have 10,000 bytes, and deme_key() spells out each byte in four.
+longest_name <- 500L
+
 # A Python identifier.
 is_deme_name <- function(x) {
   grepl("(*UTF)^[\\p{L}\\p{Nl}_][\\p{L}\\p{Nl}\\p{Mn}\\p{Mc}\\p{Nd}\\p{Pc}]*\\z", x, perl = TRUE)
@@ -55,8 +58,8 @@ demes_rules <- local({
   text <- field_rule("text", function(x) if (is.character(x)) x)
   word <- field_rule("text", function(x) if (is.character(x) && nzchar(x)) x)
   name <- field_rule(
-    "a name made of letters, digits and underscores, with no digit first",
-    function(x) if (is.character(x) && is_deme_name(x)) x
+    paste("a name of up to", longest_name, "letters, digits and underscores, with no digit first"),
+    function(x) if (is.character(x) && is_deme_name(x) && nchar(x) <= longest_name) x
   )
   mapping <- field_rule("a mapping", function(x) if (is_mapping(x)) x)
   items <- field_rule("a list", function(x) if (is_sequence(x)) x)

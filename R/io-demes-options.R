@@ -135,6 +135,9 @@ locate_value <- function(document, path, where) {
 free_parameters <- function(document, parameters) {
   names <- field_of(parameters, "name", "")
   for (i in seq_along(parameters)) {
+    if (nchar(names[i]) > longest_name) {
+      abort_demes(paste("parameter", i), "a name may have up to {longest_name} characters.")
+    }
     where <- parameter_place(names[i])
     if (names[i] %in% c(reserved_parameters, names[-i])) abort_demes(where, "that name is taken.")
     paths <- unique(parameters[[i]]$paths)

@@ -104,7 +104,8 @@ is_sequence <- function(x) is.list(x) && is.null(names(x))
 
 # The number that `text` spells, or `text` itself.
 yaml_numeral <- function(text) {
-  if (grepl(",", text, fixed = TRUE)) text else as.numeric(text)
+  number <- suppressWarnings(as.numeric(text))
+  if (is.na(number)) text else number
 }
 
 yaml_flag <- function(text) {
@@ -112,7 +113,7 @@ yaml_flag <- function(text) {
 }
 
 yaml_handlers <- list(
-  "seq" = function(x) x,
+  "seq" = function(x) x, "str#na" = function(x) x,
   "int" = yaml_numeral, "int#oct" = yaml_numeral, "int#hex" = yaml_numeral,
   "float#fix" = yaml_numeral, "float#exp" = yaml_numeral,
   "bool#yes" = yaml_flag, "bool#no" = yaml_flag

@@ -23,3 +23,10 @@ test_that("a bad field is named with its place", {
   expect_refusal(two_demes("migrations: [{demes: [A, B]}]"), "rate is missing")
   expect_refusal(two_demes("defaults: {pulse: {time: 0}}"), "time must be")
 })
+
+test_that("a name that R could not hold is refused, and R's own spellings are text", {
+  deme <- \(name) sprintf("demes: [{name: %s, epochs: [{start_size: 1}]}]", name)
+  expect_refusal(demes_text(deme(strrep("a", 2e4))), "a name of up to 500")
+  model <- demes_text(deme("A"), "description: .", "doi: [.na.character]")
+  expect_identical(c(model$graph$description, model$graph$doi[[1]]), c(".", ".na.character"))
+})

@@ -55,6 +55,8 @@ test_that("parameters that do not suit the model are refused", {
   size <- "demes/A/epochs/1/start_size"
   expect_refusal(free(x = "demes/A/epochs/0/start_size"), "counting from 1")
   expect_refusal(free(x = "demes/Z/start_time"), 'states no "demes/Z/start_time"')
+  long <- stats::setNames(list(size), strrep("x", 2e4))
+  expect_refusal(two_demes(parameters = long), "up to 500 characters")
   expect_refusal(free(x = "demes/A/name"), "is not a size")
   expect_refusal(free(x = c(size, "demes/B/epochs/1/start_size")), "differ in the model")
   expect_refusal(free(x = c(size, "demes/B/start_time")), "of one kind")
