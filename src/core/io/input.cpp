@@ -169,7 +169,8 @@ void Input::read_blocks(std::string& buffer, const SideWork& side) {
     const Block& block = blocks[i];
     inflate_block({&packed_[block.from], block.length}, &buffer[block.to], block.size);
   };
-  run_together({blocks.size(), inflate_one}, side);
+  // Blocks are the shorter tasks, so they go last, to even out the threads.
+  run_together(side, {blocks.size(), inflate_one});
 }
 
 std::string read_text(const std::string& path, double limit) {

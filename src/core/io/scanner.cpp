@@ -1,5 +1,7 @@
 #include "core/io/scanner.h"
 
+#include <atomic>
+
 #include "core/io/genotype_rows.h"
 #include "core/io/text.h"
 #include "core/runtime/parallel.h"
@@ -48,15 +50,27 @@ void Scanner::scan(double memory_limit, const std::function<void(double)>& progr
   }
   std::string next;
   std::vector<Slice> slices;
+  std::size_t done = 0;
+  std::string problem;
   // A fault waits in its slice, so that the first one is reported whatever the threads do.
+  const auto gather = [&] {
+    for (const Slice& slice : slices) {
+      done += slice.done;
+      problem = slice.problem;
+      if (!problem.empty()) return;
+      table.append(slice.table);
+    }
+  };
+  // The thread that finishes last gathers the slices, while the next piece is still being read.
+  std::atomic<std::size_t> waiting{0};
   const auto decode = [&](std::size_t i) {
     try {
       decoder_->decode(slices[i].data, slices[i].table, slices[i].done);
     } catch (const InputError& error) {
       slices[i].problem = error.what();
     }
+    if (--waiting == 0) gather();
   };
-  std::size_t done = 0;
   for (bool last = false; !last; buffer_.swap(next)) {
     last = input_.ended();
     std::string_view rest = buffer_;
@@ -65,17 +79,14 @@ void Scanner::scan(double memory_limit, const std::function<void(double)>& progr
       slices.push_back({rest.substr(0, size), table.empty_copy(), 0, {}});
       rest.remove_prefix(size);
     }
+    waiting = slices.size();
     next.assign(rest);
     if (last) {
       parallel_for(slices.size(), decode);
     } else {
       input_.read(next, {slices.size(), decode});
     }
-    for (const Slice& slice : slices) {
-      done += slice.done;
-      if (!slice.problem.empty()) throw InputError(decoder_->place(done) + ": " + slice.problem);
-      table.append(slice.table);
-    }
+    if (!problem.empty()) throw InputError(decoder_->place(done) + ": " + problem);
     check_length(rest, decoder_->place(done));
     if (last && !rest.empty()) {
       throw InputError(decoder_->place(done) + ": the file is truncated. Copy or make it again.");
