@@ -18,7 +18,7 @@ using Numbers = std::vector<double>;
 // `design` is from calls_design(), which has checked its values.
 Observer* new_observer(const Rcpp::List& design) {
   const auto whole = [](SEXP x) { return static_cast<std::size_t>(Rcpp::as<int>(x)); };
-  const demefit::calls::Evidence rule{whole(design["least_count"]), whole(design["least_reads"])};
+  const demefit::calls::Support rule{whole(design["least_count"]), whole(design["least_reads"])};
   const demefit::calls::Calling calling{
       design["error"], design["assumed_error"],
       demefit::calls::QualityFilter({design["least_depth"], design["least_balance"]})};

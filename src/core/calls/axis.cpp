@@ -89,11 +89,11 @@ void add_projected(Matrix& matrix, const Band& row, double weight, std::size_t c
 }  // namespace
 
 Tally Loss::sum(const Tally& a, const Tally& b) const {
-  const auto add = [&](const Evidence& x, const Evidence& y) {
-    return Evidence{std::min(x.calls + y.calls, rule.calls),
-                    std::min(x.reads + y.reads, rule.reads)};
+  const auto add = [&](const Support& x, const Support& y) {
+    return Support{std::min(x.calls + y.calls, rule.calls),
+                   std::min(x.reads + y.reads, rule.reads)};
   };
-  return {add(a.derived, b.derived), both ? add(a.ancestral, b.ancestral) : Evidence{}};
+  return {add(a.derived, b.derived), both ? add(a.ancestral, b.ancestral) : Support{}};
 }
 
 void add_matrix(Matrix& sum, const Matrix& matrix, double factor) {
@@ -132,8 +132,8 @@ std::vector<Part> lost_parts(const Population& population, const Individual& ind
     const std::size_t call = before.call + seen.call;
     const std::size_t derived = std::min(before.derived_reads + seen.derived_reads, low - 1);
     const std::size_t ancestral = std::min(before.ancestral_reads + seen.ancestral_reads, high - 1);
-    return Evidence{call, derived}.meets(loss.rule) ? Table::dropped
-                                                    : derived + low * (ancestral + high * call);
+    return Support{call, derived}.meets(loss.rule) ? Table::dropped
+                                                   : derived + low * (ancestral + high * call);
   };
   std::map<Tally, Matrix> matrices;
   for_each_called(population, capped(individual, most), next,

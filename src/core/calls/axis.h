@@ -23,19 +23,19 @@ struct Population {
 };
 
 // Called copies and reads of one allele. As a rule, it is the least that a site must have of both.
-struct Evidence {
+struct Support {
   std::size_t calls = 0;
   std::size_t reads = 0;
 
-  [[nodiscard]] bool meets(const Evidence& rule) const {
+  [[nodiscard]] bool meets(const Support& rule) const {
     return calls >= rule.calls && reads >= rule.reads;
   }
 };
 
-// The evidence for each allele, counted no further than the rule asks.
+// The support for each allele, counted no further than the rule asks.
 struct Tally {
-  Evidence derived;
-  Evidence ancestral;
+  Support derived;
+  Support ancestral;
 
   [[nodiscard]] auto key() const {
     return std::tie(derived.calls, derived.reads, ancestral.calls, ancestral.reads);
@@ -45,7 +45,7 @@ struct Tally {
 
 // The sites at which the derived allele fails the rule, or with `both`, at which both alleles do.
 struct Loss {
-  Evidence rule;
+  Support rule;
   bool both;
 
   [[nodiscard]] Tally sum(const Tally& a, const Tally& b) const;

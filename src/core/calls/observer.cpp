@@ -37,11 +37,11 @@ std::size_t settle(Population& population, bool screened) {
 
 }  // namespace
 
-Observer::Observer(std::vector<SiteClass> classes, Evidence rule, const Calling& calling)
+Observer::Observer(std::vector<SiteClass> classes, Support rule, const Calling& calling)
     : classes_(std::move(classes)), recent_axes_(classes_.at(0).populations.size()) {
   // Sites with no call of an allele fall in the corners, where nothing is counted.
   if (rule.calls == 1) rule.calls = 0;
-  const bool screened = !Evidence{}.meets(rule);
+  const bool screened = !Support{}.meets(rule);
   std::size_t individuals = 0;
   std::size_t copies = 0;
   individuals_.resize(classes_.size());

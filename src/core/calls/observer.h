@@ -22,7 +22,7 @@ struct SiteClass {
 class Observer {
  public:
   // The classes differ only in `called` and `depths`. Throws if the ideal samples are too small.
-  Observer(std::vector<SiteClass> classes, Evidence rule, const Calling& calling);
+  Observer(std::vector<SiteClass> classes, Support rule, const Calling& calling);
 
   [[nodiscard]] std::size_t ideal_cells() const { return spectra::cell_count(from_); }
   [[nodiscard]] std::size_t observed_cells() const { return spectra::cell_count(to_); }
