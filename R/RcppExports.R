@@ -29,6 +29,22 @@ cpp_even_excess <- function(counts, mask, dispersion) {
     .Call(`_demefit_cpp_even_excess`, counts, mask, dispersion)
 }
 
+cpp_read_lines <- function(path, limit) {
+    .Call(`_demefit_cpp_read_lines`, path, limit)
+}
+
+cpp_read_fasta <- function(path, limit) {
+    .Call(`_demefit_cpp_read_fasta`, path, limit)
+}
+
+cpp_read_spectra <- function(path, limit, shape, folded) {
+    .Call(`_demefit_cpp_read_spectra`, path, limit, shape, folded)
+}
+
+cpp_format_cells <- function(cells, shape, width, separator) {
+    .Call(`_demefit_cpp_format_cells`, cells, shape, width, separator)
+}
+
 cpp_write_file <- function(path, content, gzip) {
     invisible(.Call(`_demefit_cpp_write_file`, path, content, gzip))
 }
@@ -161,14 +177,6 @@ cpp_sandwich <- function(basis, observed, variance, unlinked) {
     .Call(`_demefit_cpp_sandwich`, basis, observed, variance, unlinked)
 }
 
-cpp_read_lines <- function(path, limit) {
-    .Call(`_demefit_cpp_read_lines`, path, limit)
-}
-
-cpp_read_fasta <- function(path, limit) {
-    .Call(`_demefit_cpp_read_fasta`, path, limit)
-}
-
 cpp_fasta_bases <- function(path, contigs, starts, positions) {
     .Call(`_demefit_cpp_fasta_bases`, path, contigs, starts, positions)
 }
@@ -177,7 +185,7 @@ cpp_call_header <- function(path) {
     .Call(`_demefit_cpp_call_header`, path)
 }
 
-cpp_scan_calls <- function(inputs, populations, bed, imputed, limit, progress, least_depth = 1L, least_balance = 0) {
+cpp_scan_calls <- function(inputs, populations, bed, imputed, limit, progress, least_depth, least_balance) {
     .Call(`_demefit_cpp_scan_calls`, inputs, populations, bed, imputed, limit, progress, least_depth, least_balance)
 }
 
@@ -187,14 +195,6 @@ cpp_sum_genotypes <- function(genotypes, snps, ploidy, haploid) {
 
 cpp_genotype_pairs <- function(alt, called, heterozygotes, all_ref, all_alt, least, block, blocks) {
     .Call(`_demefit_cpp_genotype_pairs`, alt, called, heterozygotes, all_ref, all_alt, least, block, blocks)
-}
-
-cpp_read_spectra <- function(path, limit, shape, folded) {
-    .Call(`_demefit_cpp_read_spectra`, path, limit, shape, folded)
-}
-
-cpp_format_cells <- function(cells, shape, width, separator) {
-    .Call(`_demefit_cpp_format_cells`, cells, shape, width, separator)
 }
 
 cpp_ld_names <- function(populations) {

@@ -18,10 +18,6 @@ call_source <- function(files, callable, ploidy, imputed, call) {
   rows <- lapply(names, match, samples)
   inputs <- function(groups, haploid) {
     lapply(seq_along(files), function(i) {
-      absent <- setdiff(samples[!is.na(groups)], names[[i]])
-      if (length(absent) && !any(haploid)) {
-        warn("{.file {files[i]}} lacks {.val {absent}}, taken as missing there.", "popmap")
-      }
       index <- as.integer(groups)[rows[[i]]]
       list(
         path = native_path(headers[[i]]$path), sites = native_path(headers[[i]]$sites %||% ""),
@@ -29,7 +25,10 @@ call_source <- function(files, callable, ploidy, imputed, call) {
       )
     })
   }
+  first_count <- TRUE
   count <- function(groups, haploid, strictness = c(1, 0), scan = cpp_scan_calls) {
+    if (first_count) warn_of_absent(files, names, samples[!is.na(groups)])
+    first_count <<- FALSE
     scanned <- scan_calls(
       inputs(groups, haploid), nlevels(groups), callable, imputed, strictness, call, scan
     )
@@ -45,6 +44,16 @@ call_source <- function(files, callable, ploidy, imputed, call) {
     pooled = all(vapply(headers, function(header) isTRUE(header$pooled), TRUE)),
     popmap = if (all(lengths(maps) > 0L)) do.call(rbind, maps)
   )
+}
+
+# `names` has the samples of each of the `files`.
+warn_of_absent <- function(files, names, wanted) {
+  for (i in seq_along(files)) {
+    absent <- setdiff(wanted, names[[i]])
+    if (length(absent)) {
+      warn("{.file {files[i]}} lacks {.val {absent}}, taken as missing there.", "popmap")
+    }
+  }
 }
 
 call_header <- function(file, call) {

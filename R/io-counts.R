@@ -135,7 +135,7 @@ open_source <- function(x, popmap, callable, ploidy, imputed, call) {
   if (!is.null(callable)) check_file(callable, call = call)
   if (inherits(x, "vcfR")) {
     file <- tempfile("vcfR-object-", fileext = ".vcf")
-    do.call(on.exit, list(bquote(unlink(.(file))), add = TRUE), envir = call)
+    defer(call, unlink, file)
     x <- write_vcfr(x, file, call)
   }
   if (is.character(x) && !is.matrix(x) && length(x)) {
@@ -143,6 +143,36 @@ open_source <- function(x, popmap, callable, ploidy, imputed, call) {
   } else {
     genotype_source(x, popmap, callable, ploidy, call)
   }
+}
+
+# Counts the alleles of `source`, and again if some samples prove to be pseudo-haploid, or if it is
+# to `correct` a filter on genotype quality. A count has `by_sample`, with the sample_columns().
+count_source <- function(source, groups, pseudo_haploid, correct) {
+  scanned <- source$count(groups, logical(length(groups)))
+  haploid <- pseudo_haploid & looks_haploid(scanned, groups)
+  if (any(haploid)) {
+    cli::cli_inform(c(
+      "Counting one gene copy from {sum(haploid)} sample{?s} with no heterozygous call:
+       {.val {source$samples[haploid]}}.",
+      i = "To count two, give {.code pseudo_haploid = FALSE}."
+    ), class = "demefit_message_haploid")
+  }
+  strictness <- fair_calls(if (correct) scanned$reads$balance)
+  if (any(haploid) || strictness[1L] > 1) scanned <- source$count(groups, haploid, strictness)
+  scanned$strictness <- strictness
+  if (strictness[1L] > 1) scanned$least_depth <- as.integer(strictness[1L])
+  if (strictness[2L] > 0) scanned$least_balance <- strictness[2L]
+  if (scanned$unread > 0) {
+    # Such calls are common, and cli takes longer over its markup than a small file takes to read.
+    calls <- if (scanned$unread == 1) "call with a DP of 0 was" else "calls with a DP of 0 were"
+    rlang::inform(c(
+      paste(format_count(scanned$unread), calls, "dropped as missing."),
+      i = "If such calls were imputed, keep them with `imputed = TRUE`."
+    ), class = "demefit_message_depth")
+  }
+  scanned$sites <- sorted_sites(scanned)
+  scanned$haploid <- source$samples[haploid]
+  scanned
 }
 
 # How the samples are grouped and polarised. An outgroup is the last level of `groups`.

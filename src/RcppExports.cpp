@@ -96,6 +96,54 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_read_lines
+SEXP cpp_read_lines(const std::string& path, double limit);
+RcppExport SEXP _demefit_cpp_read_lines(SEXP pathSEXP, SEXP limitSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const std::string& >::type path(pathSEXP);
+    Rcpp::traits::input_parameter< double >::type limit(limitSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_read_lines(path, limit));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_read_fasta
+SEXP cpp_read_fasta(const std::string& path, double limit);
+RcppExport SEXP _demefit_cpp_read_fasta(SEXP pathSEXP, SEXP limitSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const std::string& >::type path(pathSEXP);
+    Rcpp::traits::input_parameter< double >::type limit(limitSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_read_fasta(path, limit));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_read_spectra
+SEXP cpp_read_spectra(const std::string& path, double limit, const std::vector<double>& shape, bool folded);
+RcppExport SEXP _demefit_cpp_read_spectra(SEXP pathSEXP, SEXP limitSEXP, SEXP shapeSEXP, SEXP foldedSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const std::string& >::type path(pathSEXP);
+    Rcpp::traits::input_parameter< double >::type limit(limitSEXP);
+    Rcpp::traits::input_parameter< const std::vector<double>& >::type shape(shapeSEXP);
+    Rcpp::traits::input_parameter< bool >::type folded(foldedSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_read_spectra(path, limit, shape, folded));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_format_cells
+Rcpp::CharacterVector cpp_format_cells(const Rcpp::NumericVector& cells, const Rcpp::IntegerVector& shape, int width, const std::string& separator);
+RcppExport SEXP _demefit_cpp_format_cells(SEXP cellsSEXP, SEXP shapeSEXP, SEXP widthSEXP, SEXP separatorSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type cells(cellsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type shape(shapeSEXP);
+    Rcpp::traits::input_parameter< int >::type width(widthSEXP);
+    Rcpp::traits::input_parameter< const std::string& >::type separator(separatorSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_format_cells(cells, shape, width, separator));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_write_file
 void cpp_write_file(const std::string& path, SEXP content, bool gzip);
 RcppExport SEXP _demefit_cpp_write_file(SEXP pathSEXP, SEXP contentSEXP, SEXP gzipSEXP) {
@@ -494,28 +542,6 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// cpp_read_lines
-SEXP cpp_read_lines(const std::string& path, double limit);
-RcppExport SEXP _demefit_cpp_read_lines(SEXP pathSEXP, SEXP limitSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const std::string& >::type path(pathSEXP);
-    Rcpp::traits::input_parameter< double >::type limit(limitSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_read_lines(path, limit));
-    return rcpp_result_gen;
-END_RCPP
-}
-// cpp_read_fasta
-SEXP cpp_read_fasta(const std::string& path, double limit);
-RcppExport SEXP _demefit_cpp_read_fasta(SEXP pathSEXP, SEXP limitSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const std::string& >::type path(pathSEXP);
-    Rcpp::traits::input_parameter< double >::type limit(limitSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_read_fasta(path, limit));
-    return rcpp_result_gen;
-END_RCPP
-}
 // cpp_fasta_bases
 SEXP cpp_fasta_bases(const std::string& path, const std::vector<std::string>& contigs, const Rcpp::IntegerVector& starts, const Rcpp::NumericVector& positions);
 RcppExport SEXP _demefit_cpp_fasta_bases(SEXP pathSEXP, SEXP contigsSEXP, SEXP startsSEXP, SEXP positionsSEXP) {
@@ -583,32 +609,6 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type block(blockSEXP);
     Rcpp::traits::input_parameter< int >::type blocks(blocksSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_genotype_pairs(alt, called, heterozygotes, all_ref, all_alt, least, block, blocks));
-    return rcpp_result_gen;
-END_RCPP
-}
-// cpp_read_spectra
-SEXP cpp_read_spectra(const std::string& path, double limit, const std::vector<double>& shape, bool folded);
-RcppExport SEXP _demefit_cpp_read_spectra(SEXP pathSEXP, SEXP limitSEXP, SEXP shapeSEXP, SEXP foldedSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const std::string& >::type path(pathSEXP);
-    Rcpp::traits::input_parameter< double >::type limit(limitSEXP);
-    Rcpp::traits::input_parameter< const std::vector<double>& >::type shape(shapeSEXP);
-    Rcpp::traits::input_parameter< bool >::type folded(foldedSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_read_spectra(path, limit, shape, folded));
-    return rcpp_result_gen;
-END_RCPP
-}
-// cpp_format_cells
-Rcpp::CharacterVector cpp_format_cells(const Rcpp::NumericVector& cells, const Rcpp::IntegerVector& shape, int width, const std::string& separator);
-RcppExport SEXP _demefit_cpp_format_cells(SEXP cellsSEXP, SEXP shapeSEXP, SEXP widthSEXP, SEXP separatorSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type cells(cellsSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type shape(shapeSEXP);
-    Rcpp::traits::input_parameter< int >::type width(widthSEXP);
-    Rcpp::traits::input_parameter< const std::string& >::type separator(separatorSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_format_cells(cells, shape, width, separator));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -1145,6 +1145,10 @@ static const R_CallMethodDef CallEntries[] = {
     {"_demefit_cpp_minor_counts", (DL_FUNC) &_demefit_cpp_minor_counts, 3},
     {"_demefit_cpp_inbred_fit", (DL_FUNC) &_demefit_cpp_inbred_fit, 3},
     {"_demefit_cpp_even_excess", (DL_FUNC) &_demefit_cpp_even_excess, 3},
+    {"_demefit_cpp_read_lines", (DL_FUNC) &_demefit_cpp_read_lines, 2},
+    {"_demefit_cpp_read_fasta", (DL_FUNC) &_demefit_cpp_read_fasta, 2},
+    {"_demefit_cpp_read_spectra", (DL_FUNC) &_demefit_cpp_read_spectra, 4},
+    {"_demefit_cpp_format_cells", (DL_FUNC) &_demefit_cpp_format_cells, 4},
     {"_demefit_cpp_write_file", (DL_FUNC) &_demefit_cpp_write_file, 3},
     {"_demefit_cpp_homozygous_shares", (DL_FUNC) &_demefit_cpp_homozygous_shares, 2},
     {"_demefit_cpp_least_count", (DL_FUNC) &_demefit_cpp_least_count, 7},
@@ -1178,15 +1182,11 @@ static const R_CallMethodDef CallEntries[] = {
     {"_demefit_cpp_first_equal", (DL_FUNC) &_demefit_cpp_first_equal, 1},
     {"_demefit_cpp_split_directions", (DL_FUNC) &_demefit_cpp_split_directions, 3},
     {"_demefit_cpp_sandwich", (DL_FUNC) &_demefit_cpp_sandwich, 4},
-    {"_demefit_cpp_read_lines", (DL_FUNC) &_demefit_cpp_read_lines, 2},
-    {"_demefit_cpp_read_fasta", (DL_FUNC) &_demefit_cpp_read_fasta, 2},
     {"_demefit_cpp_fasta_bases", (DL_FUNC) &_demefit_cpp_fasta_bases, 4},
     {"_demefit_cpp_call_header", (DL_FUNC) &_demefit_cpp_call_header, 1},
     {"_demefit_cpp_scan_calls", (DL_FUNC) &_demefit_cpp_scan_calls, 8},
     {"_demefit_cpp_sum_genotypes", (DL_FUNC) &_demefit_cpp_sum_genotypes, 4},
     {"_demefit_cpp_genotype_pairs", (DL_FUNC) &_demefit_cpp_genotype_pairs, 8},
-    {"_demefit_cpp_read_spectra", (DL_FUNC) &_demefit_cpp_read_spectra, 4},
-    {"_demefit_cpp_format_cells", (DL_FUNC) &_demefit_cpp_format_cells, 4},
     {"_demefit_cpp_ld_names", (DL_FUNC) &_demefit_cpp_ld_names, 1},
     {"_demefit_cpp_solve_ld", (DL_FUNC) &_demefit_cpp_solve_ld, 6},
     {"_demefit_cpp_count_pairs", (DL_FUNC) &_demefit_cpp_count_pairs, 2},

@@ -1,4 +1,4 @@
-// What the glue of every reader of calls needs.
+// What the glue of every reader needs.
 #pragma once
 
 #include "core/io/scanner.h"
@@ -17,6 +17,20 @@ SEXP reading(const Work& work) {
     problem.attr("class") = "demefit_problem";
     return problem;
   }
+}
+
+template <class Strings>
+Rcpp::CharacterVector as_utf8(const Strings& strings) {
+  Rcpp::CharacterVector result(strings.size());
+  R_xlen_t i = 0;
+  for (const auto& string : strings) {
+    if (string.size() > INT_MAX || string.find('\0') != std::string::npos) {
+      throw io::InputError("The file is damaged: a name or line is binary data, or over 2 GiB.");
+    }
+    SET_STRING_ELT(result, i++,
+                   Rf_mkCharLenCE(string.data(), static_cast<int>(string.size()), CE_UTF8));
+  }
+  return result;
 }
 
 inline io::CallFile as_call_file(const Rcpp::List& input, int populations) {

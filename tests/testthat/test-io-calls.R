@@ -157,6 +157,20 @@ test_that("split records count as those that they were split from", {
   expect_identical(by_site(split), by_site(joined))
 })
 
+test_that("an indel that has lost its allele is no invariant site in a BCF without AA", {
+  lines <- vcf_lines(
+    c("0/1:9", "0/0:9", "0/0:9"),
+    alt = c("G", ".", "."), info = c(".", "INDEL", "."), format = "GT:DP"
+  )
+  lines <- grep("ID=(AA|MID),", declare_fields(lines), value = TRUE, invert = TRUE)
+  expect_equal(count_every_form(lines)$records[c("invariant", "indel")], c(invariant = 1, indel = 1))
+})
+
+test_that("spaces around a filter are no part of it", {
+  file <- local_vcf(rep("0/1", 3), filter = c(" PASS ", ". ", " q10"))
+  expect_equal(count_alleles(file)$position, 1:2)
+})
+
 test_that("a SNP stands beside an indel, and simulators may share a position", {
   lines <- vcf_lines(c("0/1", "1/1"), position = 5, alt = c("G", "AT"))
   expect_equal(count_every_form(lines)$all_snps, 1)
@@ -229,6 +243,9 @@ test_that("dadi's table of SNPs brings its own populations", {
   expect_equal(c(polarised$derived), c(24, 2))
   unplaced <- count_alleles(local_text(sub(" [^ ]+ [^ ]+$", "", lines)))
   expect_equal(as_sfs(unplaced, sample_sizes = c(10, 10))$records[["used"]], 3)
+  quoted <- gsub("([[:alpha:]][^ ]*)", '"\\1"', lines)
+  expect_identical(count_alleles(local_text(quoted)), counts)
+  expect_error(count_alleles(local_text(sub(" 27 ", " 2 7 ", lines))), 'Line 4: .* "C" and "20"')
   expect_error(count_alleles(local_text(sub(" 27 ", " x ", lines))), 'Line 4: "x" is not a count')
   expect_error(count_alleles(local_text(sub(" 27 ", " ", lines))), "Line 4: the row has 9")
   expect_error(count_alleles(local_text(sub("CEU G", "CHB G", lines))), "same populations")
@@ -242,7 +259,7 @@ test_that("edited objects and wrong calls to the readers are errors", {
   file <- local_vcf("0/1")
   scan <- function(groups, populations, haploid = FALSE) {
     input <- list(path = file, sites = "", groups = groups, haploid = haploid)
-    cpp_scan_calls(list(input), populations, character(), FALSE, 1e9, function(...) NULL)
+    cpp_scan_calls(list(input), populations, character(), FALSE, 1e9, function(...) NULL, 1L, 0)
   }
   for (group in c(-1L, 2L, NA)) expect_error(scan(group, 1L), "out of range")
   expect_error(scan(0L, 1L, logical()), "Each sample")

@@ -46,6 +46,10 @@ test_that("regions are read as each tool writes them", {
   for (state in c("POOR_MAPPING_QUALITY", "EXCESSIVE_COVERAGE", "REF_N", "NO_COVERAGE", "odd")) {
     expect_equal(found(rows(c("CALLABLE", state, "CALLABLE"))), c(200, 10, 250))
   }
+  expect_equal(found(rows(c("callable", "odd", "CALLABLE"))), c(200, 10, 250))
+  expect_equal(found(rows(c("a", "low_coverage", "b"))), c(200, 10, 250))
+  quoted <- gsub("([^\t]+)", '"\\1"', rows(c("CALLABLE", "REF_N", "CALLABLE")))
+  expect_equal(found(quoted), c(200, 10, 250))
   expect_error(found(rows("LOW_COVERAGE")), "every region as not callable")
   expect_equal(found(rows(c("0:1", "5:inf", "5:inf"))), c(200, 101, 250))
   expect_error(found(rows(c("0:1", "1:5", "5:150"))), "fourth column has several bins")

@@ -25,6 +25,14 @@ test_that("the bits of a .bed file mean what PLINK says", {
   expect_equal(c(counts$derived, counts$called), c(2, 0, 1, 0, 2, 0, 2, 2))
 })
 
+test_that("sites may be in quotes, as write.table() saves them", {
+  file <- local_fileset(cbind(a = c(1, 0), b = c(2, 1)), "plink")
+  right <- count_alleles(file)
+  sites <- sub("bed$", "bim", file)
+  utils::write.table(utils::read.table(sites), sites, row.names = FALSE, col.names = FALSE)
+  expect_identical(count_alleles(file), right)
+})
+
 test_that("families, ignored samples, and sites without a place or an allele are read", {
   genotypes <- cbind(a = c(1, 0), b = c(2, 0), c = c(0, 0))
   expect_identical(count_alleles(local_fileset(genotypes, "plink"))$populations, "pop1")

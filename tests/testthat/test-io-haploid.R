@@ -57,3 +57,10 @@ test_that("a few samples among many may lack heterozygous calls in one short reg
   calls <- as_calls(cbind(rep(c(0, 2), 200), rep(c(0, 2), 200), matrix(1, 400, 28)))
   expect_equal(count_alleles(local_vcf(calls))$copies, 60)
 })
+
+test_that("a file's absent samples are named once, however often it is read", {
+  calls <- cbind(rep(c("0/0", "1/1"), 150), "0/1")
+  files <- c(local_vcf(calls), local_vcf(calls[, 1, drop = FALSE], contig = "chr2"))
+  expect_length(capture_warnings(counts <- suppressMessages(count_alleles(files))), 1)
+  expect_identical(counts$haploid, "s1")
+})

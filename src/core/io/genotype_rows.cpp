@@ -153,7 +153,7 @@ class Rows {
 Record read_site(std::string_view line, std::size_t number, bool plink) {
   std::array<std::string_view, 6> words;
   std::string_view rest = line;
-  for (auto& word : words) word = take_word(rest);
+  for (auto& word : words) word = take_field(rest);
   const auto position = parse_whole(words[3]);
   if (!position || !trim(rest).empty() || (words[5].empty() && (plink || !words[4].empty()))) {
     throw InputError("Line " + std::to_string(number) + " of the " + (plink ? ".bim" : ".snp") +

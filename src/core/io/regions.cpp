@@ -16,7 +16,8 @@ bool is_uncallable_state(std::string_view label) {
   constexpr std::array<std::string_view, 6> states{"REF_N",         "NO_COVERAGE",
                                                    "LOW_COVERAGE",  "EXCESSIVE_COVERAGE",
                                                    "HIGH_COVERAGE", "POOR_MAPPING_QUALITY"};
-  return std::find(states.begin(), states.end(), label) != states.end();
+  return std::any_of(states.begin(), states.end(),
+                     [=](std::string_view state) { return same_letters(label, state); });
 }
 
 // The least depth of a bin of `mosdepth --quantize`, such as "5:150" or "150:inf".
@@ -58,7 +59,7 @@ void split_columns(std::string_view text, std::vector<std::string_view>& columns
   columns.clear();
   const bool tabs = text.find('\t') != npos;
   for (text = trim(text); !text.empty();) {
-    columns.push_back(tabs ? trim(take_until(text, '\t')) : take_word(text));
+    columns.push_back(unquoted(tabs ? trim(take_until(text, '\t')) : take_word(text)));
   }
 }
 
@@ -82,7 +83,7 @@ void for_each_row(std::string_view text, const Visit& visit) {
     if (row.line % 4096 == 0) check_interrupt();
     const std::string_view line = take_until(text, '\n');
     std::string_view rest = line;
-    row.contig = take_word(rest);
+    row.contig = take_field(rest);
     if (row.contig.empty() || row.contig == "track" || row.contig == "browser") continue;
     if (row.contig[0] == '#' || row.contig[0] == '@') {
       picard |= row.contig == "@HD" || row.contig == "@SQ";
@@ -90,8 +91,8 @@ void for_each_row(std::string_view text, const Visit& visit) {
       continue;
     }
     const std::string_view after_contig = rest;
-    const auto start = parse_whole(take_word(rest));
-    const auto end = parse_whole(take_word(rest));
+    const auto start = parse_whole(take_field(rest));
+    const auto end = parse_whole(take_field(rest));
     bool valid = start && end;
     if (valid) {
       split_columns(rest, row.extra);
@@ -120,7 +121,7 @@ class Labels {
  public:
   void add(const Row& row) {
     const std::string_view label = row.label();
-    if (label == "CALLABLE") states_ = true;
+    if (same_letters(label, "CALLABLE")) states_ = true;
     const auto floor = all_bins_ ? bin_floor(label) : std::nullopt;
     all_bins_ = floor.has_value();
     if (floor && *floor > 0 && bins_.size() < 2) bins_.insert(label);
@@ -149,7 +150,7 @@ class Labels {
   }
 
   [[nodiscard]] bool callable(const Row& row) const {
-    if (states_) return row.label() == "CALLABLE";
+    if (states_) return same_letters(row.label(), "CALLABLE");
     return all_bins_ ? bin_floor(row.label()) != 0.0 : !is_uncallable_state(row.label());
   }
 

@@ -11,7 +11,7 @@ constexpr double most_copies = static_cast<double>(max_samples);
 
 void split_words(std::string_view line, std::vector<std::string_view>& words) {
   words.clear();
-  for (std::string_view word; !(word = take_word(line)).empty();) words.push_back(word);
+  for (std::string_view word; !(word = take_field(line)).empty();) words.push_back(word);
 }
 
 bool is_comment(std::string_view line) { return line.empty() || line[0] == '#'; }
@@ -86,6 +86,10 @@ class SnpTableDecoder : public LineDecoder {
     Record record;
     record.ref = words[2];
     record.alt = words[3 + samples.size()];
+    if (is_digit(record.ref[0]) != is_digit(record.alt[0])) {
+      throw InputError("the alleles are " + quoted(record.ref) + " and " + quoted(record.alt) +
+                       ", so the columns are not those of the header.");
+    }
     record.ancestral = words[1].substr(words[1].size() / 2, 1);
     contig.clear();
     if (words.size() >= count_columns() + 2) {
@@ -111,7 +115,7 @@ bool starts_snp_table(std::string_view data) {
     if (is_comment(line)) continue;
     take_word(line);
     take_word(line);
-    return take_word(line) == "Allele1" && !line.empty();
+    return take_field(line) == "Allele1" && !line.empty();
   }
   return false;
 }

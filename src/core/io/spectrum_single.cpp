@@ -58,9 +58,7 @@ class Blueprint {
 
 // A field without the quotes and separators that a spreadsheet leaves around it.
 std::string_view bare(std::string_view field) {
-  field = trim(field.substr(0, field.find_last_not_of(",; \t") + 1));
-  const bool in_quotes = field.size() > 2 && field.front() == '"' && field.back() == '"';
-  return in_quotes ? field.substr(1, field.size() - 2) : field;
+  return unquoted(trim(field.substr(0, field.find_last_not_of(",; \t") + 1)));
 }
 
 // The two fields of a row, parted by a semicolon, white space or a comma. A comma comes last, so

@@ -97,7 +97,7 @@ struct Label {
 };
 
 std::optional<Label> parse_label(std::string_view word) {
-  if (word.size() > 2 && word.front() == '"') word = word.substr(1, word.size() - 2);
+  word = unquoted(word);
   if (word.empty() || upper(word[0]) != 'D') return std::nullopt;
   word.remove_prefix(1);
   const auto deme = parse_whole(take_until(word, '_'));

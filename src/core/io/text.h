@@ -36,6 +36,17 @@ inline bool is_space(char c) {
 inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
 inline char upper(char c) { return c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c; }
 
+inline bool same_letters(std::string_view text, std::string_view capitals) {
+  return std::equal(text.begin(), text.end(), capitals.begin(), capitals.end(),
+                    [](char a, char b) { return upper(a) == b; });
+}
+
+// Without the quotes that R's write.table() and spreadsheets put around text.
+inline std::string_view unquoted(std::string_view word) {
+  const bool in_quotes = word.size() > 2 && word.front() == '"' && word.back() == '"';
+  return in_quotes ? word.substr(1, word.size() - 2) : word;
+}
+
 inline std::string_view trim_end(std::string_view text) {
   while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
   return text;
@@ -64,6 +75,9 @@ inline std::string_view take_short(std::string_view& text, char separator) {
 
 // Removes and returns the next run of characters other than white space.
 std::string_view take_word(std::string_view& text);
+
+// The same for a column of a table, which may be in quotes.
+inline std::string_view take_field(std::string_view& text) { return unquoted(take_word(text)); }
 
 // The number that all of `word` spells, which may be nan or inf.
 std::optional<double> parse_number(std::string_view word);

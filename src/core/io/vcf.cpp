@@ -21,11 +21,6 @@ const char* column_end(const char* at, const char* end) {
   return tab == nullptr ? end : static_cast<const char*>(tab);
 }
 
-bool same_letters(std::string_view text, std::string_view capitals) {
-  return std::equal(text.begin(), text.end(), capitals.begin(), capitals.end(),
-                    [](char a, char b) { return upper(a) == b; });
-}
-
 // `key` ends in "=".
 std::string_view info_value(std::string_view info, std::string_view key) {
   if (info.size() <= key.size()) return {};
@@ -94,7 +89,7 @@ class LineCounter {
     }
     Record record{contig, *position, 0, id, ref, alt, info_value(info, "AA=")};
     record.rounded = rounded;
-    record.passed = filter == "." || same_letters(filter, "PASS");
+    record.passed = trim(filter) == "." || same_letters(trim(filter), "PASS");
     record.genotyped = format == "GT" || starts_with(format, "GT:");
     if (format == "GT") record.depth = parse_whole(info_value(info, "DP=")).value_or(0);
     record.stacked = starts_with(info, "MID=") && has_flag(info, "MULTIALLELIC");
