@@ -55,7 +55,8 @@ std::optional<double> parse_number(std::string_view word) {
 }
 
 std::optional<double> parse_whole(std::string_view word) {
-  if (!word.empty() && word.size() < 16) {
+  if (word.empty()) return std::nullopt;
+  if (word.size() < 16) {
     std::int64_t whole = 0;
     std::size_t at = 0;
     for (; at < word.size() && is_digit(word[at]); ++at) whole = 10 * whole + (word[at] - '0');
