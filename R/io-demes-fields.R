@@ -46,7 +46,7 @@ choice_rule <- function(choices) {
   field_rule(expected, function(x) if (is.character(x) && x %in% choices) x)
 }
 
-# Names become R's symbols, which may have 10,000 bytes, and deme_key() spells out each byte in four.
+# Names become R's symbols, which may have 10,000 bytes. deme_key() spells out each byte in four.
 longest_name <- 500L
 
 # A Python identifier.
@@ -54,13 +54,17 @@ is_deme_name <- function(x) {
   grepl("(*UTF)^[\\p{L}\\p{Nl}_][\\p{L}\\p{Nl}\\p{Mn}\\p{Mc}\\p{Nd}\\p{Pc}]*\\z", x, perl = TRUE)
 }
 
-demes_rules <- local({
-  text <- field_rule("text", function(x) if (is.character(x)) x)
-  word <- field_rule("text", function(x) if (is.character(x) && nzchar(x)) x)
-  name <- field_rule(
+name_rule <- function() {
+  field_rule(
     paste("a name of up to", longest_name, "letters, digits and underscores, with no digit first"),
     function(x) if (is.character(x) && is_deme_name(x) && nchar(x) <= longest_name) x
   )
+}
+
+demes_rules <- local({
+  text <- field_rule("text", function(x) if (is.character(x)) x)
+  word <- field_rule("text", function(x) if (is.character(x) && nzchar(x)) x)
+  name <- name_rule()
   mapping <- field_rule("a mapping", function(x) if (is_mapping(x)) x)
   items <- field_rule("a list", function(x) if (is_sequence(x)) x)
   some_items <- field_rule("a list that is not empty", \(x) if (length(x) > 0L) items$read(x))

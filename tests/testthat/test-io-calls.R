@@ -163,7 +163,8 @@ test_that("an indel that has lost its allele is no invariant site in a BCF witho
     alt = c("G", ".", "."), info = c(".", "INDEL", "."), format = "GT:DP"
   )
   lines <- grep("ID=(AA|MID),", declare_fields(lines), value = TRUE, invert = TRUE)
-  expect_equal(count_every_form(lines)$records[c("invariant", "indel")], c(invariant = 1, indel = 1))
+  records <- count_every_form(lines)$records
+  expect_equal(records[c("invariant", "indel")], c(invariant = 1, indel = 1))
 })
 
 test_that("spaces around a filter are no part of it", {

@@ -98,16 +98,20 @@ void regions(const std::string& path, std::size_t /*choice*/) {
   }
 }
 
+auto chosen_target() {
+  const std::map<std::string, decltype(&calls)> targets{
+      {"vcf", calls},       {"bcf", calls},       {"table", calls}, {"filesets", filesets},
+      {"spectra", spectra}, {"regions", regions}, {"fasta", fasta}};
+  const char* const name = std::getenv("FUZZ_READER");
+  return targets.at(name == nullptr ? "vcf" : name);
+}
+
 }  // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {  // NOLINT
   static const std::string path =
       std::filesystem::temp_directory_path() / ("fuzz-" + std::to_string(getpid()));
-  static const auto target =
-      std::map<std::string, decltype(&calls)>{
-          {"vcf", calls},       {"bcf", calls},       {"table", calls}, {"filesets", filesets},
-          {"spectra", spectra}, {"regions", regions}, {"fasta", fasta}}
-          .at(std::getenv("FUZZ_READER"));
+  static const auto target = chosen_target();
   std::ofstream(path, std::ios::binary)
       .write(reinterpret_cast<const char*>(data), static_cast<std::streamsize>(size));
   try {
