@@ -24,7 +24,27 @@ find_filter <- function(scanned, design, reads) {
     kin <- shared_by_kin(if (is.function(carriers)) carriers() else carriers)
     if (kin > 0) least <- find(kin)
   }
-  max(least, unread_edge(reads))
+  least <- max(least, unread_edge(reads))
+  stricter <- stricter_parts(scanned, least)
+  if (any(stricter)) {
+    least <- max(least, find_filter(drop_snps(scanned, which(!stricter)), design, reads))
+  }
+  least
+}
+
+# Whether each SNP is in a file or contig that may have been filtered more strictly than the rest:
+# one that is due 30 or more SNPs with up to `least` minor copies, and has none.
+stricter_parts <- function(scanned, least) {
+  parts <- Filter(\(part) max(part, 0L) > 0L, scanned[c("file", "contig")])
+  if (!length(parts)) {
+    return(FALSE)
+  }
+  rare <- scanned$written$minor > 0L & scanned$written$minor <= least
+  Reduce(`|`, lapply(parts, function(part) {
+    part <- part + 1L
+    due <- tabulate(part) * mean(rare)
+    (due >= 30 & tabulate(part[rare], length(due)) == 0L)[part]
+  }))
 }
 
 # The share of doubletons that close relatives have in common, from their two `carriers` in turn.

@@ -174,7 +174,7 @@ drop_unsure <- function(scanned) {
 
 drop_snps <- function(scanned, rows) {
   columns <- intersect(names(scanned)[lengths(scanned) > 0L], c(
-    "contig", "position", "offset", "ref_base", "alt_base", "tag_base", "alt", "called",
+    "file", "contig", "position", "offset", "ref_base", "alt_base", "tag_base", "alt", "called",
     "heterozygotes", "ref_reads", "alt_reads", "level", "sure_copies"
   ))
   scanned[columns] <- snp_rows(scanned[columns], -rows)

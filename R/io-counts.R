@@ -29,6 +29,7 @@
 #' | inbreeding | too few heterozygotes for the depth | F is measured in each population |
 #' | collapsed paralogs | nearly everyone is heterozygous | those SNPs are dropped |
 #'
+#' If files or contigs were filtered on rare alleles by different rules, all get the strictest.
 #' All but filters need diploids. Without `AD` or `PL`, shallow calls keep fewer rare alleles. Bare
 #' genotypes show their depth only by `INFO`'s `DP`, or by missing calls that go with homozygosity.
 #'

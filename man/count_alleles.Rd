@@ -98,6 +98,7 @@ and so does a file too small to tell.\tabular{lll}{
 }
 
 
+If files or contigs were filtered on rare alleles by different rules, all get the strictest.
 All but filters need diploids. Without \code{AD} or \code{PL}, shallow calls keep fewer rare alleles. Bare
 genotypes show their depth only by \code{INFO}'s \code{DP}, or by missing calls that go with homozygosity.
 }

@@ -122,6 +122,16 @@ std::vector<double> callable_offsets(const io::SiteTable& table, const io::Regio
   return offsets;
 }
 
+// Each SNP's file, from 0; none if there is only one.
+std::vector<int> snp_files(const io::SiteTable& table) {
+  std::vector<int> files;
+  if (table.file_ends.size() < 2) return files;
+  int file = 0;
+  for (const std::size_t end : table.file_ends) files.resize(end, file++);
+  files.resize(table.snps.size(), file);
+  return files;
+}
+
 Rcpp::List as_list(const io::SiteTable& table, const io::Merged& merged,
                    const io::Regions& regions) {
   const std::size_t populations = table.most_copies.size();
@@ -175,6 +185,7 @@ Rcpp::List demefit::scanned_list(const io::SiteTable& table, const io::Merged& m
   double tallied = 0;
   for (const io::CallFile& file : files) tallied += file.samples.snps;
   result["tallied"] = tallied;
+  result["file"] = snp_files(table);
   result["site_depths"] = Rcpp::NumericVector(table.site_depths.begin(), table.site_depths.end());
   result["by_sample"] = samples;
   Rcpp::List doubletons(files.size());

@@ -13,6 +13,21 @@ test_that("a filter on count or frequency is found at its edge", {
   expect_identical(least_count(frequent(holed, 0.022)), 2L)
 })
 
+test_that("files or contigs that were filtered by different rules all get the strictest", {
+  set.seed(1)
+  for (rules in list(c(2L, 4L), c(3L, 1L), c(1L, 5L, 3L), c(1L, 1L))) {
+    parts <- lapply(rules, \(least) as_calls(frequent(drawn_genotypes(1500, 12), least)))
+    part <- rep(seq_along(parts), vapply(parts, nrow, 0L))
+    calls <- do.call(rbind, parts)
+    expect_identical(least_count(local_vcf(calls, contig = part)), max(rules))
+    here <- environment()
+    files <- vapply(split(seq_along(part), part), function(rows) {
+      local_vcf(calls[rows, ], position = rows, env = here)
+    }, "")
+    expect_identical(least_count(files), max(rules))
+  }
+})
+
 test_that("an edge is found after calls or samples are removed", {
   set.seed(2)
   genotypes <- drawn_genotypes(10000, 25)

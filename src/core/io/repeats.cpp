@@ -49,7 +49,8 @@ class Merger {
       }
       first = last;
     }
-    keep_only(kept);
+    table_.keep_only(kept);
+    table_.evidence.fill_unread(table_.alt, table_.called);
     return merged_;
   }
 
@@ -204,14 +205,6 @@ class Merger {
       first = last;
     }
     return sites;
-  }
-
-  void keep_only(const std::vector<bool>& kept) {
-    keep_rows(table_.snps, 1, kept);
-    keep_rows(table_.alt, populations_, kept);
-    keep_rows(table_.called, populations_, kept);
-    table_.evidence.keep_only(kept);
-    table_.evidence.fill_unread(table_.alt, table_.called);
   }
 
   SiteTable& table_;

@@ -234,6 +234,19 @@ void SiteTable::append(const SiteTable& other) {
   unread += other.unread;
 }
 
+void SiteTable::keep_only(const std::vector<bool>& kept) {
+  std::size_t row = 0;
+  std::size_t left = 0;
+  for (std::size_t& end : file_ends) {
+    for (; row < end; ++row) left += static_cast<std::size_t>(kept[row]);
+    end = left;
+  }
+  keep_rows(snps, 1, kept);
+  keep_rows(alt, most_copies.size(), kept);
+  keep_rows(called, most_copies.size(), kept);
+  evidence.keep_only(kept);
+}
+
 void SiteTable::check_size(double memory_limit) const {
   constexpr std::size_t per_node = 128;
   const std::size_t per_pattern = per_node + pattern_.size() * sizeof(int);

@@ -104,6 +104,8 @@ class SiteTable {
 
   // `other` holds later records, of the file in hand.
   void append(const SiteTable& other);
+  // Drops the rows of `snps` that are not `kept`.
+  void keep_only(const std::vector<bool>& kept);
   [[nodiscard]] SiteTable empty_copy() const;
   // Throws if the table takes more bytes than that.
   void check_size(double memory_limit) const;
