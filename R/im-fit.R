@@ -40,10 +40,12 @@
 #' @param upper A named numeric vector of upper bounds on any of `theta`, `m` and `t`, or on single
 #'   parameters of the full model. They bound both the priors and the maximum. With x the larger of
 #'   the populations' Watterson estimates, the defaults are 5x, 10/x, and 2x or the mean difference
-#'   between the populations, if that is more.
+#'   between the populations, if that is more. Where a few loci hold most of the variation, so that
+#'   the estimate over all loci is more than twice the geometric mean of their own, each locus is
+#'   first scaled to that geometric mean.
 #' @param mutation_rates `"equal"`, `"vary"`, or a numeric vector with each locus's rate per year.
-#'   Values of 0.01 or more are taken as relative rates, which give no physical units. By default
-#'   the file's rates are used if every locus has one, and otherwise they vary.
+#'   If its geometric mean is 0.01 or more, the rates are taken as relative, and give no physical
+#'   units. By default the file's rates are used if every locus has one, and otherwise they vary.
 #' @param control Settings from `im_control()`.
 #' @param generation_time Years in a generation, for sizes and migration in physical units. Give 1
 #'   if the mutation rates are per generation.
@@ -84,7 +86,7 @@ fit_im <- function(loci, model = "full", upper = NULL, mutation_rates = NULL,
   if (length(failures) > 0L) {
     limits <- c(if (!is.null(control$time_limit)) "{.arg time_limit} or", "{.arg max_steps}")
     advice <- paste(c("Raise", limits, "in {.fn im_control}."), collapse = " ")
-    warn(c("{failures}", i = advice), "convergence")
+    warn(c("{paste(failures, collapse = ' ')}", i = advice), "convergence")
   }
   fit
 }
@@ -127,7 +129,8 @@ sample_fit <- function(problem, control) {
 #'   the limit shortens depends on the machine's speed as well as on the seed.
 #' @param checkpoint A folder in which `fit_im()` saves its work as it goes, or `NULL`. After a run
 #'   is stopped, the same call after the same [set.seed()] goes on from there, to the result that it
-#'   would have reached. See [demefit-parallel].
+#'   would have reached. Under a plan with another number of workers it starts again. See
+#'   [demefit-parallel].
 #' @export
 im_control <- function(error = NULL, effective_size = 500, max_steps = NULL, time_limit = NULL,
                        checkpoint = NULL) {
@@ -231,7 +234,7 @@ population_mutations <- function(locus) {
 
 default_im_upper <- function(loci) {
   sizes <- loci_sample_sizes(loci)
-  summaries <- vapply(loci, population_mutations, numeric(3))
+  summaries <- vapply(loci, population_mutations, numeric(3)) / rep(apparent_rates(loci), each = 3L)
   harmonic <- (digamma(pmax(sizes, 1)) - digamma(1)) %*% locus_values(loci, "inheritance")
   watterson <- rowSums(summaries)[1:2] / harmonic
   theta <- max(watterson, typical_theta(loci) / 4, na.rm = TRUE)
@@ -252,6 +255,7 @@ im_mutation_rates <- function(rates, loci, call) {
   } else if (!identical(rates, "vary")) {
     abort_argument(rates, "\"equal\", \"vary\" or a rate for each locus", "mutation_rates", call)
   }
-  if (any(given >= 0.01, na.rm = TRUE)) given[] <- NA
+  # One microsatellite may well mutate this fast, but not the typical locus.
+  if (isTRUE(mean(log(given), na.rm = TRUE) >= log(0.01))) given[] <- NA
   list(relative_rates = rates, yearly_rates = given)
 }

@@ -101,7 +101,8 @@ in_physical_units <- function(table, fit, call) {
   if (is.na(yearly)) {
     abort(c(
       "Physical units need mutation rates.",
-      i = "Give {.fn fit_im} each locus's rate per year as {.arg mutation_rates}."
+      i = "Give {.fn fit_im} each locus's rate per year as {.arg mutation_rates}. Rates whose
+           geometric mean is 0.01 or more are taken as relative."
     ), "units", call)
   }
   rate <- yearly * (fit$generation_time %||% NA)

@@ -58,7 +58,7 @@ locus_characters <- function(locus) {
       weights = rep(1L, ncol(states)), frequencies = numeric(4), shape = numeric(ncol(states))
     ))
   }
-  patterns <- do.call(paste0, asplit(states, 1))
+  patterns <- do.call(paste0, asplit(unname(states), 1))
   first <- !duplicated(patterns)
   list(
     model = "H", states = as.integer(states[, first] - 1L),

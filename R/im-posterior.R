@@ -57,8 +57,9 @@ draws_as_points <- function(problem, draws) {
 }
 
 pilot_chains <- function(problem, control) {
-  im_progress("posterior")
-  warm_up(new_chains(problem, 4L), min(350, control$max_steps / 20))
+  steps <- min(350, control$max_steps / 20)
+  im_progress("posterior", 4 * steps)
+  warm_up(new_chains(problem, 4L), steps)
 }
 
 # Runs until the effective sizes reach the target and the chains agree, or the steps or time run

@@ -30,8 +30,22 @@ im_lower_bounds <- function(loci, upper) {
 
 # Watterson's estimate, as if there were one population, and never 0.
 typical_theta <- function(loci) {
-  harmonic <- digamma(colSums(loci_sample_sizes(loci))) - digamma(1)
-  max(sum(apparent_mutations(loci)), 1) / sum(harmonic * locus_values(loci, "inheritance"))
+  max(sum(apparent_mutations(loci) / apparent_rates(loci)), 1) / sum(mutations_per_theta(loci))
+}
+
+mutations_per_theta <- function(loci) {
+  (digamma(colSums(loci_sample_sizes(loci))) - digamma(1)) * locus_values(loci, "inheritance")
+}
+
+# Parameters are scaled by the geometric mean of the mutation rates, but a sum over loci follows
+# their arithmetic mean, which one microsatellite can set. Where that is over twice as great, this
+# gives each locus's rough relative rate, and otherwise 1.
+apparent_rates <- function(loci) {
+  mutations <- apparent_mutations(loci)
+  expected <- mutations_per_theta(loci)
+  thetas <- (mutations + 0.5) / expected
+  geometric <- exp(mean(log(thetas)))
+  if (sum(mutations) / sum(expected) > 2 * geometric) thetas / geometric else rep(1, length(loci))
 }
 
 # The rows of the distinct parameters, less any that `zero` (six flags) holds at 0.

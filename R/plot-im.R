@@ -4,7 +4,8 @@
 #'   [likelihood surface][likelihood_surface.demefit_im].
 #' @param type `"posterior"` for each parameter's posterior with the joint maximum marked, `"trace"`
 #'   for the chains, or `"likelihood"` for contours over m and t in panels of theta. Contours need
-#'   new genealogies, which takes a few seconds for each locus.
+#'   new genealogies, which takes a few seconds for each locus. With 20 loci or more the draws may
+#'   be an [importance sample][demefit_im], whose trace looks well mixed whatever its error.
 #' @param ... For `plot()`, passed to `autoplot()`.
 #' @return A ggplot. Contours are smoothed, since each grid point has Monte Carlo error. A circle
 #'   marks the maximum, and a cross the maximum without migration, each in the nearest panel.
@@ -97,7 +98,7 @@ plot_im_trace <- function(fit) {
 
 # Grids that span the posterior and both maxima, closer together near 0.
 default_im_grids <- function(fit) {
-  points <- draws_as_points(im_problem_of(fit), as.array(fit))
+  points <- draws_as_points(list(terms = im_terms(fit$model)), as.array(fit))
   maxima <- do.call(cbind, fit$joint$maxima)
   span <- function(kind, tails) {
     mean_of <- function(x) colMeans(x[im_kinds == kind, , drop = FALSE])

@@ -21,7 +21,8 @@
 
 \item{type}{\code{"posterior"} for each parameter's posterior with the joint maximum marked, \code{"trace"}
 for the chains, or \code{"likelihood"} for contours over m and t in panels of theta. Contours need
-new genealogies, which takes a few seconds for each locus.}
+new genealogies, which takes a few seconds for each locus. With 20 loci or more the draws may
+be an \link[=demefit_im]{importance sample}, whose trace looks well mixed whatever its error.}
 
 \item{...}{For \code{plot()}, passed to \code{autoplot()}.}
 }

@@ -30,11 +30,13 @@ im_control(
 \item{upper}{A named numeric vector of upper bounds on any of \code{theta}, \code{m} and \code{t}, or on single
 parameters of the full model. They bound both the priors and the maximum. With x the larger of
 the populations' Watterson estimates, the defaults are 5x, 10/x, and 2x or the mean difference
-between the populations, if that is more.}
+between the populations, if that is more. Where a few loci hold most of the variation, so that
+the estimate over all loci is more than twice the geometric mean of their own, each locus is
+first scaled to that geometric mean.}
 
 \item{mutation_rates}{\code{"equal"}, \code{"vary"}, or a numeric vector with each locus's rate per year.
-Values of 0.01 or more are taken as relative rates, which give no physical units. By default
-the file's rates are used if every locus has one, and otherwise they vary.}
+If its geometric mean is 0.01 or more, the rates are taken as relative, and give no physical
+units. By default the file's rates are used if every locus has one, and otherwise they vary.}
 
 \item{control}{Settings from \code{im_control()}.}
 
@@ -56,7 +58,8 @@ the limit shortens depends on the machine's speed as well as on the seed.}
 
 \item{checkpoint}{A folder in which \code{fit_im()} saves its work as it goes, or \code{NULL}. After a run
 is stopped, the same call after the same \code{\link[=set.seed]{set.seed()}} goes on from there, to the result that it
-would have reached. See \link{demefit-parallel}.}
+would have reached. Under a plan with another number of workers it starts again. See
+\link{demefit-parallel}.}
 }
 \value{
 \code{fit_im()} gives a \link[=demefit_im]{fit}, and warns if it has not converged. \code{im_control()}

@@ -10,6 +10,26 @@ test_that("mutation rates come from the file if it has them all, and otherwise v
   expect_equal(relative, list(relative_rates = c(2, 0.5), yearly_rates = c(NA_real_, NA)))
 })
 
+test_that("one fast microsatellite does not make the rates relative", {
+  loci <- pair_loci(c(2, 5))
+  loci[[1]]$mutation_rate <- 1e-6
+  loci[[2]]$mutation_rate <- 0.015
+  expect_equal(im_mutation_rates(NULL, loci, NULL)$yearly_rates, c(1e-6, 0.015))
+  expect_equal(im_mutation_rates(c(0.005, 1), loci, NULL)$yearly_rates, c(NA_real_, NA))
+})
+
+test_that("default bounds and floors follow the geometric mean of very different loci", {
+  expect_equal(default_im_upper(pair_loci(c(2, 4, 6), c(2, 0))), c(20, 20, 20, 2.5, 2.5, 8))
+  expect_equal(typical_theta(pair_loci(c(20, 20, 20, 1620), c(2, 0))), 60, tolerance = 0.01)
+
+  withr::local_seed(1)
+  rates <- c(rep(1, 8), 200) / 200^(1 / 9)
+  truth <- c(theta = 2, m = 1.5, t = 2)
+  loci <- simulate_loci(9, c(5, 5), truth, rates, mutation_models = c(rep("I", 8), "S"))
+  upper <- default_im_upper(loci)
+  expect_true(all(upper > truth[im_kinds], im_lower_bounds(loci, upper) < truth[im_kinds] / 10))
+})
+
 test_that("varying rates are recovered, and a population may miss a locus", {
   withr::local_seed(1)
   loci <- simulate_loci(3, c(5, 5), c(theta = 6, m = 0, t = 2), c(0.2, 1, 5))
@@ -22,7 +42,7 @@ test_that("varying rates are recovered, and a population may miss a locus", {
 test_that("a run that is cut short says so", {
   withr::local_seed(1)
   control <- im_control(1e-3, 1e5, 1000)
-  expect_warning(fit <- fit_im(pair_loci(c(0, 5)), control = control), "has not converged")
+  expect_warning(fit <- fit_im(pair_loci(c(0, 5)), control = control), "[0-9]\\. The joint")
   expect_false(glance(fit)$converged)
   expect_output(print(fit), "not converged")
 })

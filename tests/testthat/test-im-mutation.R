@@ -78,6 +78,13 @@ test_that("Phi_ST at a microsatellite rests on the variance in repeats", {
   expect_equal(phi_st(ima_loci(c(3, 2), "S", paste(repeats))), between / (between + squares[2]))
 })
 
+test_that("the names of gene copies have no part in an HKY locus's patterns", {
+  locus <- recurrent_loci()$cases$hky$loci[[1]]
+  expected <- locus_characters(locus)
+  rownames(locus$states)[1] <- "collapse"
+  expect_identical(locus_characters(locus), expected)
+})
+
 test_that("bad states and settings are refused", {
   expect_refusal(fit_im(ima_loci(c(1, 1), "S", c("10", "200"))), "span over 150")
   params <- c(theta = 1, m = 0, t = 1)
@@ -88,7 +95,7 @@ test_that("bad states and settings are refused", {
     expect_true(cpp_is_genealogy(good))
     states <- good$characters$states
     edits <- list(
-      list(states = states[-1]), list(states = states - 1L), list(states = states + 500L),
+      list(states = states[-1]), list(states = states - 1L), list(states = states + 251L),
       list(weights = 0L * good$characters$weights), list(shape = NaN), list(frequencies = 1)
     )
     for (edit in edits) {

@@ -78,6 +78,8 @@ test_that("progress says what is being done, and how long is left", {
   state <- local_counted_tasks(seconds = 0.01)
   withr::local_options(cli.width = 200, cli.progress_show_after = NULL)
   lines <- capture_messages(small_im_fit())
+  # Only the first piece runs before there is a pace to go by.
+  expect_match(lines[-1], "left")
   for (doing in c("posterior", "searching for the maxima", "comparing the maxima")) {
     expect_match(lines, paste0(doing, ", about \\d+ (s|min) left"), all = FALSE)
   }

@@ -16,8 +16,9 @@ constexpr double kMostMutations = 1e8;
 // Products of three such factors stay finite, and each alone fits in single precision.
 constexpr double kWidestFactor = 1e30;
 constexpr double kWidestLog = 60;
-// Half way round the circle of such alleles, a chance of 2^-steps is still far above 0.
-constexpr double kWidestRange = 400;
+// Stepwise::weigh_distances() lets its terms grow from 1e-280 by up to 2^range times range!, which
+// overflows a little beyond this.
+constexpr double kWidestRange = 250;
 
 bool is_scale(double x) { return x > 1 / kWidestFactor && x < kWidestFactor; }
 
