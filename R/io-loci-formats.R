@@ -43,8 +43,28 @@ parse_ima <- function(lines, file, call) {
       "extra_text"
     )
   }
+  alignments <- without_joint(alignments, file, call)
   warn_of_lengths(alignments)
-  without_joint(alignments, file, call)
+  warn_of_scalars(alignments)
+  alignments
+}
+
+warn_of_scalars <- function(alignments) {
+  names <- field_of(alignments, "name", "")
+  tiny <- names[vapply(alignments, \(x) x$fields$inheritance < 0.01, TRUE)]
+  if (length(tiny) > 0L) {
+    warn(c(
+      "The inheritance scalar of {.val {tiny}} is below 0.01, like a mutation rate.",
+      i = "The scalar comes first, as in {.code I 1 2e-6}."
+    ), "scalars")
+  }
+  partial <- names[field_of(alignments, "partly_rated", TRUE)]
+  if (length(partial) > 0L) {
+    warn(c(
+      "Only some microsatellites of {.val {partial}} have a mutation rate, so none is used.",
+      i = "Give a rate for each one that is linked."
+    ), "scalars")
+  }
 }
 
 without_joint <- function(alignments, file, call) {
@@ -122,6 +142,7 @@ parse_ima_locus <- function(lines, at, populations, fail) {
   }
   locus$fields$inheritance <- c(values, 1)[1]
   locus$fields$mutation_rate <- if (length(values) > parts) sum(values[-1]) else NA_real_
+  locus$partly_rated <- length(values) > 1L && length(values) <= parts
   rows <- at + seq_len(sum(sizes))
   if (stepwise) {
     return(c(locus, list(repeats = parse_ima_repeats(lines, rows, parts, fail))))
@@ -230,7 +251,7 @@ parse_ms <- function(lines, file, sample_sizes, call) {
   lines <- trimws(lines)
   starts <- grep("^segsites:", lines)
   header <- lines[seq_len(starts[1] - 1L)]
-  population <- ms_populations(header, file, sample_sizes, call)
+  population <- ms_populations(lines, file, sample_sizes, call)
   fail <- function(message, envir = parent.frame()) {
     abort(paste("{.file {file}}", message), "format", call, envir = rlang::env(envir, file = file))
   }
@@ -257,17 +278,27 @@ parse_ms <- function(lines, file, sample_sizes, call) {
   })
 }
 
-ms_populations <- function(header, file, sample_sizes, call) {
+# Runs may be joined in one file, each with its own command line.
+ms_populations <- function(lines, file, sample_sizes, call) {
   if (is.null(sample_sizes)) {
-    option <- regmatches(header, regexpr("(?<=\\s-I)(\\s+\\d{1,9}(?=\\s|$))+", header, perl = TRUE))
+    option <- regmatches(lines, regexpr("(?<=\\s-I)(\\s+\\d{1,9}(?=\\s|$))+", lines, perl = TRUE))
     if (length(option) == 0L) {
       abort(c(
         "{.file {file}} has no {.code -I} on its command line to give the populations.",
         i = "Give their gene copies as {.arg sample_sizes}."
       ), "format", call)
     }
-    numbers <- as.integer(split_words(option[1]))
-    sample_sizes <- utils::head(numbers[-1], numbers[1])
+    sizes <- unique(lapply(unique(option), function(text) {
+      numbers <- as.integer(split_words(text))
+      utils::head(numbers[-1], numbers[1])
+    }))
+    if (length(sizes) > 1L) {
+      abort(c(
+        "{.file {file}} joins runs with different sample sizes after {.code -I}.",
+        i = "Keep each in a file of its own, and give all of them as {.arg files}."
+      ), "format", call)
+    }
+    sample_sizes <- sizes[[1]]
   } else {
     check_sample_sizes(sample_sizes, call = call)
   }

@@ -36,7 +36,7 @@
 #'   scales its mutation rate to match.
 #' @param hky `TRUE` puts every locus that breaks the four-gamete rule under HKY. A character vector
 #'   names the loci to put under it, whether they break the rule or not. HKY needs the whole
-#'   alignment, with its constant sites.
+#'   alignment, with its constant sites, so there is a warning if over half of the sites vary.
 #' @param loci Loci, from `read_loci()` or [simulate_loci()].
 #' @param file A path.
 #' @return `read_loci()` gives [loci][demefit_loci]. `write_loci()` gives `file`, invisibly.
@@ -77,7 +77,8 @@ is_distinct_pair <- function(x) length(x) == 2L && !anyNA(x) && all(nzchar(x)) &
 # A list of alignments, each with a `name`, named `sequences` or a matrix of `repeats`, their
 # `population` (a factor, or NULL if the map gives it), and any further `fields` of its locus.
 read_alignments <- function(file, sample_sizes, call) {
-  lines <- read_lines(file, call)
+  # Text copied from a web page or a manual has no-break spaces.
+  lines <- gsub("\u00a0", " ", read_lines(file, call), fixed = TRUE)
   if (any(grepl("^\\s*segsites:", lines, perl = TRUE))) {
     return(parse_ms(lines, file, sample_sizes, call))
   }
@@ -225,7 +226,8 @@ put_under_hky <- function(read, hky, call) {
   if (length(unknown) > 0L) {
     abort("{.arg hky} names {.val {unknown}}, but the loci are {.val {names(read)}}.", "loci", call)
   }
-  wanted <- vapply(read, \(x) x$locus$model == "H", NA) | names(read) %in% named
+  marked <- vapply(read, \(x) x$locus$model == "H", NA)
+  wanted <- marked | names(read) %in% named
   if (isTRUE(hky)) wanted <- wanted | vapply(read, \(x) breaks_infinite_sites(x$locus), NA)
   for (i in which(wanted)) {
     locus <- read[[i]]$locus
@@ -237,7 +239,19 @@ put_under_hky <- function(read, hky, call) {
       abort("Locus {.val {names(read)[i]}} has no site with every base known.", "loci", call)
     }
   }
+  warn_of_saturation(lapply(read[wanted & !marked], `[[`, "locus"))
   read
+}
+
+# A file made for infinite sites often leaves out the constant ones.
+warn_of_saturation <- function(loci) {
+  dense <- names(loci)[variable_sites(loci) > vapply(loci, \(x) ncol(x$states), 1L) / 2]
+  if (length(dense) > 0L) {
+    warn(c(
+      "Over half of the sites of {.val {dense}} vary.",
+      i = "HKY needs the constant sites too. Without them it would inflate theta and t."
+    ), "constant_sites")
+  }
 }
 
 # Turns the results of alignment_locus() into loci, by trimming or by an error that names the sites.

@@ -35,7 +35,7 @@ scales its mutation rate to match.}
 
 \item{hky}{\code{TRUE} puts every locus that breaks the four-gamete rule under HKY. A character vector
 names the loci to put under it, whether they break the rule or not. HKY needs the whole
-alignment, with its constant sites.}
+alignment, with its constant sites, so there is a warning if over half of the sites vary.}
 
 \item{loci}{Loci, from \code{read_loci()} or \code{\link[=simulate_loci]{simulate_loci()}}.}
 

@@ -20,7 +20,8 @@ test_that("IMa files as people type them give the same loci", {
     paste0(ima_lines, "\r"), ima_lines[-4], ima_lines[-c(2, 4)], tolower(ima_lines),
     c("More title", ima_lines[1], "# 3 4 5 comment", ima_lines[2:9], "", ima_lines[10:12], ""),
     sub("I 1", "I0", ima_lines), gsub(" +", "\t", ima_lines), sub("w1 +", "ten_letter", ima_lines),
-    sub("w2 +", "a b c     ", ima_lines), sub("w2 +", "a_very_long_name ", ima_lines)
+    sub("w2 +", "a b c     ", ima_lines), sub("w2 +", "a_very_long_name ", ima_lines),
+    gsub(" ", "\u00a0", ima_lines)
   )
   for (lines in variants) expect_identical(sites(lines), sites(ima_lines))
 })
@@ -57,6 +58,8 @@ test_that("ms output is read, with empty replicates and trees", {
   expect_error(read_text_loci(lines[-1]), "sample_sizes")
   expect_error(read_text_loci(lines[1:10]), "1 of the 2 replicates")
   expect_error(read_text_loci(lines[-9]), "3 rows of 2")
+  expect_length(read_text_loci(c(lines, sub("1 0.5", "1 4", lines))), 4)
+  expect_refusal(read_text_loci(c(lines, sub("2 2 1", "2 1 2", lines))), "different sample sizes")
 })
 
 test_that("a locus that the chosen populations lack is left out, and a wrong name is named", {
@@ -88,6 +91,12 @@ test_that("repeats that are missing, broken or look like lengths are reported", 
   lengths <- paste("c", c(150, 153, 156, 162, 147))
   expect_warning(read_text_loci(repeat_lines("3 2 1 S", lengths)), "lengths in bases")
   expect_silent(read_text_loci(repeat_lines("3 2 1 S", sub("7", "9", lengths))))
+})
+
+test_that("a rate in the place of a scalar, or for only some microsatellites, is reported", {
+  expect_warning(read_text_loci(sub("H 0.25", "H", ima_lines)), '"second" is below 0.01')
+  expect_warning(read_text_loci(repeat_lines("1 1 2 S2 1 1e-4", "w 5 6", "e 8 6")), "Only some")
+  expect_silent(read_text_loci(repeat_lines("1 1 2 S2 1", "w 5 6", "e 8 6")))
 })
 
 test_that("joint loci are left out, with a message", {

@@ -35,13 +35,16 @@ test_that("a locus with four gametes is named with its sites, or trimmed", {
 test_that("a locus can be put under HKY, where it keeps every site without a gap", {
   broken <- fasta_file("AAAAN", "ATACA", "AATGA", "ATTAA")
   whole <- fasta_file("AC", "AC", "AT", "AT")
-  loci <- read_loci(c(broken, whole), fasta_map, hky = TRUE)
+  expect_warning(
+    loci <- read_loci(c(broken, whole), fasta_map, hky = TRUE), "needs the constant sites",
+    class = "demefit_warning_constant_sites"
+  )
   expect_equal(
     as.data.frame(loci)[c("variable_sites", "dropped", "model")],
     data.frame(variable_sites = c(3, 1), dropped = 1:0, model = c("H", "I"))
   )
   expect_equal(loci[[1]]$states[, 4], c(s1 = 1, s3 = 3, s2 = 2, s4 = 1))
-  named <- read_loci(c(broken, whole), fasta_map, trim = TRUE, hky = names(loci)[2])
+  expect_silent(named <- read_loci(c(broken, whole), fasta_map, trim = TRUE, hky = names(loci)[2]))
   expect_identical(as.data.frame(named)$model, c("I", "H"))
   expect_refusal(read_loci(broken, fasta_map), "hky = TRUE")
   expect_refusal(read_loci(broken, fasta_map, hky = "mito"), '"mito"')

@@ -30,6 +30,16 @@ read_fileset <- function(file) {
   count_alleles(part(if (endsWith(file, ".fam")) "bed" else "geno"))
 }
 
+# Takes any remedy, and writes what was read.
+read_two_populations <- function(file) {
+  popmap <- if (endsWith(file, ".fa")) c(a1 = "pop1", a2 = "pop1", b1 = "pop2", b2 = "pop2")
+  populations <- if (endsWith(file, "three.u")) sample(c("pop1", "pop2", "pop3"), 2)
+  remedy <- sample.int(3, 1)
+  loci <- read_loci(file, popmap, populations, trim = remedy == 2, hky = remedy == 3)
+  write_loci(loci, file.path(tempdir(), "written.u"))
+  list(loci, phi_st(loci))
+}
+
 # Each reader's seed files, and what is done with one.
 readers <- list(
   demes = list(c(seeds("demes"), history[1]), read_demes),
@@ -40,7 +50,7 @@ readers <- list(
   samples = list(seeds("samples"), read_fileset),
   counts = list(c(seeds("vcf"), seeds("table")), \(file) as_sfs(print(count_alleles(file)))),
   sfs = list(seeds("spectra"), \(file) read_sfs(file, if (endsWith(file, "txt")) 8)),
-  loci = list(example("simulated_loci.u"), read_loci)
+  loci = list(c(seeds("loci"), example("simulated_loci.u")), read_two_populations)
 )
 
 odd_words <- c(
