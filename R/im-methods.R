@@ -134,7 +134,9 @@ glance.demefit_im <- function(x, ...) {
   )
 }
 
-im_p_value <- function(fit) boundary_p_value(fit$joint$statistic, if (fit$model == "full") 2 else 1)
+im_p_value <- function(fit) {
+  boundary_p_value(fit$joint$statistic, if (fit$model == "full") 2 else 1, length(fit$loci))
+}
 
 #' @export
 print.demefit_im <- function(x, ...) {

@@ -8,8 +8,9 @@
 #' of 0 and chi-squared on 1 degree of freedom, whose 5% point is 2.71. With two, the mixture's
 #' weights depend on how the estimates are correlated, which a few loci cannot show. The test takes
 #' the least favourable weights: an equal mixture of 1 and 2 degrees of freedom, whose 5% point is
-#' 5.14. Both mixtures assume many loci, and a parametric bootstrap does not. With two loci the 5%
-#' test can reject up to about 9% of true null hypotheses; see `vignette("loci")`.
+#' 5.14. That also makes up for few loci, which inflate the statistic. With one rate, the statistic
+#' is instead divided by 1.2 for up to six loci, and by 1 + 1.2 / loci for more. So the 5% point for
+#' a few loci is 3.25. `vignette("loci")` has the measured sizes.
 #'
 #' The default test is part of the fit. The others sample more genealogies, under the fit's control
 #' settings, and each bootstrap replicate is a fit of its own, to a looser Monte Carlo error.
@@ -86,8 +87,10 @@ im_statistic <- function(fit, zero, marginalize) {
   if (is.null(marginalize)) joint else marginal_over_theta(fit, problem, joint, zero)
 }
 
-# The upper tail of the least favourable mixture for `count` rates on their boundary.
-boundary_p_value <- function(statistic, count) {
+# The upper tail of the least favourable mixture for `count` rates on their boundary. One rate has
+# a Bartlett factor, fitted to simulated nulls. For two, the mixture's caution is worth as much.
+boundary_p_value <- function(statistic, count, loci) {
+  if (count == 1L) statistic <- statistic / (1 + 1.2 / max(loci, 6))
   if (statistic > 0) mean(stats::pchisq(statistic, count - 0:1, lower.tail = FALSE)) else 1
 }
 
@@ -100,10 +103,12 @@ new_im_test <- function(fit, result, rates, marginalize) {
       "integrated out (unreliable: prefer the joint test)"
     )
   }
+  # A marginal test is left uncorrected, as in earlier work.
+  loci <- if (is.null(marginalize)) length(fit$loci) else Inf
   values <- lapply(result[["maxima"]], im_estimates, model = fit$model)
   test <- list(
     statistic = c(Lambda = result$statistic), parameter = c(df = length(rates)),
-    p.value = boundary_p_value(result$statistic, length(rates)), method = method,
+    p.value = boundary_p_value(result$statistic, length(rates), loci), method = method,
     data.name = describe_loci(fit$loci), alternative = "greater",
     null.value = stats::setNames(numeric(length(rates)), rates), estimate = values$alternative,
     null_estimate = values$null, mc_error = result$mc_error

@@ -4,11 +4,11 @@
 #
 # TEST is `reduced` (its one rate), `full` (both rates) or `m12` (one rate of the full model).
 #
-# * `choose` draws true nulls of many designs, and gives the factor by which their statistics exceed
-#   the mixture's. The correction in R/im-test.R comes from these.
-# * `judge` draws other nulls, of two loci and 15 + 15 gene copies, and counts the rejections.
+# * `choose` draws true nulls of many designs, like those that set the correction in R/im-test.R.
+# * `judge` draws other nulls, of two loci and 15 + 15 gene copies.
 #
-# A set takes about one CPU second under the reduced model, and three under the full one.
+# It prints the share rejected at 5%, by default and by the plain mixture. A set takes about two CPU
+# seconds under the reduced model, and four under the full one.
 library(demefit)
 source("bench/im_common.R")
 
@@ -23,30 +23,34 @@ test_null <- function(loci, upper, rates, control) {
   suppressWarnings(test_migration(fit, parameters = if (test == "m12") test))
 }
 
-# Fits roughly, and again with more care if the statistic is not plainly small.
+# Fits roughly, and again with more care unless the statistic is plainly short of the 5% point.
 null_row <- function(loci, upper, rates, ...) {
   result <- test_null(loci, upper, rates, im_control(1, 10, 16000))
-  if (result$statistic + 2 * result$mc_error > c(1.5, 3)[result$parameter]) {
+  if (result$statistic + 2 * result$mc_error > c(2.5, 4)[result$parameter]) {
     result <- test_null(loci, upper, rates, im_control(0.3, 50, 2e5))
   }
   data.frame(
     ...,
-    loci = length(loci), phi_st = phi_st(loci), rates = result$parameter[[1]],
-    statistic = result$statistic[[1]], mc_error = result$mc_error
+    loci = length(loci), rates = result$parameter[[1]], statistic = result$statistic[[1]],
+    p_value = result$p.value
   )
 }
 
-choosing_row <- function(set) {
+# The `design` has the default bounds, or wide ones like the paper's, and then perhaps more loci.
+choosing_row <- function(set, design) {
   set.seed(stream + set)
   count <- sample(c(1, 2, 2, 3, 6), 1)
+  if (design == "many") count <- 16
   theta <- exp(stats::runif(1, log(1.5), log(10)))
   t <- theta * exp(stats::runif(1, log(0.01), log(0.7)))
+  if (design == "many") t <- t / 3
   copies <- sample(c(5, 10, 15), 1)
   repeat {
     loci <- simulate_loci(count, c(copies, copies), c(theta = theta, m = 0, t = t))
     if (sum(as.data.frame(loci)$variable_sites) > 0) break
   }
-  null_row(loci, NULL, "equal", theta = theta, t = t, copies = copies)
+  upper <- if (design != "default") c(theta = 2 * theta, m = 50 / theta, t = 2 * theta)
+  null_row(loci, upper, "equal", design = design, theta = theta, t = t, copies = copies)
 }
 
 judging_row <- function(set) {
@@ -56,5 +60,17 @@ judging_row <- function(set) {
   null_row(loci, c(theta = 10, m = 10, t = 10), "equal", t = t)
 }
 
-row <- if (part == "choose") choosing_row else judging_row
-nulls <- resume_rows(paste(part, test), data.frame(set = seq_len(sets)), row)
+if (part == "choose") {
+  jobs <- data.frame(set = seq_len(sets))
+  jobs$design <- c("many", rep(c("default", "wide"), c(3, 6)))[jobs$set %% 10 + 1]
+  nulls <- resume_rows(paste(part, test), jobs, choosing_row)
+  groups <- list(nulls$design, nulls$loci, cut(nulls$t / nulls$theta, c(0, 0.025, 0.06, 0.15, 1)))
+} else {
+  nulls <- resume_rows(paste(part, test), data.frame(set = seq_len(sets)), judging_row)
+  groups <- list(nulls$t)
+}
+plain <- nulls$statistic > c(2.706, 5.138)[nulls$rates]
+rejected <- cbind(default = nulls$p_value < 0.05, plain)
+for (group in c(groups, list(rep("all", sets)))) {
+  print(cbind(sets = table(group), rowsum(rejected + 0, group) / c(table(group))), digits = 2)
+}

@@ -45,8 +45,9 @@ A rate of 0 is on a boundary. With one rate tested, the statistic is referred to
 of 0 and chi-squared on 1 degree of freedom, whose 5\% point is 2.71. With two, the mixture's
 weights depend on how the estimates are correlated, which a few loci cannot show. The test takes
 the least favourable weights: an equal mixture of 1 and 2 degrees of freedom, whose 5\% point is
-5.14. Both mixtures assume many loci, and a parametric bootstrap does not. With two loci the 5\%
-test can reject up to about 9\% of true null hypotheses; see \code{vignette("loci")}.
+5.14. That also makes up for few loci, which inflate the statistic. With one rate, the statistic
+is instead divided by 1.2 for up to six loci, and by 1 + 1.2 / loci for more. So the 5\% point for
+a few loci is 3.25. \code{vignette("loci")} has the measured sizes.
 
 The default test is part of the fit. The others sample more genealogies, under the fit's control
 settings, and each bootstrap replicate is a fit of its own, to a looser Monte Carlo error.

@@ -1,13 +1,20 @@
 test_that("the boundary mixtures have their known critical values", {
-  expect_equal(boundary_p_value(2.7055, 1), 0.05, tolerance = 1e-3)
-  expect_equal(boundary_p_value(5.1384, 2), 0.05, tolerance = 1e-3)
-  expect_identical(boundary_p_value(0, 2), 1)
+  expect_equal(boundary_p_value(2.7055, 1, Inf), 0.05, tolerance = 1e-3)
+  expect_equal(boundary_p_value(5.1384, 2, 2), 0.05, tolerance = 1e-3)
+  expect_identical(boundary_p_value(0, 2, 2), 1)
+})
+
+test_that("one rate needs a larger statistic from few loci", {
+  for (case in list(c(3.2466, 1), c(3.2466, 6), c(2.9761, 12), c(2.7380, 100))) {
+    expect_equal(boundary_p_value(case[1], 1, case[2]), 0.05, tolerance = 1e-3)
+  }
 })
 
 test_that("the default test is the fit's own, with its error", {
   test <- test_migration(pair_fit())
   expect_s3_class(test, "htest")
-  expect_equal(test$p.value, stats::pchisq(test$statistic[[1]], 1, lower.tail = FALSE) / 2)
+  factor <- 1 + 1.2 / max(length(pair_fit()$loci), 6)
+  expect_equal(test$p.value, stats::pchisq(test$statistic[[1]] / factor, 1, lower.tail = FALSE) / 2)
   expect_identical(test$estimate, coef(pair_fit()))
   expect_identical(test$null_estimate[["m"]], 0)
   expect_output(print(test), "Monte Carlo standard error")
