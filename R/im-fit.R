@@ -33,7 +33,9 @@
 #'
 #' @section Mutation rates:
 #' When rates vary, their logarithms have standard normal priors and sum to 0. They are integrated
-#' out of the likelihood, with a normal approximation to the density of that sum.
+#' out of the likelihood, with a normal approximation to the density of that sum. The prior pulls a
+#' locus that mutates tens of times faster than the rest, as a microsatellite may, towards them, so
+#' give the rates where they are known.
 #'
 #' @param loci Loci, from [read_loci()] or [simulate_loci()].
 #' @param model `"full"` or `"reduced"`.

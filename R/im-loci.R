@@ -70,7 +70,7 @@ locus_rules <- list(
   mutation_rate = \(x) is_number_or_na(x$mutation_rate, .Machine$double.xmin),
   sites = \(x) is_number_or_na(x$sites, 0),
   polarized = \(x) rlang::is_bool(x$polarized),
-  model = \(x) rlang::is_string(x$model),
+  model = \(x) rlang::is_string(x$model, c("I", "H", "S")),
   states = \(x) are_locus_states(x),
   dropped = \(x) is_numbers(x$dropped, 1L),
   trimmed = \(x) is_numbers(x$trimmed, 1L)

@@ -8,7 +8,10 @@
 #'   be an [importance sample][demefit_im], whose trace looks well mixed whatever its error.
 #' @param ... For `plot()`, passed to `autoplot()`.
 #' @return A ggplot. Contours are smoothed, since each grid point has Monte Carlo error. A circle
-#'   marks the maximum, and a cross the maximum without migration, each in the nearest panel.
+#'   marks the maximum, and a cross the maximum without migration, each in the nearest panel. In
+#'   the full model the sizes, and the rates, keep the ratios that they have at the maximum. The
+#'   maximum without migration has its own ratios, and may be far higher than the contours under its
+#'   cross.
 #' @examples
 #' set.seed(1)
 #' loci <- simulate_loci(3, c(4, 4), c(theta = 2, m = 0, t = 1))

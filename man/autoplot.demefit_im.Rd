@@ -28,7 +28,10 @@ be an \link[=demefit_im]{importance sample}, whose trace looks well mixed whatev
 }
 \value{
 A ggplot. Contours are smoothed, since each grid point has Monte Carlo error. A circle
-marks the maximum, and a cross the maximum without migration, each in the nearest panel.
+marks the maximum, and a cross the maximum without migration, each in the nearest panel. In
+the full model the sizes, and the rates, keep the ratios that they have at the maximum. The
+maximum without migration has its own ratios, and may be far higher than the contours under its
+cross.
 }
 \description{
 Plot an isolation-with-migration fit

@@ -5,6 +5,8 @@ test_that("loci can be subset, joined and printed", {
   expect_output(print(loci), "12 loci from north and south, with 78 variable sites.*and 2 more")
   expect_error(loci[13], "no such locus")
   expect_error(c(loci, simulate_loci(1, c(1, 1), c(theta = 1, m = 0, t = 1))), "same two")
+  loci[[3]]$model <- "HKY"
+  expect_error(phi_st(loci), "Its model")
   loci[[2]]$alleles[1] <- 2
   expect_error(phi_st(loci), "Element 2")
 })

@@ -33,17 +33,6 @@ class LogProduct {
   double product_ = 1, log_ = 0;
 };
 
-template <class Weights>
-Index draw_index(const Weights& weights, Random& random) {
-  double left = random.uniform() * weights.sum();
-  Index chosen = 0;
-  for (Index i = 0; i < weights.size() && left > 0; ++i) {
-    if (weights[i] > 0) chosen = i;
-    left -= weights[i];
-  }
-  return chosen;
-}
-
 // A binomial draw, by the geometric gaps between successes, which are rare.
 int draw_successes(int trials, double chance, Random& random) {
   for (int successes = 0;; ++successes) {
@@ -125,7 +114,7 @@ class PruningUnder final : public Pruning {
       logs[i] = chance.value();
     }
     logs = (logs - logs.maxCoeff()).exp();
-    return branches[draw_index(logs, random)];
+    return branches[random.pick(logs, logs.sum())];
   }
 
   void draw_mutations(Nodes& nodes, Id root, Random& random) override {
@@ -136,9 +125,10 @@ class PruningUnder final : public Pruning {
       const double most = next_.maxCoeff(&likeliest);
       next_[likeliest] = 0;
       const int count = characters_.weights[p];
-      const int others = draw_successes(count, next_.sum() / (most + next_.sum()), random);
+      const double rest = next_.sum();
+      const int others = draw_successes(count, rest / (most + rest), random);
       if (others < count) sites_[root].push_back({p, likeliest, count - others});
-      for (int i = 0; i < others; ++i) sites_[root].push_back({p, draw_index(next_, random), 1});
+      for (int i = 0; i < others; ++i) sites_[root].push_back({p, random.pick(next_, rest), 1});
     }
     nodes[root].mutations = 0;
     descend(nodes, root, random);
@@ -230,7 +220,7 @@ class PruningUnder final : public Pruning {
       const double some = all - none * below_[branch](sites.state, sites.pattern);
       for (int hit = draw_successes(sites.count, some / all, random); hit > 0; --hit) {
         events += draw_events(sites, branch, mean, some * random.uniform());
-        const Index state = draw_index(next_, random);
+        const Index state = random.pick(next_, next_.sum());
         if (state == sites.state) continue;
         sites_[branch].push_back({sites.pattern, state, 1});
         --sites.count;

@@ -35,6 +35,17 @@ class Random {
   }
   // One of 0, ..., count - 1, for a count below 2^32.
   std::size_t index(std::size_t count) { return (((*this)() >> 32U) * count) >> 32U; }
+  // An index in proportion to its weight. Rounding never gives one whose weight is 0.
+  template <class Weights>
+  auto pick(const Weights& weights, double total) {
+    double left = uniform() * total;
+    decltype(weights.size()) chosen = 0;
+    for (auto i = chosen; i < weights.size() && left > 0; ++i) {
+      if (weights[i] > 0) chosen = i;
+      left -= weights[i];
+    }
+    return chosen;
+  }
   double exponential();
   double normal();
   // For a shape of at least 1, and a rate of 1.

@@ -29,16 +29,6 @@ void coalesce(Population& population, Random& random) {
 // Rates of coalescence, migration and mutation, in the first population and then the second.
 using EventRates = std::array<double, 6>;
 
-std::size_t choose(const EventRates& rates, double total, Random& random) {
-  double left = random.uniform() * total;
-  std::size_t chosen = 0;
-  for (std::size_t i = 0; i < rates.size() && left > 0; ++i) {
-    if (rates[i] > 0) chosen = i;
-    left -= rates[i];
-  }
-  return chosen;
-}
-
 }  // namespace
 
 std::vector<std::vector<bool>> simulate_locus(const std::array<int, 2>& sample_sizes,
@@ -66,7 +56,7 @@ std::vector<std::vector<bool>> simulate_locus(const std::array<int, 2>& sample_s
       populations[1].clear();
       continue;
     }
-    const std::size_t event = choose(event_rates, total, random);
+    const std::size_t event = random.pick(event_rates, total);
     Population& population = populations[event / 3];
     if (event % 3 == 0) {
       coalesce(population, random);
