@@ -126,7 +126,7 @@ has_evidence <- function(counts) {
   by_reads <- all(vapply(shapes, identical, NA, dim(counts$called)))
   levels <- counts$calls$levels
   by_level <- is.integer(counts$level) && length(counts$level) == nrow(counts$called) &&
-    all(range(counts$level) %in% seq_len(NCOL(levels[[1L]])))
+    all(range(counts$level) %in% seq_len(level_count(counts$calls)))
   (counts$calls$least_reads == 0 || by_reads) && (is.null(levels) || by_level)
 }
 

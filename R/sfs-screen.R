@@ -12,7 +12,7 @@ screen_counts <- function(x, call) {
   rule <- calls[c("least_count", "least_reads")]
   stricter <- lapply(rule, \(least) ceiling(1.5 * least))
   found <- cpp_screen_sites(
-    x$derived, x$called, x$level %||% integer(), NCOL(calls$levels[[1L]]),
+    x$derived, x$called, x$level %||% integer(), level_count(calls),
     x$derived_reads %||% integer(), x$ancestral_reads %||% integer(), unlist(rule), unlist(stricter)
   )
   passed <- found$passed
@@ -25,6 +25,8 @@ screen_counts <- function(x, call) {
   )
   x
 }
+
+level_count <- function(calls) ncol(calls$levels[[1L]]) %||% 1L
 
 # Up to a factor, a table of the chance that a site passes the rule. Frequencies are taken to have
 # the density (x (1 - x))^-power, which for a constant size is 1. The power is that at which as many
@@ -124,7 +126,7 @@ check_correctable <- function(calls, copies, any_passed, call) {
 # enough calls for `sizes`, and those sites' classes, one for each level of depth.
 call_coverage <- function(x, sizes) {
   weights <- 1 / pmax(x$screened$chance, 0.1)
-  levels <- NCOL(x$calls$levels[[1L]])
+  levels <- level_count(x$calls)
   called <- cpp_called_tables(x$derived, x$called, x$level %||% integer(), levels, sizes, weights)
   called <- lapply(called, t)
   snps <- sum(called[[1L]])
