@@ -33,18 +33,35 @@ find_filter <- function(scanned, design, reads) {
 }
 
 # Whether each SNP is in a file or contig that may have been filtered more strictly than the rest:
-# one that is due 30 or more SNPs with up to `least` minor copies, and has none.
+# one that is due 30 or more SNPs with up to `least` minor copies, and has none. Linkage can do that
+# too, so they must be worth 10 unlinked ones. Under 1% of the SNPs do no harm.
 stricter_parts <- function(scanned, least) {
   parts <- Filter(\(part) max(part, 0L) > 0L, scanned[c("file", "contig")])
   if (!length(parts)) {
     return(FALSE)
   }
-  rare <- scanned$written$minor > 0L & scanned$written$minor <= least
-  Reduce(`|`, lapply(parts, function(part) {
+  minor <- scanned$written$minor
+  rare <- minor > 0L & minor <= least
+  stricter <- Reduce(`|`, lapply(parts, function(part) {
     part <- part + 1L
     due <- tabulate(part) * mean(rare)
-    (due >= 30 & tabulate(part[rare], length(due)) == 0L)[part]
+    bare <- due >= 30 & tabulate(part[rare], length(due)) == 0L
+    if (any(bare)) {
+      own <- split(minor[bare[part]], part[bare[part]])
+      bare[bare] <- due[bare] >= 10 * vapply(own, cluster_size, 0, tabulate(minor))
+    }
+    bare[part]
   }))
+  stricter & mean(stricter) >= 0.01
+}
+
+# How many of a part's SNPs vary as one, by how far its `minor` counts, from the lowest up, stray
+# from those of the `whole`. It is infinite where they are too few to tell.
+cluster_size <- function(minor, whole) {
+  seen <- tabulate(minor, length(whole))
+  cells <- cumsum(seen) > 0 & whole > 0
+  due <- sum(seen) * proportions(whole[cells])
+  if (sum(cells) > 1L) sum((seen[cells] - due)^2 / due) / (sum(cells) - 1L) else Inf
 }
 
 # The share of doubletons that close relatives have in common, from their two `carriers` in turn.

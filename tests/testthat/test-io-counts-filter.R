@@ -28,6 +28,18 @@ test_that("files or contigs that were filtered by different rules all get the st
   }
 })
 
+test_that("a contig that lacks rare alleles through linkage is no sign of a filter", {
+  set.seed(1)
+  genotypes <- drawn_genotypes(4000, 12)
+  carried <- \(copies) rep(1:0, c(copies, 12 - copies))
+  for (branches in list(7, c(2, 3, 3, 5, 9), c(4, 4, 11))) {
+    linked <- t(vapply(rep_len(branches, 300), carried, numeric(12)))
+    contig <- rep(1:2, c(nrow(genotypes), 300))
+    file <- local_vcf(as_calls(rbind(genotypes, linked)), contig = contig)
+    expect_identical(least_count(file), 1L)
+  }
+})
+
 test_that("an edge is found after calls or samples are removed", {
   set.seed(2)
   genotypes <- drawn_genotypes(10000, 25)
