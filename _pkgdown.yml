@@ -52,6 +52,7 @@ reference:
       - likelihood_ratio_test
       - test_migration
       - test_migration.demefit_fit
+      - tidy.demefit_test
       - find_history
       - autoplot.demefit_search
       - compare_models

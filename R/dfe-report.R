@@ -90,17 +90,32 @@ fit_label.demefit_dfe <- function(fit) {
 #' @export
 has_physical_units.demefit_dfe <- function(fit) has_physical_units(fit$history)
 
+# The parameters that depend on N_ref, and what they are called in terms of s.
+strength_terms <- c(scale = "scale_s", meanlog = "meanlog_s", gamma_beneficial = "s_beneficial")
+
 #' @export
 physical_quantities.demefit_dfe <- function(fit, call) {
   if (!has_physical_units(fit)) physical_quantities(fit$history, call)
-  table <- data.frame(
-    term = c("N_ref", "mean_s", "scale_s", "meanlog_s", "s_beneficial"),
-    unit = c("individuals", rep("none", 4L)),
-    description = c(
-      "ancestral size", "the mean of -s where s < 0", "the scale of -s", "the mean of log(-s)",
-      "s of a beneficial mutation"
-    )
-  )[c(TRUE, TRUE, c("scale", "meanlog", "gamma_beneficial") %in% names(fit$params)), ]
+  bins <- bin_names(fit$distribution)
+  shares <- c(
+    stats::setNames(sprintf("the share of %s in it and the stronger bins", bins), bins),
+    p_neutral = "new mutations that are neutral", p_beneficial = "new mutations that are beneficial"
+  )
+  others <- c(
+    mean_s = "the mean of -s where s < 0", scale_s = "the scale of -s", shape = "the shape of -s",
+    meanlog_s = "the mean of log(-s)", sdlog = "the standard deviation of log(-s)",
+    s_beneficial = "s of a beneficial mutation"
+  )
+  terms <- dfe_parameters(fit$distribution)$name
+  flaws <- lapply(setdiff(fit$estimated, terms), flaw_row, data_labels(fit$data))
+  scaled <- terms %in% names(strength_terms)
+  terms <- c("mean_s", replace(terms, scaled, strength_terms[terms[scaled]]))
+  rows <- lapply(terms, function(term) {
+    unit <- if (term %in% names(shares)) "proportion" else "none"
+    formula_row(term, NULL, unit, c(shares, others)[[term]])
+  })
+  rows <- c(list(reference_row()), rows, flaws)
+  table <- stack_records(rows, c("term", "unit", "description"))
   quantities <- new_quantities(table, "demefit_strengths", distribution = fit$distribution)
   quantities$table$estimate <- drop(all_quantities(quantities, repeat_point(fit$values)))
   quantities
@@ -112,11 +127,17 @@ quantity_values.demefit_strengths <- function(quantities, points, rows) {
     unit <- 2 * values[["N_ref"]]
     value <- \(name) unname(values[name])
     c(
-      N_ref = unit / 2, mean_s = mean_strength(quantities$distribution, values) / unit,
+      values,
+      mean_s = mean_strength(quantities$distribution, values) / unit,
       scale_s = value("scale") / unit, meanlog_s = value("meanlog") - log(unit),
       s_beneficial = value("gamma_beneficial") / unit
     )[quantities$table$term[rows]]
   })
+}
+
+#' @export
+parameter_units.demefit_dfe <- function(fit) {
+  list(scale = gamma_unit, gamma_beneficial = gamma_unit, meanlog = call("~", "log", gamma_unit))
 }
 
 dfe_units <- function(fit) c("scaled", if (has_physical_units(fit)) "physical")

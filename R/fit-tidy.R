@@ -8,7 +8,9 @@
 #' @param conf.int A flag: whether to include intervals.
 #' @param conf.level The confidence level.
 #' @return `tidy()` has `term`, `estimate`, `std.error`, `conf.low`, `conf.high`, each interval's
-#'   `method` and any `note` on it; in physical units also `unit` and `description`.
+#'   `method` and any `note` on it; in physical units also `unit` and `description`. It prints
+#'   each number to four `digits`, with the notes underneath. `format()` gives the same numbers as
+#'   text, for a paper's table: `knitr::kable(format(tidy(fit), digits = 3))`.
 #'
 #'   `glance()` has `logLik`, `AIC`, `CLAIC` (`NA` without blocks or bootstraps), `deviance`, `df`,
 #'   `nobs` (SNPs), `theta`, the `dispersion` and `p.value` of the check of fit in
@@ -79,4 +81,32 @@ bind_frames <- function(frames, label) {
     frame[setdiff(columns, names(frame))] <- NA_integer_
     cbind(stats::setNames(data.frame(name), label), frame[columns])
   }, frames, names(frames))))
+}
+
+# One column can hold both sizes and rates, which a plain data frame would print as powers of ten.
+as_estimates <- function(table) `class<-`(table, c("demefit_estimates", "data.frame"))
+
+#' @export
+format.demefit_estimates <- function(x, digits = NULL, ...) {
+  check_number(digits, min = 1, max = 22, whole = TRUE, null = TRUE)
+  x <- as.data.frame(x)
+  x[] <- lapply(x, function(column) {
+    if (is.double(column) && !is.object(column)) {
+      column[] <- format_estimates(column, digits %||% 4L)
+    }
+    if (is.character(column)) replace(column, is.na(column), "") else column
+  })
+  x
+}
+
+#' @export
+print.demefit_estimates <- function(x, digits = NULL, ...) {
+  shown <- format(x, digits)
+  noted <- all(c("term", "note") %in% names(x))
+  print(shown[!noted | names(shown) != "note"], ...)
+  if (noted) {
+    terms <- if (is.null(x[["model"]])) x$term else paste(x$term, "of", x$model)
+    cat_notes(term_notes(list(term = terms, note = x$note)))
+  }
+  invisible(x)
 }

@@ -89,8 +89,12 @@ flaw_row <- function(name, populations) {
 
 # `reference` is an expression for N_ref.
 physical_rows <- function(model, reference, generation_time = NULL) {
-  first <- formula_row("N_ref", reference, "individuals", "ancestral size")
+  first <- reference_row(reference)
   c(list(first), if (!is.function(model)) model_rows(model, reference, generation_time))
+}
+
+reference_row <- function(formula = NULL) {
+  formula_row("N_ref", formula, "individuals", "ancestral size")
 }
 
 model_rows <- function(model, reference, generation_time) {
@@ -158,4 +162,35 @@ migration_rows <- function(uses, row, units) {
   whole <- row(bquote(.(rate) / (2 * .(units$size))), "fraction per generation")
   whole$description <- about %||% whole$description
   c(list(whole), migrants)
+}
+
+# The units of a fit's own values, as a list of plotmath by name. It lacks those that have none, and
+# those that stand only in formulas, whose units are not known.
+parameter_units <- function(fit) UseMethod("parameter_units")
+
+gamma_unit <- quote(2 * N[ref] * s)
+
+#' @export
+parameter_units.demefit_fit <- function(fit) {
+  table <- fit$objective$parameters
+  values <- if (is.list(fit$model)) Filter(\(x) is.symbol(x$stated), stated_values(fit$model))
+  names <- vapply(values, \(value) as.character(value$stated), "")
+  known <- paste(table$name, table$role) %in% paste(names, field_of(values, "kind", ""))
+  roles <- stats::setNames(table$role, table$name)[known | table$role == "selection"]
+  units <- c(if (is.list(fit$model)) stated_units(fit$model), selection = gamma_unit)
+  others <- list(theta = quote(4 * N[ref] * mu * L), N_ref = if (is_ld_fit(fit)) "individuals")
+  Filter(length, c(lapply(roles, \(role) units[[role]]), others))
+}
+
+stated_units <- function(model) {
+  if (!is.null(model$template)) {
+    list(size = "gene copies", time = "generations", rate = "per generation")
+  } else if (!is.null(model$graph)) {
+    list(size = "individuals", time = model$graph$time_units, rate = "per generation")
+  } else {
+    list(
+      size = quote("relative to" ~ N[ref]), time = quote(2 * N[ref] ~ "gen."),
+      rate = quote("per" ~ 2 * N[ref] ~ "gen.")
+    )
+  }
 }

@@ -99,7 +99,7 @@ rank_fits <- function(fits, opened) {
 tidy.demefit_comparison <- function(x, ...) {
   fits <- ranked_fits(x)
   if (!length(fits)) abort("{.arg x} has no {.field model} left.", "argument", environment())
-  bind_frames(lapply(fits, tidy, ...), "model")
+  as_estimates(bind_frames(lapply(fits, tidy, ...), "model"))
 }
 
 #' @rdname compare_models

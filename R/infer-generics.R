@@ -19,6 +19,34 @@ test_migration.default <- function(fit, ...) {
   abort_argument(fit, "a fit from `fit_demography()` or `fit_im()`", "fit", caller_env())
 }
 
+#' A test as a row of a table
+#'
+#' All tests have the same columns, so `rbind()` makes one table of several.
+#'
+#' @param x The result of [likelihood_ratio_test()] or [test_migration()].
+#' @param ... Not used.
+#' @return A data frame of one row, with what was compared as `test`, the `estimate` of a migration
+#'   rate if just one was tested, the `statistic`, its `p.value`, its degrees of freedom as
+#'   `parameter`, and the `method`, with anything that both hypotheses gained.
+#' @examples
+#' data <- read_sfs(system.file("extdata", "simulated_two_populations.fs", package = "demefit"))
+#' fit <- fit_demography(data, "split_mig")
+#' unequal <- update(fit, model = "split_asym_mig")
+#' rbind(tidy(test_migration(fit)), tidy(likelihood_ratio_test(fit, unequal)))
+#' @export
+tidy.demefit_test <- function(x, ...) {
+  rates <- x[["estimate"]][names(x[["null.value"]] %||% x[["estimate"]])]
+  as_estimates(list2DF(list(
+    test = x$data.name, estimate = if (length(rates) == 1L) unname(rates) else NA_real_,
+    statistic = unname(x$statistic), p.value = x$p.value, parameter = unname(x$parameter),
+    method = paste(c(x$method, x[["allowed"]]), collapse = ", allowing for ")
+  )))
+}
+
+#' @rdname tidy.demefit_test
+#' @export
+tidy.demefit_im_test <- tidy.demefit_test
+
 #' The likelihood over a grid of one or two parameters
 #'
 #' For a fit to a spectrum, an estimated theta takes its best value at every point unless it is one

@@ -87,10 +87,10 @@ quantity_table <- function(intervals, quantities) {
 
 estimate_columns <- function(set, ...) {
   table <- set$quantities$table
-  list2DF(c(
+  as_estimates(list2DF(c(
     list(term = table$term, estimate = set$estimate, std.error = set$std_error, ...),
     table[intersect(c("unit", "description"), names(table))]
-  ))
+  )))
 }
 
 # A size or theta from the earlier fit alone has that fit's limits. The rest take in their values

@@ -12,7 +12,7 @@ likelihood_surface.demefit_fit <- function(fit, ..., profile = FALSE) {
     estimate = fit$objective$values[names(grids)], maximum = fit$log_likelihood,
     falls = confidence_falls(fit$objective, fit_errors(fit), names(grids), profile),
     conditional = !profile && !all(searched(fit$objective) %in% names(grids)),
-    class = c("demefit_surface", "data.frame")
+    units = parameter_units(fit), class = c("demefit_surface", "data.frame")
   )
 }
 
@@ -52,7 +52,7 @@ profile.demefit_fit <- function(fitted, parm = NULL, ...) {
     ),
     estimate = fitted$objective$values[parm], maximum = fitted$log_likelihood,
     falls = vapply(parm, \(x) confidence_falls(fitted$objective, errors, x, TRUE)[["95%"]], 0),
-    class = c("demefit_profile", "data.frame")
+    units = parameter_units(fitted), class = c("demefit_profile", "data.frame")
   )
 }
 

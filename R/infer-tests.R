@@ -23,6 +23,7 @@
 #' @param ... For `anova()`, a second fit, and then `method` and `replicates`.
 #' @return An `htest`. Its `statistic` is twice the difference in log-likelihood, divided by the
 #'   mean of the `weights`; `ratio` is the same before that adjustment.
+#'   [tidy()][tidy.demefit_test] gives it as a row of a table.
 #' @seealso [test_migration()][test_migration.demefit_fit] for a test against no migration.
 #' @examples
 #' data <- read_sfs(system.file("extdata", "simulated_two_populations.fs", package = "demefit"))
@@ -160,7 +161,7 @@ nested_test <- function(smaller, larger, label, how, call = caller_env()) {
     method = describe_test(errors, nesting, regular, result$replicates), weights = null$weights,
     values = coef(larger)
   )
-  structure(c(test, result), class = "htest")
+  structure(c(test, result), class = c("demefit_test", "htest"))
 }
 
 likelihood_ratio <- function(smaller, larger) {

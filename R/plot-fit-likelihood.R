@@ -5,6 +5,9 @@
 #' the 95% interval. Both allow for linkage as [confint()][confint.demefit_fit] does. A comparison
 #' shows how far each model is behind the best.
 #'
+#' Parameters are in the units of `coef()`. Axes name them, unless the model is a function or the
+#' parameter stands only in formulas.
+#'
 #' @param object,x The result of [likelihood_surface()], of `profile()` on a fit, or of
 #'   [compare_models()].
 #' @param ... Not used.
@@ -23,10 +26,10 @@ autoplot.demefit_surface <- function(object, ...) {
   }
   plot <- if (length(estimate) == 1L) {
     cells$term <- names(estimate)
-    plot_curves(cells, estimate, falls[["95%"]])
+    plot_curves(cells, estimate, falls[["95%"]], attr(object, "units"))
   } else {
     cells$y <- object[[2L]]
-    plot_surface_map(cells, estimate, falls)
+    plot_surface_map(cells, estimate, falls, attr(object, "units"))
   }
   plot + add_caption(
     if (length(estimate) == 1L) curve_note(falls) else "The cross is the estimate.",
@@ -42,7 +45,7 @@ autoplot.demefit_profile <- function(object, ...) {
   rlang::check_dots_empty()
   height <- object$log_likelihood - attr(object, "maximum")
   cells <- data.frame(term = object$term, x = object$value, height = height)
-  plot_curves(cells, attr(object, "estimate"), attr(object, "falls")) +
+  plot_curves(cells, attr(object, "estimate"), attr(object, "falls"), attr(object, "units")) +
     add_caption(curve_note(attr(object, "falls")))
 }
 
@@ -89,8 +92,19 @@ height_title <- "Log-likelihood from the maximum"
 
 curve_note <- function(falls) if (length(falls)) "Dashed lines cut off the 95% intervals."
 
+# Plotmath for the name of a parameter with any of the `units`, which can go on a line `below` it.
+unit_title <- function(name, units, below = FALSE) {
+  unit <- units[[name]]
+  if (is.null(unit)) {
+    return(if (below) call("atop", name, "") else name)
+  }
+  call(if (below) "atop" else "~", name, call("(", unit))
+}
+
 # `cells` has a `term`, `x` and `height` for each point, and `falls` a value for each term.
-plot_curves <- function(cells, estimate, falls) {
+plot_curves <- function(cells, estimate, falls, units) {
+  below <- length(estimate) > 1L && any(names(estimate) %in% names(units))
+  titles <- \(panels) list(lapply(as.character(panels$term), unit_title, units, below))
   cells$term <- factor(cells$term, names(estimate))
   marks <- data.frame(term = factor(names(estimate), names(estimate)), x = estimate, height = 0)
   is_wide <- \(x) min(x) > 0 && max(x) > 20 * min(x)
@@ -105,7 +119,7 @@ plot_curves <- function(cells, estimate, falls) {
     }) +
     ggplot2::geom_line(colour = group_colours(1L), linewidth = 0.6) +
     ggplot2::geom_point(data = marks, size = 1.2) +
-    ggplot2::facet_wrap("term", scales = "free", strip.position = "bottom") +
+    ggplot2::facet_wrap("term", scales = "free", strip.position = "bottom", labeller = titles) +
     ggplot2::scale_x_continuous(
       NULL,
       breaks = lifted_breaks, labels = lifted_labels,
@@ -116,7 +130,7 @@ plot_curves <- function(cells, estimate, falls) {
     ggplot2::theme(panel.spacing.x = ggplot2::unit(10, "pt"))
 }
 
-plot_surface_map <- function(cells, estimate, falls) {
+plot_surface_map <- function(cells, estimate, falls, units) {
   cells <- cells[!duplicated(cells[c("x", "y")]), ]
   cells[c("left", "right")] <- cell_edges(cells$x)
   cells[c("bottom", "top")] <- cell_edges(cells$y)
@@ -146,8 +160,8 @@ plot_surface_map <- function(cells, estimate, falls) {
       guide = ggplot2::guide_colourbar(order = 1L, barheight = 4)
     ) +
     (if (length(falls)) ggplot2::scale_linetype_manual("Confidence", values = styles)) +
-    ggplot2::scale_x_continuous(names(estimate)[1L], expand = c(0, 0)) +
-    ggplot2::scale_y_continuous(names(estimate)[2L], expand = c(0, 0)) +
+    ggplot2::scale_x_continuous(unit_title(names(estimate)[1L], units), expand = c(0, 0)) +
+    ggplot2::scale_y_continuous(unit_title(names(estimate)[2L], units), expand = c(0, 0)) +
     theme_demefit()
 }
 

@@ -131,7 +131,8 @@ log_lift <- 1e9
 
 lifted_breaks <- function(limits) {
   if (limits[1L] < log_lift / 2) {
-    return(pretty(limits, 3L))
+    few <- pretty(limits, 3L)
+    return(if (sum(few >= limits[1L] & few <= limits[2L]) > 1L) few else pretty(limits))
   }
   limits <- limits - log_lift
   if (diff(limits) > 2.5) {

@@ -139,7 +139,7 @@ added_features <- function(before, after) {
 as_robust <- function(test, plain, allowed) {
   test$plain <- plain[c("statistic", "p.value", "estimate")]
   test$allowed <- allowed
-  class(test) <- c("demefit_robust_test", "htest")
+  class(test) <- c("demefit_robust_test", "demefit_test", "htest")
   test
 }
 

@@ -2,10 +2,11 @@
 
 format_count <- function(x) format(x, big.mark = ",", scientific = 10L, digits = 6L, trim = TRUE)
 
-# Four digits, each number in its own best form.
-format_estimates <- function(x) {
-  vapply(unname(signif(x, 4L)), function(number) {
-    format(number, big.mark = ",", scientific = if (isTRUE(abs(number) < 1e-3)) 0L else 6L)
+# Each number in its own best form.
+format_estimates <- function(x, digits = 4L) {
+  vapply(unname(signif(x, digits)), function(number) {
+    penalty <- if (isTRUE(abs(number) < 1e-3)) 0L else 6L
+    format(number, digits = digits, big.mark = ",", scientific = penalty)
   }, "")
 }
 

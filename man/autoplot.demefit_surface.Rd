@@ -36,6 +36,10 @@ confidence contours. In one parameter it is a curve, like a profile, on which a 
 the 95\% interval. Both allow for linkage as \link[=confint.demefit_fit]{confint()} does. A comparison
 shows how far each model is behind the best.
 }
+\details{
+Parameters are in the units of \code{coef()}. Axes name them, unless the model is a function or the
+parameter stands only in formulas.
+}
 \examples{
 data <- read_sfs(system.file("extdata", "simulated_one_population.fs", package = "demefit"))
 autoplot(compare_models(data, c("constant", "two_epoch", "growth")))

@@ -23,6 +23,7 @@ and is wrong where a parameter vanishes.}
 \value{
 An \code{htest}. Its \code{statistic} is twice the difference in log-likelihood, divided by the
 mean of the \code{weights}; \code{ratio} is the same before that adjustment.
+\link[=tidy.demefit_test]{tidy()} gives it as a row of a table.
 }
 \description{
 Tests whether the larger of two nested models fits better than chance would allow.

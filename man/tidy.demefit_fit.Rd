@@ -41,7 +41,9 @@ bootstraps.}
 }
 \value{
 \code{tidy()} has \code{term}, \code{estimate}, \code{std.error}, \code{conf.low}, \code{conf.high}, each interval's
-\code{method} and any \code{note} on it; in physical units also \code{unit} and \code{description}.
+\code{method} and any \code{note} on it; in physical units also \code{unit} and \code{description}. It prints
+each number to four \code{digits}, with the notes underneath. \code{format()} gives the same numbers as
+text, for a paper's table: \code{knitr::kable(format(tidy(fit), digits = 3))}.
 
 \code{glance()} has \code{logLik}, \code{AIC}, \code{CLAIC} (\code{NA} without blocks or bootstraps), \code{deviance}, \code{df},
 \code{nobs} (SNPs), \code{theta}, the \code{dispersion} and \code{p.value} of the check of fit in

@@ -9,13 +9,26 @@ test_that("shares are those of the distribution, in gamma and in s", {
   expect_equal(shares$estimate, true_shares(c(1, 10, 100)), tolerance = 1e-3)
   expect_true(all(shares$conf.low < shares$estimate & shares$estimate < shares$conf.high))
   expect_equal(dfe_shares(fit, 1e-3, "physical")$estimate, true_shares(20), tolerance = 1e-3)
-  expect_equal(tidy(fit, "physical")$estimate, c(1e4, 30 / 2e4, 100 / 2e4), tolerance = 2e-3)
+  expect_ratio(tidy(fit, "physical")$estimate[1:4], c(1e4, 30 / 2e4, 0.3, 100 / 2e4), 2e-3)
+})
+
+test_that("a physical table keeps the parameters that have no unit, with their intervals", {
+  kept <- function(fit, terms) {
+    rows <- \(table) table[match(terms, table$term), c("term", "estimate", "conf.low", "conf.high")]
+    physical <- tidy(fit, "physical")
+    expect_equal(rows(physical), rows(tidy(fit)), tolerance = 1e-3, ignore_attr = TRUE)
+    expect_identical(nrow(physical), length(fit$estimated) + 2L)
+  }
+  kept(fit, "shape")
+  kept(update(fit, distribution = "lognormal"), "sdlog")
+  kept(update(fit, distribution = "bins", breaks = c(0, 10, 100, 1000)), c("bin1", "bin2"))
+  kept(update(fit, distribution = "exponential", neutral = TRUE, misid = TRUE), "p_neutral")
 })
 
 test_that("physical values carry the error of N_ref, and its covariance with the scale", {
   slopes <- c(0, 1, -1) / coef(fit)
   relative <- sqrt(c(vcov(fit$history)[3, 3] / 4000^2, slopes %*% vcov(fit) %*% slopes))
-  physical <- tidy(fit, "physical")[c(1, 3), ]
+  physical <- tidy(fit, "physical")[c(1, 4), ]
   expect_equal(physical$std.error / physical$estimate, relative, tolerance = 1e-3)
 })
 

@@ -18,3 +18,30 @@ test_that("surfaces, profiles and comparisons draw without a warning", {
   )
   for (object in drawn) expect_silent(plot(object))
 })
+
+test_that("axes name the units that their parameters are in", {
+  withr::local_pdf(NULL)
+  text_of <- function(grob) {
+    own <- if (inherits(grob, "text")) vapply(as.expression(grob$label), deparse1, "")
+    unname(c(own, unlist(lapply(c(grob[["grobs"]], grob[["children"]]), text_of))))
+  }
+  drawn <- \(x) gsub("[\" ]", "", toString(text_of(ggplot2::ggplotGrob(autoplot(x)))))
+  fit <- seeded_fit(exact_divergence(), "split_mig")
+  surface <- drawn(likelihood_surface(fit, T = 1:3 / 4, m = 1:3))
+  expect_match(surface, "T~(2*N[ref]~gen.)", fixed = TRUE)
+  expect_match(surface, "m~(per~2*N[ref]~gen.)", fixed = TRUE)
+  expect_match(drawn(profile(fit, c("nu1", "m"))), "atop(nu1,(relativeto~N[ref]))", fixed = TRUE)
+
+  free <- read_demes(
+    system.file("extdata", "simulated_history.yaml", package = "demefit"),
+    list(founders = "demes/island/epochs/1/start_size", split = "demes/ancestral/epochs/1/end_time")
+  )
+  fit <- seeded_fit(expected_sfs(free, c(mainland = 4, island = 4), theta = 1000), free, starts = 1)
+  surface <- drawn(likelihood_surface(fit, founders = 1:2 * 1000, split = 1:2 * 20000))
+  expect_match(surface, "founders~(individuals)", fixed = TRUE)
+  expect_match(surface, "split~(years)", fixed = TRUE)
+
+  doubled <- add_epoch(demography("pop1"), ~ 2 * half, size = ~nu)
+  fit <- seeded_fit(exact_expansion(), doubled, starts = 1)
+  expect_named(attr(likelihood_surface(fit, half = 0.1), "units"), c("nu", "theta"))
+})

@@ -54,3 +54,9 @@ test_that("amounts may be on a log scale, and missing cells are blank", {
 test_that("zero has the same colour however lopsided the values are", {
   expect_identical(drawn_fills(c(0, -1, 9), scale_signed())[1], "#F7F7F7")
 })
+
+test_that("a plain axis of a facet has at least two ticks", {
+  for (limits in list(c(60, 990), c(0.41, 0.59), c(-12, 0.5))) {
+    expect_gte(sum(findInterval(lifted_breaks(limits), limits) == 1L), 2L)
+  }
+})
