@@ -83,7 +83,12 @@ guess_z <- function(problem, search, points) {
   nearest <- max.col(-point_distances(problem, points, last$points), "first")
   z <- matrix(unlist(last$z), ncol = length(last$z))[nearest, , drop = FALSE]
   pooled <- evaluate_pool(problem, search, points)
-  pmax(z - ifelse(pooled$locus_variances > 0.3, 0.5, Inf), pooled$locus_values)
+  drop <- ifelse(pooled$locus_variances > 0.3, 0.5, Inf)
+  # If every sample has a migrant that the point forbids, the value is near the core's stand-in for
+  # log(0), -1e6, and as a z would hold the locus there for good. Anchors that it did not reach in
+  # hundreds of samples were overrated by several units.
+  drop[pooled$locus_values < -5e5] <- 4
+  pmax(z - drop, pooled$locus_values)
 }
 
 # Samples `steps` at each locus over the anchors, and pools the samples with those before.

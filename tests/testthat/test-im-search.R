@@ -44,3 +44,18 @@ test_that("many points at once give what each does alone, in every instruction s
     expect_equal(narrower, together, tolerance = 1e-3)
   }
 })
+
+test_that("a locus whose every sample has a migrant is still compared with isolation", {
+  withr::local_seed(4)
+  problem <- new_im_problem(pair_loci(0), "reduced", rep(20, 6), 1)
+  points <- cbind(c(1, 1, 1, 0, 0, 5), c(1, 1, 1, 0.5, 0.5, 5))
+  anchors <- weighted_anchors(list(points, bridge_points(problem, points[, 1], points[, 2])), 1:2)
+  search <- new_search(NULL, problem$genealogies, im_kinds == "m")
+  search <- sample_round(problem, search, weighted_anchors(list(points[, c(2, 2)]), 1), 600)
+  expect_lt(evaluate_pool(problem, search, points[, 1])$value, -9e5)
+  z <- guess_z(problem, search, anchors$points)
+  comparison <- new_comparison(problem, problem$genealogies, anchors, z, 6, 2000)
+  comparison <- extend_comparison(problem, comparison, 1e5)
+  exact <- log(pair_likelihood(0, 1, 0.5, 5) / pair_likelihood(0, 1, 0, 5))
+  expect_equal(diff(comparison$values[1:2]), exact, tolerance = 0.03)
+})
