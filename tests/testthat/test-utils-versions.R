@@ -68,8 +68,13 @@ test_that("saved loci and their fit give the same results, and can be sampled ag
   expect_equal(list(table = as.data.frame(saved$loci), phi_st = phi_st(saved$loci)), results$loci)
   fit <- saved$im
   now <- list(coef = coef(fit), tidy = tidy(fit, "physical"), glance = glance(fit))
-  expect_equal(now, results$im)
-  expect_identical(test_migration(fit), saved$im_test)
+  # The saved p-value has no correction for few loci.
+  test <- saved$im_test
+  test$p.value <- stats::pnorm(-sqrt(test$statistic[["Lambda"]] / 1.2))
+  expected <- results$im
+  expected$glance$p.value <- test$p.value
+  expect_equal(now, expected)
+  expect_equal(test_migration(fit), test, tolerance = 1e-12)
   old <- saved$im_surface
   new <- likelihood_surface(fit, m = c(0, 0.5, 1), t = 1:3)
   errors <- sqrt(new$mc_error^2 + old$mc_error^2)
