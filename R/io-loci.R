@@ -260,10 +260,12 @@ fit_infinite_sites <- function(read, trim, call) {
   if (any(broken) && !trim) {
     causes <- vapply(utils::head(read[broken], 5L), describe_conflict, "")
     lines <- sprintf("{.val {names(causes)[%1$d]}}: {causes[[%1$d]]}", seq_along(causes))
+    has_bases <- !any(vapply(read[broken], \(x) x$locus$polarized, NA))
     abort(c(
       "{sum(broken)} loc{?us does/i do} not fit infinite sites.", rlang::set_names(lines, "x"),
-      i = "If sites mutated more than once, {.code hky = TRUE} allows for that. If the cause is
-           recombination, {.code trim = TRUE} keeps the longest stretch of each locus that fits."
+      i = if (has_bases) "If sites mutated more than once, {.code hky = TRUE} allows for that.",
+      i = "If the cause is recombination, {.code trim = TRUE} keeps the longest stretch of each
+           locus that fits."
     ), "infinite_sites", call)
   }
   loci <- lapply(read, `[[`, "locus")

@@ -88,3 +88,10 @@ test_that("every name that is changed in writing is reported", {
   rownames(loci[[2]]$alleles) <- c("x y", "a_very_long_name")
   expect_warning(write(loci), "2 names")
 })
+
+test_that("ms output with four gametes is not sent to HKY, which it cannot use", {
+  ms <- local_text(c("ms 4 1 -t 1 -I 2 2 2", "segsites: 2", "00", "01", "10", "11"))
+  message <- conditionMessage(expect_error(read_loci(ms), class = "demefit_error_infinite_sites"))
+  expect_match(message, "trim")
+  expect_no_match(message, "hky")
+})
