@@ -149,7 +149,8 @@ find_cloud <- function(problem, search, control, steps) {
         watched = sample$points[, resample(sample$weights, 64L)]
       ))
     }
-    if (steps_in_time() < 12 * steps) break
+    # Chains that took over this late would have no time to mix, so the cloud keeps what is left.
+    if (steps_in_time() < 0) break
   }
   NULL
 }

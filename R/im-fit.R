@@ -126,9 +126,10 @@ sample_fit <- function(problem, control) {
 #' @param max_steps About the most steps at each locus, for the posterior and again for the test.
 #'   The default falls from 2 million for ten loci to 200,000 for a hundred or more.
 #' @param time_limit The seconds after which `fit_im()` is to return what it has, with its Monte
-#'   Carlo error, or `NULL` for no limit. Chains for the posterior get up to half of them. The
-#'   shortest run that gives a result, about 10,000 steps at each locus, is never cut. A run that
-#'   the limit shortens depends on the machine's speed as well as on the seed.
+#'   Carlo error, or `NULL` for no limit. Chains for the posterior get up to half of those that are
+#'   left when they start. The shortest run that gives a result, about 10,000 steps at each locus,
+#'   is never cut. A run that the limit shortens depends on the machine's speed as well as on the
+#'   seed.
 #' @param checkpoint A folder in which `fit_im()` saves its work as it goes, or `NULL`. After a run
 #'   is stopped, the same call after the same [set.seed()] goes on from there, to the result that it
 #'   would have reached. Under a plan with another number of workers it starts again. See

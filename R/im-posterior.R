@@ -67,14 +67,16 @@ pilot_chains <- function(problem, control) {
 sample_posterior <- function(problem, control, chains = pilot_chains(problem, control)) {
   count <- length(chains$states)
   thin <- 1
-  more <- floor(min(max(steps_in_time(0.5) / count, 50), 500))
+  # The test comes next, and gets half of the time.
+  reserve <- max(seconds_left(), 0) / 2
+  more <- floor(min(max(steps_in_time(reserve) / count, 50), 500))
   draws <- NULL
   repeat {
     chains <- run_chains(chains, more, thin)
     draws <- bind_draws(draws, as_draws_cube(problem, chains$points))
     diagnostics <- diagnose_draws(draws)
     reached <- min(diagnostics$effective_size) / control$effective_size
-    left <- min(control$max_steps - chains$steps, steps_in_time(0.5)) / count
+    left <- min(control$max_steps - chains$steps, steps_in_time(reserve)) / count
     if ((reached >= 1 && max(diagnostics$rhat) <= 1.02) || left < 50 * thin) break
     wanted <- max(1.1 / reached - 1, 0.25)
     im_progress(ahead = count * min(wanted * nrow(draws) * thin, left))

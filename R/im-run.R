@@ -22,7 +22,7 @@ local_im_run <- function(label, time_limit = NULL, frame = parent.frame()) {
 }
 
 describe_run <- function(run) {
-  left <- min(run$ends, run$began + run$limit) - clock_seconds()
+  left <- min(run$ends - clock_seconds(), seconds_left(run))
   unit <- findInterval(left, c(120, 7200)) + 1L
   estimate <- if (!is.na(left)) {
     count <- signif(ceiling(max(left, 1) / c(1, 60, 3600)[unit]), 2)
@@ -39,13 +39,15 @@ im_progress <- function(doing = NULL, ahead = NULL, later = NULL) {
   heartbeat()
 }
 
-# The steps that fit into what is left of a `share` of the time limit, with a tenth to spare.
-steps_in_time <- function(share = 1) {
-  run <- im_state$run
-  if (is.null(run) || is.na(run$pace) || is.infinite(run$limit)) {
-    return(Inf)
-  }
-  0.9 * (run$began + share * run$limit - clock_seconds()) / run$pace
+seconds_left <- function(run = im_state$run) {
+  if (is.null(run)) Inf else run$began + run$limit - clock_seconds()
+}
+
+# The steps that fit into the time that is left, less `reserve` seconds, with a tenth to spare.
+steps_in_time <- function(reserve = 0) {
+  left <- seconds_left()
+  pace <- im_state$run$pace
+  if (is.infinite(left) || is.na(pace)) Inf else 0.9 * (left - reserve) / pace
 }
 
 random_seeds <- function(n) floor(stats::runif(n) * 2^26) * 2^26 + floor(stats::runif(n) * 2^26)

@@ -52,9 +52,10 @@ larger one. The default is 0.15 for two loci, 0.22 for ten and 0.36 for a hundre
 The default falls from 2 million for ten loci to 200,000 for a hundred or more.}
 
 \item{time_limit}{The seconds after which \code{fit_im()} is to return what it has, with its Monte
-Carlo error, or \code{NULL} for no limit. Chains for the posterior get up to half of them. The
-shortest run that gives a result, about 10,000 steps at each locus, is never cut. A run that
-the limit shortens depends on the machine's speed as well as on the seed.}
+Carlo error, or \code{NULL} for no limit. Chains for the posterior get up to half of those that are
+left when they start. The shortest run that gives a result, about 10,000 steps at each locus,
+is never cut. A run that the limit shortens depends on the machine's speed as well as on the
+seed.}
 
 \item{checkpoint}{A folder in which \code{fit_im()} saves its work as it goes, or \code{NULL}. After a run
 is stopped, the same call after the same \code{\link[=set.seed]{set.seed()}} goes on from there, to the result that it

@@ -74,6 +74,37 @@ test_that("a run that is out of time returns what it has, with its error", {
   suppressMessages(expect_identical(small_im_fit(time_limit = 1e4), small_im_fit()))
 })
 
+test_that("chains that start late get half of the time that is left", {
+  withr::local_seed(1)
+  state <- local_counted_tasks(seconds = 1e-3)
+  withr::local_options(cli.progress_show_after = Inf)
+  late_chains <- function() {
+    local_im_run("Fitting", 100)
+    state$clock <- 60
+    problem <- new_im_problem(pair_loci(c(0, 4, 6)), "reduced", rep(5, 6), "vary")
+    sample_posterior(problem, im_control(1, 1e5, 1e6))
+  }
+  late_chains()
+  expect_true(state$clock > 77 && state$clock <= 81)
+})
+
+test_that("a cloud that misses at first is tried again while there is time", {
+  withr::local_seed(1)
+  local_replaced("steps_in_time", function(...) 2000)
+  local_replaced("sample_posterior", function(...) stop("No cloud fitted."))
+  original <- cloud_fits
+  trials <- 0
+  local_replaced("cloud_fits", function(problem, sample, least_efficiency, ...) {
+    trial <- least_efficiency == 0.15
+    trials <<- trials + trial
+    !(trial && trials == 1) && original(problem, sample, least_efficiency, ...)
+  })
+  loci <- simulate_loci(30, c(2, 2), c(theta = 6, m = 0, t = 8))
+  fit <- suppressWarnings(fit_im(loci, "reduced", NULL, "equal", im_control(3, 50, 2e4)))
+  expect_gt(trials, 1)
+  expect_gt(glance(fit)$effective_size, 50)
+})
+
 test_that("progress says what is being done, and how long is left", {
   state <- local_counted_tasks(seconds = 0.01)
   withr::local_options(cli.width = 200, cli.progress_show_after = NULL)
