@@ -46,8 +46,9 @@
 #'   the estimate over all loci is more than twice the geometric mean of their own, each locus is
 #'   first scaled to that geometric mean.
 #' @param mutation_rates `"equal"`, `"vary"`, or a numeric vector with each locus's rate per year.
-#'   If its geometric mean is 0.01 or more, the rates are taken as relative, and give no physical
-#'   units. By default the file's rates are used if every locus has one, and otherwise they vary.
+#'   The rates are in the order of the loci, or named after them. If their geometric mean is 0.01 or
+#'   more, they are taken as relative, and give no physical units. By default the file's rates are
+#'   used if every locus has one, and otherwise they vary.
 #' @param control Settings from `im_control()`.
 #' @param generation_time Years in a generation, for sizes and migration in physical units. Give 1
 #'   if the mutation rates are per generation.
@@ -249,7 +250,7 @@ im_mutation_rates <- function(rates, loci, call) {
   given <- unname(locus_values(loci, "mutation_rate"))
   rates <- rates %||% if (anyNA(given)) "vary" else given
   if (is.numeric(rates)) {
-    if (rlang::is_named(rates) && setequal(names(rates), names(loci))) rates <- rates[names(loci)]
+    rates <- rates_by_locus(rates, names(loci), call)
     given <- check_locus_values(rates, length(loci), "mutation_rates", call)
     rates <- given / exp(mean(log(given)))
     check_scalars(rates, "mutation rate, over their geometric mean,", call)
@@ -261,4 +262,19 @@ im_mutation_rates <- function(rates, loci, call) {
   # One microsatellite may well mutate this fast, but not the typical locus.
   if (isTRUE(mean(log(given), na.rm = TRUE) >= log(0.01))) given[] <- NA
   list(relative_rates = rates, yearly_rates = given)
+}
+
+# Rates that are named after any locus go by name, and may name others that were left out.
+rates_by_locus <- function(rates, loci, call) {
+  if (!any(names(rates) %in% loci) || identical(names(rates), loci)) {
+    return(rates)
+  }
+  wrong <- loci[!loci %in% names(rates) | loci %in% names(rates)[duplicated(names(rates))]]
+  if (length(wrong) > 0L) {
+    abort(c(
+      "{.arg mutation_rates} is named after loci, but lacks or repeats {.val {wrong}}.",
+      i = "Name each locus once, or give the rates in their order with no names."
+    ), "argument", call)
+  }
+  rates[loci]
 }

@@ -35,8 +35,9 @@ the estimate over all loci is more than twice the geometric mean of their own, e
 first scaled to that geometric mean.}
 
 \item{mutation_rates}{\code{"equal"}, \code{"vary"}, or a numeric vector with each locus's rate per year.
-If its geometric mean is 0.01 or more, the rates are taken as relative, and give no physical
-units. By default the file's rates are used if every locus has one, and otherwise they vary.}
+The rates are in the order of the loci, or named after them. If their geometric mean is 0.01 or
+more, they are taken as relative, and give no physical units. By default the file's rates are
+used if every locus has one, and otherwise they vary.}
 
 \item{control}{Settings from \code{im_control()}.}
 

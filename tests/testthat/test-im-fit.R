@@ -10,6 +10,16 @@ test_that("mutation rates come from the file if it has them all, and otherwise v
   expect_equal(relative, list(relative_rates = c(2, 0.5), yearly_rates = c(NA_real_, NA)))
 })
 
+test_that("rates that are named after loci are never taken by position", {
+  loci <- pair_loci(c(2, 5))
+  relative <- function(rates) im_mutation_rates(rates, loci, NULL)$relative_rates
+  expect_equal(relative(c(left_out = 9, locus2 = 1, locus1 = 4)), c(2, 0.5))
+  expect_equal(relative(c(a = 1, b = 4)), c(0.5, 2))
+  expect_refusal(relative(c(locus2 = 1, Locus1 = 4)), 'lacks or repeats "locus1"')
+  expect_refusal(relative(c(locus2 = 1)), 'lacks or repeats "locus1"')
+  expect_refusal(relative(c(locus2 = 1, locus1 = 4, locus2 = 3)), 'lacks or repeats "locus2"')
+})
+
 test_that("one fast microsatellite does not make the rates relative", {
   loci <- pair_loci(c(2, 5))
   loci[[1]]$mutation_rate <- 1e-6
