@@ -46,7 +46,20 @@ parse_ima <- function(lines, file, call) {
   alignments <- without_joint(alignments, file, call)
   warn_of_lengths(alignments)
   warn_of_scalars(alignments)
+  warn_of_names(alignments)
   alignments
+}
+
+warn_of_names <- function(alignments) {
+  odd <- Filter(\(x) length(x$doubtful) > 0L, alignments)
+  if (length(odd) > 0L) {
+    warn(c(
+      "Names and data may be split wrongly in {.val {field_of(odd, 'name', '')}}, where a gene copy
+       is read as {.val {odd[[1]]$doubtful}}.",
+      i = "Check the locus's length or number of microsatellites, and that each row is one gene
+           copy. If the names are right, write them without spaces."
+    ), "names")
+  }
 }
 
 warn_of_scalars <- function(alignments) {
@@ -119,7 +132,7 @@ parse_ima_locus <- function(lines, at, populations, fail) {
     fail(at, "should start a locus: a name, {length(populations)} sample sizes, a length and a
               model. Check the sample sizes of the locus before it.")
   }
-  if (!grepl("^(I|IS|H|HKY|S|SW|J)\\d*$", code)) {
+  if (!grepl("^(I|IS|H|HKY|S|SW|J)\\d{0,9}$", code)) {
     fail(at, "gives locus {.val {words[1]}} the unknown mutation model {.val {code}}.")
   }
   sizes <- as.numeric(utils::head(counts, -1L))
@@ -145,44 +158,66 @@ parse_ima_locus <- function(lines, at, populations, fail) {
   locus$partly_rated <- length(values) > 1L && length(values) <= parts
   rows <- at + seq_len(sum(sizes))
   if (stepwise) {
-    return(c(locus, list(repeats = parse_ima_repeats(lines, rows, parts, fail))))
+    return(c(locus, parse_ima_repeats(lines, rows, parts, fail)))
   }
   width <- as.integer(counts[length(counts)])
-  c(locus, list(sequences = parse_ima_sequences(lines, rows, width, fail)))
+  c(locus, parse_ima_sequences(lines, rows, width, fail))
 }
 
-# Names end as they do before sequences.
-parse_ima_repeats <- function(lines, rows, count, fail) {
-  lines <- lines[rows]
-  words <- strsplit(trimws(lines), "\\s+")
-  names <- vapply(words, `[`, "", 1L)
-  values <- lapply(words, `[`, -1L)
-  padded <- lengths(values) != count
+# A name ends at the first space, or else, where the data after it are not `count` by their `size`,
+# it fills the first ten columns and is `padded`. One longer name shows that there are no columns.
+split_ima_rows <- function(lines, size, count) {
+  names <- sub("^\\s*(\\S+).*", "\\1", lines, perl = TRUE)
+  data <- sub("^\\s*\\S+", "", lines, perl = TRUE)
+  fits <- size(data) == count
+  padded <- !fits & !(any(nchar(names[fits]) > 10L) & nchar(names) > 10L)
   names[padded] <- trimws(substr(lines[padded], 1L, 10L))
-  values[padded] <- strsplit(trimws(substr(lines[padded], 11L, .Machine$integer.max)), "\\s+")
+  data[padded] <- substr(lines[padded], 11L, .Machine$integer.max)
+  list(names = names, data = data, padded = padded)
+}
+
+# Gives the `repeats`, and the name of a copy that is `doubtful`, if there is one.
+parse_ima_repeats <- function(lines, rows, count, fail) {
+  words <- function(x) strsplit(trimws(x), "\\s+")
+  lines <- lines[rows]
+  split <- split_ima_rows(lines, \(x) lengths(words(x)), count)
+  values <- words(split$data)
   whole <- vapply(values, \(x) length(x) == count && all(grepl("^0*[1-9]\\d{0,5}$", x)), TRUE)
   if (!all(whole)) {
     fail(rows[which.min(whole)], "should hold a name and {count} whole number{?s} of repeats above
                                   0. Leave out a copy that was not typed.")
   }
-  matrix(as.integer(unlist(values)), length(rows), byrow = TRUE, dimnames = list(names, NULL))
+  # Padding sets a name such as "ind 12" apart from the repeats. Without it, the name may have taken
+  # a column of them. A row that lacks a number may take one from such a name instead.
+  numbered <- grepl("\\s\\d+$", split$names)
+  apart <- grepl("^\\s*\\S+( \\S+)* \\d+\\s{2}", lines)
+  doubtful <- if (all(numbered & !apart)) numbered else any(numbered) & !split$padded & apart
+  list(
+    repeats = matrix(
+      as.integer(unlist(values)), length(rows),
+      byrow = TRUE, dimnames = list(split$names, NULL)
+    ),
+    doubtful = utils::head(split$names[doubtful], 1L)
+  )
 }
 
-# A name ends at the first space, or else fills the first ten columns.
+# As parse_ima_repeats(). A length that is too small leaves the first bases in every name.
 parse_ima_sequences <- function(lines, rows, width, fail) {
-  lines <- lines[rows]
   squeeze <- function(x) gsub("\\s", "", x, perl = TRUE)
-  names <- sub("^\\s*(\\S+).*", "\\1", lines, perl = TRUE)
-  sequences <- squeeze(sub("^\\s*\\S+", "", lines, perl = TRUE))
-  padded <- nchar(sequences) != width
-  names[padded] <- trimws(substr(lines[padded], 1L, 10L))
-  sequences[padded] <- squeeze(substr(lines[padded], 11L, .Machine$integer.max))
+  split <- split_ima_rows(lines[rows], \(x) nchar(squeeze(x)), width)
+  sequences <- squeeze(split$data)
   wrong <- which(nchar(sequences) != width)[1]
   if (!is.na(wrong)) {
-    fail(rows[wrong], "should hold a name and a sequence of {width} sites, but has
-                       {nchar(sequences[wrong])} after its tenth column.")
+    fail(rows[wrong], paste(
+      "should hold a name and a sequence of {width} sites, but has {nchar(sequences[wrong])} after",
+      if (split$padded[wrong]) "its tenth column." else "its name."
+    ))
   }
-  stats::setNames(sequences, names)
+  doubtful <- all(grepl("^\\S+\\s[-ACGTUN\\s]+$", split$names, ignore.case = TRUE, perl = TRUE))
+  list(
+    sequences = stats::setNames(sequences, split$names),
+    doubtful = if (doubtful) utils::head(split$names, 1L)
+  )
 }
 
 format_ima <- function(loci, call) {

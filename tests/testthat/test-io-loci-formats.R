@@ -93,6 +93,28 @@ test_that("repeats that are missing, broken or look like lengths are reported", 
   expect_silent(read_text_loci(repeat_lines("3 2 1 S", sub("7", "9", lengths))))
 })
 
+test_that("data that a name's ten columns may have taken are reported", {
+  doubt <- function(name, ...) {
+    expect_warning(read_text_loci(repeat_lines(...)), name, class = "demefit_warning_names")
+  }
+  doubt('"north_1 20"', "1 1 1 S", "north_1 20 19", "south_1 22 18")
+  doubt('"ind_01.+120"', "1 1 1 S", "ind_01\t120\t124", "ind_02\t121\t124")
+  doubt('"a1 +20"', "1 1 1 S", "a1   20   19", "b1   22   18")
+  doubt('"ind 0001 1"', "1 1 1 S", "ind 0001 120", "ind 0002 121")
+  doubt('"ind"', "1 1 2 S2", "ind 1     20 5", "ind 2     20")
+  doubt('"sample01 A"', "1 1 3 I", "sample01 ACGT", "sample02 TCGA")
+  lines <- repeat_lines("1 1 1 S", "individual1 20", "individual2")
+  expect_refusal(read_text_loci(lines), "Line 8")
+  lines <- repeat_lines("1 1 3 I", "individualA ACG", "individualC AC")
+  expect_refusal(read_text_loci(lines), "has 2 after its name")
+  expect_refusal(read_text_loci(repeat_lines("1 1 1 S99999999999", "w 5", "e 8")), "unknown")
+
+  lines <- repeat_lines("2 1 1 S", "ind 1     20", "ind 10000 21", "ind_2 22")
+  expect_silent(locus <- read_text_loci(lines)$str)
+  expect_equal(locus$states, cbind(c("ind 1" = 20, "ind 10000" = 21, ind_2 = 22)))
+  expect_silent(read_text_loci(repeat_lines("1 1 2 I", "sample01 AAC", "sample01 BTC")))
+})
+
 test_that("a rate in the place of a scalar, or for only some microsatellites, is reported", {
   expect_warning(read_text_loci(sub("H 0.25", "H", ima_lines)), '"second" is below 0.01')
   expect_warning(read_text_loci(repeat_lines("1 1 2 S2 1 1e-4", "w 5 6", "e 8 6")), "Only some")
