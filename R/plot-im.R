@@ -51,10 +51,12 @@ plot_im_posterior <- function(fit) {
   upper <- im_estimates(fit$upper, fit$model)
   # Histograms, unlike kernel estimates, stay true at the bounds.
   bins <- do.call(rbind, lapply(names(estimates), function(term) {
-    top <- min(upper[[term]], 1.2 * max(stats::quantile(draws[, , term], 0.998), estimates[[term]]))
-    edges <- seq(0, top, length.out = 31L)
+    # With many loci the posterior is narrow, and bins from 0 would leave it only a few.
+    ends <- range(stats::quantile(draws[, , term], c(0.002, 0.998)), estimates[[term]])
+    ends <- ends + c(-0.2, 0.2) * max(diff(ends), 1e-3 * ends[2])
+    edges <- seq(max(ends[1], 0), min(ends[2], upper[[term]]), length.out = 31L)
     counts <- tabulate(findInterval(draws[, , term], edges), 30L)
-    density <- counts / length(draws[, , term]) / edges[2]
+    density <- counts / length(draws[, , term]) / diff(edges)
     data.frame(term = factor(term, terms), from = edges[-31L], to = edges[-1L], density)
   }))
   ggplot2::ggplot(bins) +

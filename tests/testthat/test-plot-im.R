@@ -6,6 +6,17 @@ test_that("posteriors have unit area, and traces hold every draw", {
   expect_setequal(ggplot2::layer_data(autoplot(fit, "trace"))$y, as.vector(as.array(fit)))
 })
 
+test_that("a narrow posterior gets as many bars as a wide one", {
+  fit <- example_im_fit()
+  centre <- coef(fit)[["theta"]] * 0.99
+  draws <- as.array(fit)[, , "theta"]
+  fit$posterior$draws[, , "theta"] <- centre * (1 + 0.01 * seq(-1, 1, length.out = length(draws)))
+  bars <- ggplot2::layer_data(autoplot(fit))
+  bars <- bars[bars$PANEL == 1, ]
+  expect_gt(sum(bars$ymax > 0), 20)
+  expect_equal(sum((bars$xmax - bars$xmin) * bars$ymax), 1, tolerance = 0.01)
+})
+
 test_that("contours come in four panels with both maxima, and other surfaces draw", {
   withr::local_seed(1)
   fit <- example_im_fit()
