@@ -181,8 +181,9 @@ describe_loci <- function(x) {
   if (length(x) == 0L) {
     return(count)
   }
+  sites <- sum(variable_sites(x))
   paste0(
     count, " from ", paste(loci_populations(x), collapse = " and "), ", with ",
-    format_count(sum(variable_sites(x))), " variable sites"
+    format_count(sites), " variable site", if (sites != 1L) "s"
   )
 }
