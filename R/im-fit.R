@@ -35,7 +35,9 @@
 #' When rates vary, their logarithms have standard normal priors and sum to 0. They are integrated
 #' out of the likelihood, with a normal approximation to the density of that sum. The prior pulls a
 #' locus that mutates tens of times faster than the rest, as a microsatellite may, towards them, so
-#' give the rates where they are known.
+#' give the rates where they are known. It also spreads rates that are in truth alike, which lowers
+#' their geometric mean, and so theta. More loci do not remove that bias: with hundreds, compare a
+#' fit with `mutation_rates = "equal"`.
 #'
 #' @param loci Loci, from [read_loci()] or [simulate_loci()].
 #' @param model `"full"` or `"reduced"`.
@@ -85,13 +87,23 @@ fit_im <- function(loci, model = "full", upper = NULL, mutation_rates = NULL,
   fit$control <- complete_im_control(control, length(loci))
   fit <- c(fit, sample_fit(problem, fit$control))
   class(fit) <- "demefit_im"
-  failures <- im_convergence_notes(fit)
-  if (length(failures) > 0L) {
-    limits <- c(if (!is.null(control$time_limit)) "{.arg time_limit} or", "{.arg max_steps}")
-    advice <- paste(c("Raise", limits, "in {.fn im_control}."), collapse = " ")
-    warn(c("{paste(failures, collapse = ' ')}", i = advice), "convergence")
-  }
+  warn_unconverged_im(fit, timed = !is.null(control$time_limit))
   fit
+}
+
+# A cloud stops at its effective size, whatever the limits. If that is small, R-hat can stay high.
+warn_unconverged_im <- function(fit, timed) {
+  failures <- im_convergence_notes(fit)
+  if (length(failures) == 0L) {
+    return()
+  }
+  diagnostics <- fit$posterior$diagnostics
+  small <- min(diagnostics$effective_size) >= fit$control$effective_size / 2 &&
+    max(diagnostics$rhat) > most_rhat
+  settings <- c(if (isTRUE(small)) "effective_size", if (timed) "time_limit", "max_steps")
+  settings <- paste0("{.arg ", settings, "}", collapse = " or ")
+  advice <- paste("Raise", settings, "in {.fn im_control}.")
+  warn(c("{paste(failures, collapse = ' ')}", i = advice), "convergence")
 }
 
 # The `posterior` and the `joint` test. Many loci get both from the same genealogies, unless no
@@ -133,7 +145,9 @@ sample_fit <- function(problem, control) {
 #'   seed.
 #' @param checkpoint A folder in which `fit_im()` saves its work as it goes, or `NULL`. After a run
 #'   is stopped, the same call after the same [set.seed()] goes on from there, to the result that it
-#'   would have reached. Under a plan with another number of workers it starts again. See
+#'   would have reached. Under a plan with another number of workers it starts again. It also starts
+#'   again from the first piece of work that `time_limit` shortened, so runs that are out of time do
+#'   not add up: to spread a fit over several jobs, give no limit and let each be stopped. See
 #'   [demefit-parallel].
 #' @export
 im_control <- function(error = NULL, effective_size = 500, max_steps = NULL, time_limit = NULL,

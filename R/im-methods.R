@@ -175,12 +175,14 @@ print_im_table <- function(table, extras) {
   print(stats::setNames(shown, c("maximum", "posterior mean", "95% interval", extras)))
 }
 
+most_rhat <- 1.05
+
 im_convergence_notes <- function(fit) {
   diagnostics <- fit$posterior$diagnostics
   least <- min(diagnostics$effective_size)
   rhat <- max(diagnostics$rhat)
   c(
-    if (!isTRUE(rhat <= 1.05 && least >= fit$control$effective_size / 2)) {
+    if (!isTRUE(rhat <= most_rhat && least >= fit$control$effective_size / 2)) {
       sprintf(
         "The posterior has not converged: R-hat reaches %.2f and the effective size falls to %.0f.",
         rhat, least

@@ -60,7 +60,9 @@ seed.}
 
 \item{checkpoint}{A folder in which \code{fit_im()} saves its work as it goes, or \code{NULL}. After a run
 is stopped, the same call after the same \code{\link[=set.seed]{set.seed()}} goes on from there, to the result that it
-would have reached. Under a plan with another number of workers it starts again. See
+would have reached. Under a plan with another number of workers it starts again. It also starts
+again from the first piece of work that \code{time_limit} shortened, so runs that are out of time do
+not add up: to spread a fit over several jobs, give no limit and let each be stopped. See
 \link{demefit-parallel}.}
 }
 \value{
@@ -109,7 +111,9 @@ standard normal priors.
 When rates vary, their logarithms have standard normal priors and sum to 0. They are integrated
 out of the likelihood, with a normal approximation to the density of that sum. The prior pulls a
 locus that mutates tens of times faster than the rest, as a microsatellite may, towards them, so
-give the rates where they are known.
+give the rates where they are known. It also spreads rates that are in truth alike, which lowers
+their geometric mean, and so theta. More loci do not remove that bias: with hundreds, compare a
+fit with \code{mutation_rates = "equal"}.
 }
 
 \examples{

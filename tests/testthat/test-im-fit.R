@@ -57,6 +57,14 @@ test_that("a run that is cut short says so", {
   expect_output(print(fit), "not converged")
 })
 
+test_that("a high R-hat at the effective size that was asked for calls for a larger one", {
+  fit <- example_im_fit()
+  fit$posterior$diagnostics$rhat[1] <- 1.09
+  expect_warning(warn_unconverged_im(fit, FALSE), "Raise `effective_size` or `max_steps`")
+  fit$posterior$diagnostics$effective_size[1] <- 4
+  expect_warning(warn_unconverged_im(fit, TRUE), "Raise `time_limit` or `max_steps`")
+})
+
 test_that("bad input is refused", {
   loci <- pair_loci(c(2, 5))
   expect_error(fit_im(list()), class = "demefit_error_argument")
