@@ -5,12 +5,12 @@
 namespace demefit::genealogy {
 
 Mixture::Mixture(const Anchors& anchors, const std::vector<double>& z)
-    : blocks_((z.size() + kLanes - 1) / kLanes) {
+    : blocks_((z.size() + kInBlock - 1) / kInBlock) {
   blocks_.back().offset.fill(kEmptyLane);
   for (std::size_t k = 0; k < z.size(); ++k) {
-    Block& block = blocks_[k / kLanes];
-    block.set(k % kLanes, coefficients(anchors.points[k]));
-    block.offset[k % kLanes] = static_cast<float>(std::log(anchors.weights[k]) - z[k]);
+    Block& block = blocks_[k / kInBlock];
+    block.set(k % kInBlock, coefficients(anchors.points[k]));
+    block.offset[k % kInBlock] = static_cast<float>(std::log(anchors.weights[k]) - z[k]);
   }
 }
 

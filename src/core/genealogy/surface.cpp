@@ -48,7 +48,7 @@ void pool_rounds(const std::vector<Round>& rounds, Block* samples) {
   const auto states = static_cast<Eigen::Index>(rounds.size());
   Eigen::ArrayXd counts(states);
   for (Eigen::Index r = 0; r < states; ++r)
-    counts[r] = static_cast<double>(rounds[r].blocks * kLanes);
+    counts[r] = static_cast<double>(rounds[r].blocks * kInBlock);
   const auto total = static_cast<std::size_t>(counts.sum());
 
   Eigen::MatrixXd density(total, states);
@@ -57,7 +57,7 @@ void pool_rounds(const std::vector<Round>& rounds, Block* samples) {
     Mixture mixture(*rounds[r].anchors, rounds[r].z);
     double* column = density.col(r).data();
     for (std::size_t i = 0; i < total; ++i) {
-      column[i] = mixture.evaluate(samples[i / kLanes].get(i % kLanes));
+      column[i] = mixture.evaluate(samples[i / kInBlock].get(i % kInBlock));
     }
   }
   const Eigen::VectorXd shift = density.rowwise().maxCoeff();
@@ -77,7 +77,7 @@ void pool_rounds(const std::vector<Round>& rounds, Block* samples) {
   }
   const Eigen::VectorXf offsets = (-shift.array() - pooled.array().log()).cast<float>();
   for (std::size_t i = 0; i < total; ++i)
-    samples[i / kLanes].offset[i % kLanes] = offsets.data()[i];
+    samples[i / kInBlock].offset[i % kInBlock] = offsets.data()[i];
 }
 
 double rate_constraint(double mean, double variance) {

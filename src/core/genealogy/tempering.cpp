@@ -24,14 +24,14 @@ class Probes {
 
   void add(const Features& features, double log_mixture, double log_rate) {
     if (etas_.empty()) return;
-    const std::size_t lane = waiting_ % kLanes;
-    Block& block = blocks_[waiting_ / kLanes];
+    const std::size_t lane = waiting_ % kInBlock;
+    Block& block = blocks_[waiting_ / kInBlock];
     if (lane == 0) block.offset.fill(kEmptyLane);
     block.set(lane, features);
     block.offset[lane] = static_cast<float>(-log_mixture);
-    log_rates_[waiting_ / kLanes][lane] = static_cast<float>(log_rate);
+    log_rates_[waiting_ / kInBlock][lane] = static_cast<float>(log_rate);
     ++added_;
-    if (++waiting_ == kBlocks * kLanes) weigh();
+    if (++waiting_ == kBlocks * kInBlock) weigh();
   }
 
   // The moments since the last call, by probe and then power.
@@ -47,7 +47,7 @@ class Probes {
   static constexpr std::size_t kBlocks = 32;
 
   void weigh() {
-    const std::size_t blocks = (std::exchange(waiting_, 0) + kLanes - 1) / kLanes;
+    const std::size_t blocks = (std::exchange(waiting_, 0) + kInBlock - 1) / kInBlock;
     const std::size_t count = etas_.size();
     for (std::size_t k = 0; k < count; ++k) {
       const double sum = std::exp(weights_.weigh(blocks_.data(), blocks, etas_[k]));
@@ -118,7 +118,7 @@ class Tempering {
     return {genealogy_.save(), z_};
   }
 
-  [[nodiscard]] std::size_t full_blocks() const { return stored_ / kLanes; }
+  [[nodiscard]] std::size_t full_blocks() const { return stored_ / kInBlock; }
 
  private:
   void step() {
@@ -194,7 +194,7 @@ class Tempering {
   }
 
   void store(double log_rate, TemperingResult& result) {
-    const std::size_t lane = stored_++ % kLanes;
+    const std::size_t lane = stored_++ % kInBlock;
     if (lane == 0) {
       result.samples.emplace_back();
       result.log_rates.emplace_back();

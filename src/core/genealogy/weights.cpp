@@ -63,7 +63,7 @@ struct Register {
 
   DEMEFIT_INLINE static float sum(const Lanes& lanes) {
     Real total{};
-    DEMEFIT_UNROLL for (std::size_t i = 0; i < kLanes; i += N) total += at(lanes, i);
+    DEMEFIT_UNROLL for (std::size_t i = 0; i < kInBlock; i += N) total += at(lanes, i);
     return sum(total);
   }
 };
@@ -80,7 +80,7 @@ struct Weigh {
     Real highest = Real{} + kEmptyLane;
     for (Lanes& logs : weights) {
       const Block& block = *blocks++;
-      DEMEFIT_UNROLL for (std::size_t i = 0; i < kLanes; i += std::size_t{2} * W) {
+      DEMEFIT_UNROLL for (std::size_t i = 0; i < kInBlock; i += std::size_t{2} * W) {
         Real even = R::at(block.offset, i);
         Real odd{};
         DEMEFIT_UNROLL for (std::size_t j = 0; j < kFeatures; j += 2) {
@@ -95,7 +95,7 @@ struct Weigh {
     for (int i = 0; i < 2 * W; ++i) top = std::max(top, static_cast<float>(highest[i]));
     Real sum{};
     for (Lanes& lanes : weights) {
-      DEMEFIT_UNROLL for (std::size_t i = 0; i < kLanes; i += std::size_t{2} * W) {
+      DEMEFIT_UNROLL for (std::size_t i = 0; i < kInBlock; i += std::size_t{2} * W) {
         Real x = R::at(lanes, i) - top;
         R::raise(x, Real{} + kLeastLogWeight);
         R::exponentiate(x);
@@ -128,7 +128,7 @@ struct SumPowers {
     typename R::Real first{};
     typename R::Real second{};
     for (std::size_t b = 0; b < weights.size(); ++b) {
-      DEMEFIT_UNROLL for (std::size_t i = 0; i < kLanes; i += std::size_t{2} * W) {
+      DEMEFIT_UNROLL for (std::size_t i = 0; i < kInBlock; i += std::size_t{2} * W) {
         const typename R::Real product = R::at(weights[b], i) * R::at(values[b], i);
         first += product;
         second += product * R::at(values[b], i);
@@ -153,7 +153,7 @@ struct SumTerms {
     Real sums[kFeatures] = {};
     for (std::size_t b = 0; b < weights.size(); ++b) {
       const float common = factor.constant + factor.block * R::sum(weights[b]);
-      DEMEFIT_UNROLL for (std::size_t i = 0; i < kLanes; i += std::size_t{2} * W) {
+      DEMEFIT_UNROLL for (std::size_t i = 0; i < kInBlock; i += std::size_t{2} * W) {
         const Real x = R::at(values[b], i) - factor.centre;
         const Real weight =
             R::at(weights[b], i) * ((factor.quadratic * x + factor.linear) * x + common);

@@ -17,8 +17,8 @@ namespace demefit::genealogy {
 
 // Anchors and samples are stored in blocks of this many, a field at a time, for vector arithmetic.
 // Single precision leaves errors far below the Monte Carlo error.
-constexpr std::size_t kLanes = 16;
-using Lanes = std::array<float, kLanes>;
+constexpr std::size_t kInBlock = 16;
+using Lanes = std::array<float, kInBlock>;
 
 // The offset of a lane that holds nothing.
 constexpr float kEmptyLane = std::numeric_limits<float>::lowest() / 4;
@@ -50,7 +50,7 @@ class Weights {
   double weigh(const Block* blocks, std::size_t count, const Features& vector);
 
   [[nodiscard]] float share(std::size_t lane) const {
-    return scale_ * weights_[lane / kLanes][lane % kLanes];
+    return scale_ * weights_[lane / kInBlock][lane % kInBlock];
   }
   // The sum of the squares of the blocks' shares.
   [[nodiscard]] double concentration() const;
