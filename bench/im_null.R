@@ -1,4 +1,4 @@
-# The size of the joint test with few loci. Each PART resumes from FOLDER.
+# The size of the joint test. Each PART resumes from FOLDER.
 #
 #   Rscript bench/im_null.R FOLDER PART TEST [SETS]
 #
@@ -6,16 +6,17 @@
 #
 # * `choose` draws true nulls of many designs, like those that set the correction in R/im-test.R.
 # * `judge` draws other nulls, of two loci and 15 + 15 gene copies.
+# * `many` draws nulls of 30 and of 200 loci, with 4 + 4 gene copies. These take 8 s each.
 #
 # It prints the share rejected at 5%, by default and by the plain mixture. A set takes about two CPU
 # seconds under the reduced model, and four under the full one.
 library(demefit)
 source("bench/im_common.R")
 
-part <- rlang::arg_match0(commandArgs(TRUE)[2], c("choose", "judge"), "PART")
+part <- rlang::arg_match0(commandArgs(TRUE)[2], c("choose", "judge", "many"), "PART")
 test <- rlang::arg_match0(commandArgs(TRUE)[3], c("reduced", "full", "m12"), "TEST")
 sets <- as.integer(c(commandArgs(TRUE)[-(1:3)], 500)[1])
-stream <- 1e7 * (part == "judge") + 1e6 * match(test, c("reduced", "full", "m12"))
+stream <- 1e7 * c(choose = 0, judge = 1, many = 2)[[part]] + 1e6 * match(test, c("reduced", "full", "m12"))
 
 test_null <- function(loci, upper, rates, control) {
   model <- if (test == "reduced") test else "full"
@@ -60,14 +61,21 @@ judging_row <- function(set) {
   null_row(loci, c(theta = 10, m = 10, t = 10), "equal", t = t)
 }
 
+many_row <- function(set) {
+  set.seed(stream + set)
+  loci <- simulate_loci(c(30, 200)[set %% 2 + 1], c(4, 4), c(theta = 3, m = 0, t = 1))
+  null_row(loci, NULL, "equal")
+}
+
 if (part == "choose") {
   jobs <- data.frame(set = seq_len(sets))
   jobs$design <- c("many", rep(c("default", "wide"), c(3, 6)))[jobs$set %% 10 + 1]
   nulls <- resume_rows(paste(part, test), jobs, choosing_row)
   groups <- list(nulls$design, nulls$loci, cut(nulls$t / nulls$theta, c(0, 0.025, 0.06, 0.15, 1)))
 } else {
-  nulls <- resume_rows(paste(part, test), data.frame(set = seq_len(sets)), judging_row)
-  groups <- list(nulls$t)
+  row <- if (part == "judge") judging_row else many_row
+  nulls <- resume_rows(paste(part, test), data.frame(set = seq_len(sets)), row)
+  groups <- nulls[c(judge = "t", many = "loci")[part]]
 }
 plain <- nulls$statistic > c(2.706, 5.138)[nulls$rates]
 rejected <- cbind(default = nulls$p_value < 0.05, plain)
