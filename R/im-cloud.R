@@ -42,7 +42,7 @@ cubed_roots <- function(problem, roots) {
 }
 
 # Where a few points have all the weight, the cloud goes only part of the way to them.
-fit_cloud <- function(sample) {
+fit_cloud <- function(sample, widening = cloud_widening) {
   weights <- sample$weights + 1e-300
   while (sample_efficiency(weights) < 0.15) weights <- proportions(weights^0.8)
   last <- nrow(sample$roots)
@@ -57,8 +57,7 @@ fit_cloud <- function(sample) {
     leaning <- last / (last + 1 / sum(inside^2))
     variance <- (1 - leaning) * slice$cov + leaning * whole$cov + diag((1e-3 * whole$center)^2)
     along <- tcrossprod(variance[, last]) / variance[last, last]
-    widened <- cloud_widening[["along"]]^2 * along +
-      cloud_widening[["across"]]^2 * (variance - along)
+    widened <- widening[["along"]]^2 * along + widening[["across"]]^2 * (variance - along)
     list(centre = slice$center, factor = chol(widened), share = share)
   }, cloud_slices, NULL)
 }
@@ -124,8 +123,7 @@ cloud_anchors <- function(problem, sample) {
 }
 
 # Fits a cloud on a search's pool, and tries it on more genealogies from across it. Returns NULL as
-# soon as it is plain that none will fit, and otherwise what a comparison needs to weigh it: its
-# `anchors`, a `sample` for probes, and a few draws from the posterior to be `watched`.
+# soon as it is plain that none will fit.
 find_cloud <- function(problem, search, control, steps) {
   rows <- free_rows(problem)
   draws <- search$draws$alternative[rows, ]^(1 / 3)
@@ -141,13 +139,7 @@ find_cloud <- function(problem, search, control, steps) {
     sample <- weigh_sample(sample, likelihood(sample$points))
     if (!is_compact(sample) && sample_efficiency(sample$weights) >= 0.1) break
     if (cloud_fits(problem, sample, 0.15)) {
-      # So many that their own error is a small part of what is allowed.
-      count <- ceiling(3.5 * max(control$effective_size, 200) / sample_efficiency(sample$weights))
-      probes <- draw_cloud(problem, fit_cloud(sample), count)
-      return(list(
-        search = search, anchors = cloud_anchors(problem, sample), sample = probes,
-        watched = sample$points[, resample(sample$weights, 64L)]
-      ))
+      return(prepare_cloud(problem, search, sample, control))
     }
     # Chains that took over this late would have no time to mix, so the cloud keeps what is left.
     if (steps_in_time() < 0) break
@@ -155,23 +147,51 @@ find_cloud <- function(problem, search, control, steps) {
   NULL
 }
 
+# What a comparison needs to weigh a cloud around a weighed sample: its `anchors`, a new `sample`
+# for probes, and a few draws from the posterior to be `watched`.
+prepare_cloud <- function(problem, search, sample, control, ...) {
+  # So many that their own error is a small part of what is allowed.
+  count <- ceiling(3.5 * max(control$effective_size, 200) / sample_efficiency(sample$weights))
+  probes <- draw_cloud(problem, fit_cloud(sample, ...), count)
+  list(
+    search = search, anchors = cloud_anchors(problem, sample), sample = probes,
+    watched = sample$points[, resample(sample$weights, 64L)]
+  )
+}
+
+# A comparison knows the posterior better than the pool did. So a cloud that it finds only a little
+# short in t is drawn again around its weights, and twice as long, as they lack the tail.
+# Otherwise this is NULL.
+redraw_cloud <- function(problem, cloud, control) {
+  sample <- cloud$sample
+  if (is.null(sample) || !is_compact(sample) || !cloud_fits(problem, sample, 0.1, 0.02)) {
+    return(NULL)
+  }
+  second <- prepare_cloud(problem, cloud$search, sample, control, cloud_widening * c(2, 1))
+  # The likelihood is underrated beyond the anchors, so some must lie in the new tail.
+  times <- second$sample$points[6, ]
+  far <- order(times)[ceiling(length(times) * c(0.9, 0.97, 0.99, 1))]
+  second$anchors <- cbind(second$anchors, second$sample$points[, far])
+  second
+}
+
 # Weighs the cloud by a comparison that has it among its probes, and adds `diagnostics` and `rates`.
 # `excess` is the worst noise over what is allowed, and `variances` are the loci's parts of its
-# square. Returns NULL if the cloud does not fit after all.
+# square. If the cloud does not fit after all, it gains only its sample's weights.
 weigh_cloud <- function(problem, cloud, comparison, control) {
   parts <- likelihood_parts(cbind(comparison$probed))
   parts <- lapply(parts, function(x) {
     matrix(x, ncol = length(problem$genealogies))[-seq_len(ncol(cloud$watched)), ]
   })
   sample <- weigh_sample(cloud$sample, joint_values(problem, lapply(parts, rowSums)))
-  if (!cloud_fits(problem, sample, 0.1, 0.005) || !is_compact(sample)) {
-    return(NULL)
-  }
   cloud$sample <- sample
+  if (!cloud_fits(problem, sample, 0.1, 0.005) || !is_compact(sample)) {
+    return(cloud)
+  }
   errors <- cloud_errors(problem, cloud, comparison, cloud_size(control))
   room <- 1 / control$effective_size - errors$fixed
   if (any(room < -0.5 / control$effective_size)) {
-    return(NULL)
+    return(cloud)
   }
   excess <- errors$noise / pmax(room, 0.3 / control$effective_size)
   cloud$variances <- excess[which.max(rowSums(excess)), ]

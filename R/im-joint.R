@@ -100,7 +100,7 @@ compare_maxima <- function(problem, searches, control, steps, max_steps, last, c
   }
   comparison <- refine_comparison(problem, comparison, function(comparison) {
     verdict <- comparison$verdict
-    failed <- !is.null(cloud) && is.null(comparison$cloud)
+    failed <- !is.null(cloud) && is.null(comparison$cloud$excess)
     if (!failed && (last || verdict$agreed)) max(verdict$excess, comparison$cloud$excess) else 0
   }, 6 * steps, max_steps, needed = 1:4, review)
   verdict <- comparison$verdict
@@ -117,10 +117,14 @@ compare_maxima <- function(problem, searches, control, steps, max_steps, last, c
 # NULL if no cloud fits.
 compare_with_cloud <- function(problem, searches, control, steps, max_steps, last) {
   cloud <- find_cloud(problem, searches[[1]], control, steps)
-  result <- if (!is.null(cloud)) {
-    compare_maxima(problem, searches, control, steps, max_steps, last, cloud)
+  if (is.null(cloud)) {
+    return(NULL)
   }
-  if (!is.null(result$cloud)) result
+  compare <- function(x) compare_maxima(problem, searches, control, steps, max_steps, last, x)
+  result <- compare(cloud)
+  second <- if (is.null(result$cloud$excess)) redraw_cloud(problem, result$cloud, control)
+  if (!is.null(second)) result <- compare(second)
+  if (!is.null(result$cloud$excess)) result
 }
 
 # The four `maxima`, and ways between them. A locus that needs a migrant crosses most easily by way

@@ -16,7 +16,8 @@ source("bench/im_common.R")
 part <- rlang::arg_match0(commandArgs(TRUE)[2], c("choose", "judge", "many"), "PART")
 test <- rlang::arg_match0(commandArgs(TRUE)[3], c("reduced", "full", "m12"), "TEST")
 sets <- as.integer(c(commandArgs(TRUE)[-(1:3)], 500)[1])
-stream <- 1e7 * c(choose = 0, judge = 1, many = 2)[[part]] + 1e6 * match(test, c("reduced", "full", "m12"))
+stream <- 1e7 * c(choose = 0, judge = 1, many = 2)[[part]] +
+  1e6 * match(test, c("reduced", "full", "m12"))
 
 test_null <- function(loci, upper, rates, control) {
   model <- if (test == "reduced") test else "full"

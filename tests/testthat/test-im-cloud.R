@@ -18,6 +18,22 @@ test_that("many loci give the exact posterior, maximum and statistic from one se
   expect_lt(abs(fit$joint$statistic - statistic), 4 * fit$joint$mc_error)
 })
 
+test_that("a cloud that stops short in t is drawn again, and not left to chains", {
+  withr::local_seed(1)
+  local_replaced("sample_posterior", function(...) stop("No cloud fitted."))
+  original <- find_cloud
+  local_replaced("find_cloud", function(...) {
+    cloud <- original(...)
+    kept <- cloud$sample$points[6, ] < 3.8
+    cloud$sample <- lapply(cloud$sample, function(x) if (is.matrix(x)) x[, kept] else x[kept])
+    cloud
+  })
+  upper <- c(theta = 5, m = 1, t = 8)
+  table <- tidy(fit_im(many_pairs(60)$loci, "reduced", upper, "equal", im_control(1, 200)))
+  expect_lt(abs(table$posterior_mean[3] - 3.002) / table$mc_error[3], 4)
+  expect_equal(table$std.error[3], 0.721, tolerance = 0.15)
+})
+
 test_that("a cloud gives the loci's varying rates", {
   withr::local_seed(2)
   local_replaced("sample_posterior", function(...) stop("No cloud fitted."))
