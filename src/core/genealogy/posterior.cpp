@@ -36,10 +36,12 @@ class Chain {
       locus.move_tree(parameters_, random_);
       locus.forget_mutations();
     }
-    for (int i = 0; i < kRelabels; ++i) move_split();
+    for (int i = 1; i < kRelabels; ++i) move_split();
     if (loci_.size() <= kMostLociToJump) {
+      redraw_split();
       for (int i = 0; i < kRelabels; ++i) jump();
     } else {
+      move_split();
       relabel_each();
     }
     for (std::size_t i = 0; i < loci_.size(); ++i) {
@@ -94,23 +96,8 @@ class Chain {
         .heights[std::upper_bound(tilt.edges.begin(), tilt.edges.end(), sum) - tilt.edges.begin()];
   }
 
-  // Adds a difference of two archived draws to the square roots of the chosen parameters, and
-  // relabels every locus to match.
-  template <class Choose>
-  void relabel_all(Move move, const Choose& choose) {
-    const Parameters& plus = settings_.archive[random_.index(settings_.archive.size())];
-    const Parameters& minus = settings_.archive[random_.index(settings_.archive.size())];
-    // Sizes are spread over many scales, so none needs tuning.
-    const double size = 1.3 * std::exp(-random_.uniform() * (move == kJump ? 1.5 : 3));
-    Parameters proposed = parameters_;
-    double jacobian = 1;
-    for (const std::size_t p : free_) {
-      if (!choose(p)) continue;
-      const double root = std::sqrt(parameters_[p]);
-      const double new_root = root + size * (std::sqrt(plus[p]) - std::sqrt(minus[p]));
-      set(proposed, p, new_root * std::abs(new_root));
-      jacobian *= new_root / root;
-    }
+  // Proposes other parameters, and relabels every locus to match.
+  void relabel_all(Move move, const Parameters& proposed, double jacobian) {
     double log_ratio = log_prior(proposed) - log_prior(parameters_);
     if (std::isinf(log_ratio)) return;
     log_ratio += std::log(jacobian);
@@ -126,15 +113,40 @@ class Chain {
     for (Genealogy& locus : loci_) locus.accept_relabel();
   }
 
+  // Adds a difference of two archived draws to the square roots of the chosen parameters.
+  template <class Choose>
+  void shift(Move move, const Choose& choose) {
+    const Parameters& plus = settings_.archive[random_.index(settings_.archive.size())];
+    const Parameters& minus = settings_.archive[random_.index(settings_.archive.size())];
+    // Sizes are spread over many scales, so none needs tuning.
+    const double size = 1.3 * std::exp(-random_.uniform() * (move == kJump ? 1.5 : 3));
+    Parameters proposed = parameters_;
+    double jacobian = 1;
+    for (const std::size_t p : free_) {
+      if (!choose(p)) continue;
+      const double root = std::sqrt(parameters_[p]);
+      const double new_root = root + size * (std::sqrt(plus[p]) - std::sqrt(minus[p]));
+      set(proposed, p, new_root * std::abs(new_root));
+      jacobian *= new_root / root;
+    }
+    relabel_all(move, proposed, jacobian);
+  }
+
   void move_split() {
     const bool with_ancestor = random_.uniform() < 0.5;
-    relabel_all(kWindow,
-                [&](std::size_t p) { return p == kSplitTime || (with_ancestor && p == kThetaA); });
+    shift(kWindow,
+          [&](std::size_t p) { return p == kSplitTime || (with_ancestor && p == kThetaA); });
   }
 
   void jump() {
-    relabel_all(kJump,
-                [&](std::size_t p) { return random_.uniform() < (p <= kTheta2 ? 0.25 : 0.75); });
+    shift(kJump, [&](std::size_t p) { return random_.uniform() < (p <= kTheta2 ? 0.25 : 0.75); });
+  }
+
+  // A few loci often leave t free over most of its prior.
+  void redraw_split() {
+    Parameters proposed = parameters_;
+    proposed[kSplitTime] = settings_.upper[kSplitTime] * random_.uniform();
+    relabel_all(kWindow, proposed, 1);
   }
 
   void relabel_each() {
