@@ -74,13 +74,12 @@ sample_posterior <- function(problem, control, chains = pilot_chains(problem, co
   repeat {
     chains <- run_chains(chains, more, thin)
     draws <- bind_draws(draws, as_draws_cube(problem, chains$points))
-    diagnostics <- diagnose_draws(draws)
-    reached <- min(diagnostics$effective_size) / control$effective_size
+    mixing <- judge_mixing(draws, control$effective_size)
     left <- min(control$max_steps - chains$steps, steps_in_time(reserve)) / count
-    if ((reached >= 1 && max(diagnostics$rhat) <= 1.02) || left < 50 * thin) break
-    wanted <- max(1.1 / reached - 1, 0.25)
+    if (mixing$done || left < 50 * thin) break
+    wanted <- max(1.1 / mixing$reached - 1, 0.25)
     im_progress(ahead = count * min(wanted * nrow(draws) * thin, left))
-    if (max(diagnostics$rhat) > 1.2 && left > 3 * nrow(draws) * thin) {
+    if (mixing$apart && left > 3 * nrow(draws) * thin) {
       # The chains have not met, so all of this was warm-up.
       thin <- ceiling(nrow(draws) * thin / 250)
       chains <- run_chains(chains, 100, thin, adapt = TRUE)
@@ -96,7 +95,8 @@ sample_posterior <- function(problem, control, chains = pilot_chains(problem, co
     more <- max(2, floor(min(nrow(draws) * growth, left / thin)))
   }
   list(
-    draws = draws, diagnostics = diagnostics, rates = exp(chains$log_rates), steps = chains$steps
+    draws = draws, diagnostics = diagnose_draws(draws), rates = exp(chains$log_rates),
+    steps = chains$steps
   )
 }
 

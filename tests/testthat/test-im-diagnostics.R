@@ -7,3 +7,11 @@ test_that("effective sizes match an autoregression's, and R-hat sees a stray cha
   expect_identical(ours$rhat > 1.05, c(FALSE, TRUE))
   expect_equal(ours$mc_error[1], sqrt(1 / 0.2^2 / 16000), tolerance = 0.15)
 })
+
+test_that("a chain that is stuck at the median keeps the chains apart", {
+  withr::local_seed(1)
+  draws <- array(stats::rnorm(2000), c(500, 4, 1))
+  expect_identical(judge_mixing(draws, 500)[-1], list(done = TRUE, apart = FALSE))
+  draws[, 1, ] <- cumsum(draws[, 1, ]) / 1000
+  expect_identical(judge_mixing(draws, 5000)[-1], list(done = FALSE, apart = TRUE))
+})
