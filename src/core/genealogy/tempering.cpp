@@ -13,6 +13,8 @@ namespace {
 
 // The powers 0, 1 and 2 of the log mutation rate.
 constexpr std::size_t kPowers = 3;
+// The most that a starting genealogy is stretched to meet an anchor.
+constexpr double kMostStretch = 100;
 
 // Weighs genealogies at the probes, as many at a time as fit in the cache.
 class Probes {
@@ -78,6 +80,10 @@ class Tempering {
         cumulative_weights_(z_.size()) {
     std::partial_sum(anchors_.weights.begin(), anchors_.weights.end(), cumulative_weights_.begin());
     genealogy_.place_mutations(random_);
+    const auto far = [&](const Parameters& point) {
+      return point[kSplitTime] > kMostStretch * walker.genealogy.split;
+    };
+    if (std::all_of(anchors_.points.begin(), anchors_.points.end(), far)) relabel_start();
     draw_anchor(genealogy_.tally());
   }
 
@@ -121,6 +127,19 @@ class Tempering {
   [[nodiscard]] std::size_t full_blocks() const { return stored_ / kInBlock; }
 
  private:
+  // Stretched to a far older split, a tree would fill with migrations that keep it from shrinking.
+  // So it keeps its times, and gets the migrations of the first anchor that allows it.
+  void relabel_start() {
+    genealogy_.forget_mutations();
+    const double rate = genealogy_.scalars().mutation_rate;
+    for (const Parameters& point : anchors_.points) {
+      if (std::isinf(genealogy_.propose_relabel(point, rate, 0, random_))) continue;
+      genealogy_.accept_relabel();
+      break;
+    }
+    genealogy_.place_mutations(random_);
+  }
+
   void step() {
     genealogy_.move_tree(anchors_.points[anchor_], random_);
     genealogy_.forget_mutations();
