@@ -159,8 +159,8 @@ prepare_cloud <- function(problem, search, sample, control, ...) {
   )
 }
 
-# A comparison knows the posterior better than the pool did. So a cloud that it finds only a little
-# short in t is drawn again around its weights, and twice as long, as they lack the tail.
+# A comparison knows the posterior better than the pool did. So a cloud that it refuses only
+# narrowly is drawn again around its weights, and twice as long in t, as they may lack the tail.
 # Otherwise this is NULL.
 redraw_cloud <- function(problem, cloud, control) {
   sample <- cloud$sample
@@ -171,7 +171,7 @@ redraw_cloud <- function(problem, cloud, control) {
   # The likelihood is underrated beyond the anchors, so some must lie in the new tail.
   times <- second$sample$points[6, ]
   far <- order(times)[ceiling(length(times) * c(0.9, 0.97, 0.99, 1))]
-  second$anchors <- cbind(second$anchors, second$sample$points[, far])
+  second$anchors <- cbind(second$anchors, clamp_points(problem, second$sample$points[, far]))
   second
 }
 

@@ -120,10 +120,14 @@ compare_with_cloud <- function(problem, searches, control, steps, max_steps, las
   if (is.null(cloud)) {
     return(NULL)
   }
-  compare <- function(x) compare_maxima(problem, searches, control, steps, max_steps, last, x)
-  result <- compare(cloud)
+  result <- compare_maxima(problem, searches, control, steps, max_steps, last, cloud)
+  # Even when time is up, a second cloud is a better hope than chains.
   second <- if (is.null(result$cloud$excess)) redraw_cloud(problem, result$cloud, control)
-  if (!is.null(second)) result <- compare(second)
+  if (!is.null(second)) {
+    used <- result$steps
+    result <- compare_maxima(problem, searches, control, steps, max_steps - used, last, second)
+    result$steps <- result$steps + used
+  }
   if (!is.null(result$cloud$excess)) result
 }
 

@@ -52,7 +52,7 @@ test_migration.demefit_im <- function(fit, marginalize = NULL, parameters = NULL
   if (result$mc_error > 2 * allowed_error(fit$control, result$statistic)) {
     warn(c(
       "The statistic has not converged: its Monte Carlo error is {signif(result$mc_error, 2)}.",
-      i = "Fit again with a larger {.arg max_steps} in {.fn im_control}, or more time if limited."
+      i = "Fit again with a larger {.arg max_steps}, and no {.arg time_limit}, in {.fn im_control}."
     ), "convergence")
   }
   test <- new_im_test(fit, result, rates, marginalize)
