@@ -129,7 +129,7 @@ pair_upper <- c(theta = 2, m = 2, t = 4)
 pair_fit <- local({
   fit <- NULL
   function() {
-    control <- demefit::im_control(error = 0.25, effective_size = 1000)
+    control <- demefit::im_control(error = 0.12, effective_size = 1000)
     loci <- pair_loci(pair_differences)
     if (is.null(fit)) {
       fit <<- withr::with_seed(1, demefit::fit_im(loci, "reduced", pair_upper, "equal", control))
