@@ -5,7 +5,7 @@
 # * `fifty` fits fifty_loci.u from DEMEFIT_SHARED with COUNT seeds (20), and sets the stated Monte
 #   Carlo errors beside the spread. A seed takes about a CPU minute.
 # * `scale` times 50, 200 and 1,000 loci of the same design, or only up to COUNT. Allow the last
-#   about 15 CPU minutes.
+#   about 20 CPU minutes.
 # * `ranks` gives the truth's rank in the posterior, for COUNT data sets (100) from the prior at 5
 #   and at 50 loci, to a looser error. Allow a CPU hour or two.
 library(demefit)

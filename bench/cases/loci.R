@@ -29,7 +29,10 @@ run_ima3 <- function(file, upper, steps, equal_rates) {
 posterior_case <- function(name, file, upper, steps, target, rates = "equal") {
   bench_case(
     paste0("posterior_", name),
-    setup = function() rlang::env(file = file()),
+    setup = function() {
+      loadNamespace("posterior")
+      rlang::env(file = file())
+    },
     run = function(input) {
       loci <- read_loci(input$file)
       input$fixed <- rates == "equal" && length(loci) > 1
@@ -56,7 +59,7 @@ reference_case <- function(name, steps) {
 }
 
 for (name in c("two_loci_a", "two_loci_b", "two_loci_c")) reference_case(name, 5e5)
-reference_case("ten_loci", 2e5)
+reference_case("ten_loci", 1e6)
 
 # Some loci from the first two populations of a test file that comes with IMa3.
 testbed_case <- function(name, source, chosen, upper) {
