@@ -9,7 +9,7 @@ source(file.path(root, "tools", "setup.R"))
 
 source_files <- function(paths) {
   paths <- normalizePath(paths, mustWork = TRUE)
-  files <- c(paths[!dir.exists(paths)], list.files(paths, recursive = TRUE, full.names = TRUE))
+  files <- union(paths[!dir.exists(paths)], list.files(paths, recursive = TRUE, full.names = TRUE))
   files[grepl("[.](R|Rmd|cpp|h)$", files) & !startsWith(basename(files), "RcppExports")]
 }
 
@@ -75,7 +75,7 @@ if (any(is_r)) {
 
 complaints <- parallel::mclapply(
   seq_along(files), function(i) as.character((if (is_r[i]) check_r else check_cpp)(files[i])),
-  mc.cores = if (length(paths) > 0) 1 else build_jobs(), mc.preschedule = FALSE
+  mc.cores = build_jobs(), mc.preschedule = FALSE
 )
 clean <- vapply(complaints, identical, NA, character())
 repeats <- check_definitions(Sys.glob(file.path(root, c("R/*.R", "tests/testthat/helper-*.R"))))
